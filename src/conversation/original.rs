@@ -1,0 +1,49 @@
+//! A message as it arrived, before any compaction touched it.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::MessageId;
+use crate::format::{Message, Role, ToolResult};
+
+/// Who wrote a message, where its role does not tell.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    #[default]
+    Author,
+    /// The host, in the user's name.
+    Host,
+    /// An earlier compaction that we have no entry for.
+    Summary,
+}
+
+#[derive(Debug, Clone)]
+pub struct Original {
+    pub id: MessageId,
+    pub message: Arc<Message>,
+    pub origin: Origin,
+    /// Milliseconds since 1970.
+    pub time: Option<i64>,
+    /// Calls that failed, for the formats whose results have no flag for it.
+    pub failed_calls: Vec<String>,
+}
+
+impl Original {
+    pub fn new(id: MessageId, message: Arc<Message>) -> Self {
+        let origin = if message.view.summary { Origin::Summary } else { Origin::Author };
+        Self { id, origin, time: message.view.time, failed_calls: Vec::new(), message }
+    }
+
+    /// What the user wrote here, if anything.
+    pub fn user_words(&self) -> Option<&str> {
+        let view = &self.message.view;
+        let written = self.origin == Origin::Author && view.role == Role::User;
+        Some(view.text.as_str()).filter(|text| written && !text.trim().is_empty())
+    }
+
+    pub fn failed(&self, result: &ToolResult) -> bool {
+        result.failed || self.failed_calls.contains(&result.call_id)
+    }
+}

@@ -1,0 +1,45 @@
+//! The one error type that crosses module borders.
+
+use serde::Serialize;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a well-formed request failed. Clients see it as `data.kind`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Kind {
+    NotFound,
+    Busy,
+    ReadOnly,
+    StalePreview,
+    TooLarge,
+    Unreadable,
+    Provider,
+    Timeout,
+    Storage,
+}
+
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Error {
+    #[error("{field}: {problem}")]
+    Invalid { field: String, problem: String },
+    #[error("cancelled")]
+    Cancelled,
+    /// The message says what to do, and never quotes the conversation.
+    #[error("{message}")]
+    Failed { kind: Kind, message: String },
+    #[error("internal error; nothing was lost, please report it")]
+    Internal,
+}
+
+impl Error {
+    pub fn invalid(field: impl Into<String>, problem: impl ToString) -> Self {
+        Self::Invalid { field: field.into(), problem: problem.to_string() }
+    }
+}
+
+impl Kind {
+    pub fn error(self, message: impl Into<String>) -> Error {
+        Error::Failed { kind: self, message: message.into() }
+    }
+}

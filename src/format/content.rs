@@ -1,0 +1,147 @@
+//! Content blocks, as far as the formats agree on them.
+
+use serde_json::Value;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::{Format, Problem, Role, ToolResult, View, image, injected};
+use crate::json;
+
+/// A stand-in for a PDF or a sound, whose real cost only the provider's report shows.
+const FILE_TOKENS: u64 = 1_500;
+/// A longer string without a space is encoded data, not text.
+const LONGEST_WORD: usize = 1_000;
+
+pub fn kind(block: &Value) -> &str {
+    block["type"].as_str().unwrap_or_default()
+}
+
+pub fn blocks(message: &Value) -> &[Value] {
+    message["content"].as_array().map_or(&[], Vec::as_slice)
+}
+
+pub fn has_block(message: &Value, kinds: &[&str]) -> bool {
+    blocks(message).iter().any(|block| kinds.contains(&kind(block)))
+}
+
+pub fn is_thinking(block: &Value) -> bool {
+    matches!(kind(block), "thinking" | "redacted_thinking")
+}
+
+pub fn string(object: &Value, field: &str) -> Result<String, Problem> {
+    let found = object[field].as_str().map(str::to_owned);
+    found.ok_or_else(|| format!("`{field}` must be a string"))
+}
+
+pub fn role(message: &Value, format: Format) -> Result<Role, Problem> {
+    match message["role"].as_str() {
+        Some("system" | "developer") => Ok(Role::System),
+        Some("user") => Ok(Role::User),
+        Some("assistant") => Ok(Role::Assistant),
+        Some(_) => Err(format!("`role` is none of the {} format's roles", format.name())),
+        None => Err("`role` must be a string".into()),
+    }
+}
+
+/// Reads a string or a list of blocks. `own` takes the blocks that only its format has.
+pub fn read(
+    view: &mut View,
+    content: &Value,
+    format: Format,
+    mut own: impl FnMut(&mut View, &Value) -> Result<bool, Problem>,
+) -> Result<(), Problem> {
+    match content {
+        Value::Null => {}
+        Value::String(text) => add_text(view, text),
+        Value::Array(blocks) => {
+            for block in blocks {
+                if !own(view, block)? {
+                    read_block(view, block, format)?;
+                }
+            }
+        }
+        _ => return Err("`content` must be a string or a list of blocks".into()),
+    }
+    Ok(())
+}
+
+pub fn read_plain(view: &mut View, content: &Value, format: Format) -> Result<(), Problem> {
+    read(view, content, format, |_, _| Ok(false))
+}
+
+pub fn result(call_id: String, content: &Value, failed: bool, format: Format) -> Result<ToolResult, Problem> {
+    let mut inner = View::of(Role::Tool);
+    match content {
+        Value::Array(blocks) if blocks.iter().all(|block| block["type"].is_string()) => {
+            read_plain(&mut inner, content, format)?;
+        }
+        Value::String(text) => inner.text.clone_from(text),
+        other => read_unknown(&mut inner, other),
+    }
+    push_line(&mut inner.text, &inner.aside);
+    Ok(ToolResult { call_id, text: inner.text, failed, opaque_tokens: inner.opaque_tokens, clearable: true })
+}
+
+fn read_block(view: &mut View, block: &Value, format: Format) -> Result<(), Problem> {
+    match kind(block) {
+        "" => return Err("each content block must be an object with a `type`".into()),
+        "text" | "input_text" | "output_text" => add_text(view, &string(block, "text")?),
+        "refusal" => add_text(view, &string(block, "refusal")?),
+        "image" | "image_url" | "input_image" | "computer_screenshot" => {
+            let source = image::source(block);
+            add_opaque(view, source, image::tokens(source, format));
+        }
+        // Read as unknown blocks, these would be cut apart from their other halves.
+        "tool_use" | "tool_result" => return Err(foreign(format, Format::Anthropic)),
+        "toolCall" => return Err(foreign(format, Format::Pi)),
+        _ if is_thinking(block) => {
+            push_line(&mut view.thinking, block["thinking"].as_str().unwrap_or_default());
+            view.signed_thinking = view.role == Role::Assistant;
+        }
+        _ => read_unknown(view, block),
+    }
+    Ok(())
+}
+
+pub fn foreign(format: Format, actual: Format) -> Problem {
+    format!("this is no {} message; start the conversation with `format`: \"{}\"", format.name(), actual.name())
+}
+
+/// Counts the text of a shape that we do not know.
+pub fn read_unknown(view: &mut View, value: &Value) {
+    let parts: Vec<&Value> = match value {
+        Value::Object(fields) => {
+            let read = fields.iter().filter(|(key, _)| !matches!(key.as_str(), "type" | "id" | "cache_control"));
+            read.map(|(_, value)| value).collect()
+        }
+        other => vec![other],
+    };
+    for text in parts.into_iter().flat_map(json::strings) {
+        if text.len() > LONGEST_WORD && text.is_ascii() && !text.contains(' ') {
+            add_opaque(view, text, FILE_TOKENS);
+        } else {
+            push_line(&mut view.aside, text);
+        }
+    }
+}
+
+fn add_opaque(view: &mut View, data: &str, tokens: u64) {
+    view.opaque_tokens += tokens;
+    view.opaque_hash = xxh3_64_with_seed(data.as_bytes(), view.opaque_hash);
+}
+
+fn add_text(view: &mut View, text: &str) {
+    if view.role == Role::User {
+        let (words, added) = injected::separate(text);
+        push_line(&mut view.text, &words);
+        push_line(&mut view.aside, &added);
+    } else {
+        push_line(&mut view.text, text);
+    }
+}
+
+pub fn push_line(all: &mut String, text: &str) {
+    if !all.is_empty() && !text.is_empty() {
+        all.push('\n');
+    }
+    all.push_str(text);
+}

@@ -1,0 +1,130 @@
+//! Messages in their providers' own JSON.
+//!
+//! A format gives a neutral, read-only [`View`] of a message and makes three edits: a summary
+//! message, a cleared result, a message without its thinking. Nothing is translated.
+
+mod anthropic;
+mod content;
+mod image;
+mod injected;
+mod openai;
+mod pi;
+mod report;
+mod responses;
+pub mod tools;
+mod view;
+
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+pub use report::Report;
+pub use view::{Call, Cost, Role, ToolResult, View};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    #[default]
+    Openai,
+    Anthropic,
+    Responses,
+    Pi,
+}
+
+/// What is wrong with a message. It names fields and never quotes text.
+pub type Problem = String;
+
+/// A message's own JSON and what we read from it.
+#[derive(Debug)]
+pub struct Message {
+    json: Box<RawValue>,
+    pub view: View,
+    cost: OnceLock<Cost>,
+}
+
+impl Message {
+    pub fn new(format: Format, value: &Value) -> Result<Self, Problem> {
+        if !value.is_object() {
+            return Err("a message must be an object".into());
+        }
+        let view = match format {
+            Format::Openai => openai::view(value),
+            Format::Anthropic => anthropic::view(value),
+            Format::Responses => responses::view(value),
+            Format::Pi => pi::view(value),
+        }?;
+        let json = serde_json::value::to_raw_value(value).map_err(|error| error.to_string())?;
+        Ok(Self { json, view, cost: OnceLock::new() })
+    }
+
+    pub fn json(&self) -> &str {
+        self.json.get()
+    }
+
+    pub fn value(&self) -> Value {
+        // The text was written from a `Value`, so it always parses.
+        serde_json::from_str(self.json()).unwrap_or_default()
+    }
+
+    /// Counted on first use.
+    pub fn cost(&self) -> &Cost {
+        self.cost.get_or_init(|| self.view.cost())
+    }
+}
+
+impl Format {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Openai => "openai",
+            Self::Anthropic => "anthropic",
+            Self::Responses => "responses",
+            Self::Pi => "pi",
+        }
+    }
+
+    /// The format that some message's shape gives away. Plain text messages fit all four.
+    pub fn recognise(messages: &[Value]) -> Option<Self> {
+        messages.iter().find_map(|message| {
+            [
+                (Self::Pi, pi::is_own(message)),
+                (Self::Responses, responses::is_own(message)),
+                (Self::Anthropic, anthropic::is_own(message)),
+                (Self::Openai, openai::is_own(message)),
+            ]
+            .into_iter()
+            .find_map(|(format, own)| own.then_some(format))
+        })
+    }
+
+    /// A user message that holds `text`.
+    pub fn user_message(self, text: &str, time: i64) -> Value {
+        match self {
+            Self::Openai | Self::Anthropic => json!({"role": "user", "content": text}),
+            Self::Responses => json!({
+                "type": "message", "role": "user", "content": [{"type": "input_text", "text": text}]
+            }),
+            Self::Pi => json!({
+                "role": "user", "content": [{"type": "text", "text": text}], "timestamp": time
+            }),
+        }
+    }
+
+    /// Replaces the content of the message's `index`th result.
+    pub fn clear_result(self, message: &mut Value, index: usize, placeholder: &str) {
+        match self {
+            Self::Openai => message["content"] = placeholder.into(),
+            Self::Anthropic => anthropic::clear_result(message, index, placeholder),
+            Self::Responses => message["output"] = placeholder.into(),
+            Self::Pi => message["content"] = json!([{"type": "text", "text": placeholder}]),
+        }
+    }
+
+    /// Removes the thinking of a message whose view has `signed_thinking`.
+    pub fn drop_thinking(self, message: &mut Value) {
+        if let Some(blocks) = message.get_mut("content").and_then(Value::as_array_mut) {
+            blocks.retain(|block| !content::is_thinking(block));
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Items of Responses API `input`.
+
+use serde_json::Value;
+
+use super::{Call, Format, Problem, Role, View, content};
+
+const FORMAT: Format = Format::Responses;
+/// Encrypted reasoning is base64 of about four bytes a token, in an envelope of fixed size.
+const ENVELOPE_BYTES: usize = 650;
+
+pub fn is_own(item: &Value) -> bool {
+    let kind = content::kind(item);
+    kind == "reasoning"
+        || kind.ends_with("_call")
+        || kind.ends_with("_call_output")
+        || content::has_block(item, &["input_text", "output_text", "input_image"])
+}
+
+pub fn view(item: &Value) -> Result<View, Problem> {
+    let mut view = View::of(Role::Assistant);
+    match content::kind(item) {
+        "" | "message" => {
+            if item["role"] == "tool" || item["tool_calls"].is_array() {
+                return Err(content::foreign(FORMAT, Format::Openai));
+            }
+            view.role = content::role(item, FORMAT)?;
+            content::read_plain(&mut view, &item["content"], FORMAT)?;
+        }
+        "reasoning" => {
+            view.leads_reply = true;
+            view.opaque_tokens = encrypted_tokens(item);
+            let parts = [&item["summary"], &item["content"]].into_iter().filter_map(Value::as_array).flatten();
+            for text in parts.filter_map(|part| part["text"].as_str()) {
+                content::push_line(&mut view.thinking, text);
+            }
+        }
+        "compaction" => {
+            view.summary = true;
+            view.opaque_tokens = encrypted_tokens(item);
+        }
+        kind @ ("function_call" | "custom_tool_call") => view.calls.push(Call {
+            id: content::string(item, "call_id")?,
+            name: content::string(item, "name")?,
+            arguments: match kind {
+                "function_call" => Call::decode(&item["arguments"]),
+                _ => item["input"].clone(),
+            },
+        }),
+        kind if kind.ends_with("_call") && item["call_id"].is_string() => view.calls.push(Call {
+            id: content::string(item, "call_id")?,
+            name: kind.trim_end_matches("_call").to_owned(),
+            arguments: ["action", "operation", "arguments"]
+                .iter()
+                .find_map(|field| item.get(field))
+                .cloned()
+                .unwrap_or_default(),
+        }),
+        kind if kind.ends_with("_call_output") || (kind.ends_with("_output") && item["call_id"].is_string()) => {
+            let call_id =
+                content::string(item, "call_id").or_else(|problem| content::string(item, "id").map_err(|_| problem))?;
+            let output = item.get("output").unwrap_or(item);
+            let mut result = content::result(call_id, output, item["status"] == "failed", FORMAT)?;
+            result.clearable = output.is_string() || (output.is_array() && kind != "shell_call_output");
+            view.role = Role::Tool;
+            view.results.push(result);
+        }
+        _ => content::read_unknown(&mut view, item),
+    }
+    Ok(view)
+}
+
+fn encrypted_tokens(item: &Value) -> u64 {
+    let bytes = item["encrypted_content"].as_str().map_or(0, str::len) * 3 / 4;
+    (bytes.saturating_sub(ENVELOPE_BYTES) / 4) as u64
+}

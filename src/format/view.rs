@@ -1,0 +1,138 @@
+//! The neutral view of a message, and its size.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Report;
+use crate::{json, tokens};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    System,
+    #[default]
+    User,
+    Assistant,
+    /// Results, and no words of the user.
+    Tool,
+}
+
+#[derive(Debug, Default)]
+pub struct View {
+    pub role: Role,
+    /// The author's own words.
+    pub text: String,
+    /// What else the model reads: reminders that a host added, documents, blocks unknown to us.
+    pub aside: String,
+    pub thinking: String,
+    /// Thinking that a provider ties to everything before it.
+    pub signed_thinking: bool,
+    /// A reasoning item, which stays or goes with the items after it.
+    pub leads_reply: bool,
+    pub calls: Vec<Call>,
+    pub results: Vec<ToolResult>,
+    /// Tokens of what is no text: pictures, files, encrypted reasoning.
+    pub opaque_tokens: u64,
+    /// Identifies pictures and files, so that a changed one is seen as an edit.
+    pub opaque_hash: u64,
+    /// The host keeps it but does not send it, as with an aborted reply.
+    pub unsent: bool,
+    /// The host marks it as a summary of earlier history.
+    pub summary: bool,
+    pub time: Option<i64>,
+    pub model: Option<String>,
+    pub report: Option<Report>,
+}
+
+#[derive(Debug)]
+pub struct Call {
+    pub id: String,
+    pub name: String,
+    /// An object, or a string where the tool takes free text.
+    pub arguments: Value,
+}
+
+#[derive(Debug, Default)]
+pub struct ToolResult {
+    pub call_id: String,
+    pub text: String,
+    pub failed: bool,
+    pub opaque_tokens: u64,
+    /// False where the provider demands a shape that no placeholder has.
+    pub clearable: bool,
+}
+
+/// Tokens by kind of content, before calibration.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Cost {
+    pub text: u64,
+    pub thinking: u64,
+    pub calls: u64,
+    pub results: Vec<u64>,
+}
+
+impl Cost {
+    pub fn total(&self) -> u64 {
+        self.text + self.thinking + self.calls + self.results.iter().sum::<u64>()
+    }
+}
+
+impl View {
+    pub(super) fn of(role: Role) -> Self {
+        Self { role, ..Self::default() }
+    }
+
+    /// True if nothing would remain without the thinking.
+    pub fn only_thinks(&self) -> bool {
+        self.signed_thinking
+            && self.text.trim().is_empty()
+            && self.aside.is_empty()
+            && self.calls.is_empty()
+            && self.opaque_tokens == 0
+    }
+
+    /// Everything in the message that can be read, as plain text.
+    pub fn full_text(&self) -> String {
+        let calls: Vec<String> = self.calls.iter().map(Call::text).collect();
+        let results = self.results.iter().map(|result| &result.text);
+        let parts = [&self.thinking].into_iter().chain(results).chain([&self.text, &self.aside]).chain(&calls);
+        let parts: Vec<&str> = parts.map(String::as_str).filter(|part| !part.is_empty()).collect();
+        parts.join("\n")
+    }
+
+    pub(super) fn cost(&self) -> Cost {
+        if self.unsent {
+            return Cost { results: vec![0; self.results.len()], ..Cost::default() };
+        }
+        let result = |result: &ToolResult| tokens::count(&result.text) + result.opaque_tokens;
+        Cost {
+            text: tokens::count(&self.text) + tokens::count(&self.aside) + self.opaque_tokens,
+            thinking: tokens::count(&self.thinking),
+            calls: self.calls.iter().map(|call| tokens::count(&call.text())).sum(),
+            results: self.results.iter().map(result).collect(),
+        }
+    }
+}
+
+impl Call {
+    /// The name, then one argument a line, with strings unescaped.
+    pub fn text(&self) -> String {
+        let mut text = self.name.clone();
+        let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        match &self.arguments {
+            Value::Null => {}
+            Value::Object(fields) => {
+                text.extend(fields.iter().map(|(key, value)| format!("\n{key}: {}", plain(value))));
+            }
+            other => text.extend(["\n".to_owned(), plain(other)]),
+        }
+        text
+    }
+
+    /// Arguments that a provider sends as JSON inside a string. Models do write invalid ones.
+    pub(super) fn decode(arguments: &Value) -> Value {
+        let decoded = arguments.as_str().and_then(|text| json::parse(text.as_bytes()).ok());
+        decoded.unwrap_or_else(|| arguments.clone())
+    }
+}
