@@ -3,5 +3,6 @@ mod conversation;
 mod error;
 mod format;
 mod json;
+mod provider;
 mod text;
 mod tokens;

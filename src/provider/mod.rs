@@ -1,0 +1,5 @@
+//! Calls to models.
+
+mod settings;
+
+pub use settings::{Api, ProviderSettings};
