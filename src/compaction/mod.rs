@@ -1,2 +1,4 @@
+pub mod model;
+pub mod notes;
 pub mod secrets;
 pub mod sections;

@@ -1,5 +1,9 @@
-//! Calls to models.
+//! Calls to models over HTTP.
 
+mod endpoint;
+mod failure;
+mod http;
 mod settings;
 
+pub use http::HttpModel;
 pub use settings::{Api, ProviderSettings};

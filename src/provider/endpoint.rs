@@ -1,0 +1,101 @@
+//! Where a request goes, and with which key. genai's own addresses and key variables are never used.
+
+use genai::adapter::AdapterKind;
+use genai::resolver::{self, AuthData};
+use genai::{Headers, ModelIden, ServiceTarget};
+use url::{Host, Url};
+
+use super::{Api, ProviderSettings};
+use crate::error::{Kind, Result};
+
+pub struct Endpoint {
+    pub adapter: AdapterKind,
+    pub model: String,
+    pub url: Url,
+    pub key: Option<Key>,
+}
+
+pub struct Key {
+    pub variable: String,
+    pub value: String,
+}
+
+impl Endpoint {
+    pub fn new(settings: &ProviderSettings, model: &str) -> Result<Self> {
+        let gemini_method = format!("{}:streamGenerateContent", model.trim_start_matches("models/"));
+        let (adapter, default_base, path) = match settings.api {
+            Api::Anthropic => (AdapterKind::Anthropic, "https://api.anthropic.com/v1", vec!["messages"]),
+            Api::Gemini => (
+                AdapterKind::Gemini,
+                "https://generativelanguage.googleapis.com/v1beta",
+                vec!["models", &gemini_method],
+            ),
+            Api::Ollama => (AdapterKind::Ollama, "http://127.0.0.1:11434", vec!["api", "chat"]),
+            Api::Openai => (AdapterKind::OpenAI, "https://api.openai.com/v1", vec!["chat", "completions"]),
+            Api::Editor => {
+                return Err(Kind::Provider.error("The api \"editor\" works only in an editor; choose another."));
+            }
+        };
+        let base = settings.base_url.as_deref().unwrap_or(default_base);
+        let mut url =
+            joined(base, &path).ok_or_else(|| Kind::Provider.error("baseUrl is no http or https address."))?;
+        if settings.api == Api::Gemini {
+            url.query_pairs_mut().append_pair("alt", "sse");
+        }
+        let key = settings.api_key_env.as_deref().map(Key::read).transpose()?;
+        Ok(Self { adapter, model: model.to_owned(), url, key })
+    }
+
+    pub fn target(&self) -> ServiceTarget {
+        let mut headers = Vec::new();
+        if self.adapter == AdapterKind::Anthropic {
+            headers.push(("anthropic-version", "2023-06-01".to_owned()));
+        }
+        headers.extend(self.key.as_ref().map(|Key { value, .. }| match self.adapter {
+            AdapterKind::Anthropic => ("x-api-key", value.clone()),
+            AdapterKind::Gemini => ("x-goog-api-key", value.clone()),
+            _ => ("authorization", format!("Bearer {value}")),
+        }));
+        ServiceTarget {
+            endpoint: resolver::Endpoint::from_owned(self.url.to_string()),
+            auth: AuthData::RequestOverride { url: self.url.to_string(), headers: Headers::from(headers) },
+            model: ModelIden::new(self.adapter, self.model.clone()),
+        }
+    }
+
+    /// For messages: no path or query, which may hold a token.
+    pub fn origin(&self) -> String {
+        self.url.origin().ascii_serialization()
+    }
+
+    pub fn is_local(&self) -> bool {
+        match self.url.host() {
+            Some(Host::Ipv4(address)) => address.is_loopback(),
+            Some(Host::Ipv6(address)) => address.is_loopback(),
+            host => host == Some(Host::Domain("localhost")),
+        }
+    }
+}
+
+/// People paste the whole address as often as its base, so what `base` has of `path` is not added again.
+fn joined(base: &str, path: &[&str]) -> Option<Url> {
+    let mut url = Url::parse(base).ok()?;
+    let given: Vec<&str> = url.path().trim_end_matches('/').split('/').collect();
+    let overlap = (1..=path.len()).rfind(|count| given.ends_with(&path[..*count])).unwrap_or(0);
+    url.path_segments_mut().ok()?.pop_if_empty().extend(&path[overlap..]);
+    Some(url)
+}
+
+impl Key {
+    fn read(variable: &str) -> Result<Self> {
+        let value = std::env::var(variable).unwrap_or_default().trim().to_owned();
+        let problem = if value.is_empty() {
+            "is not set; set it where compaction-ls is started"
+        } else if !value.bytes().all(|byte| byte.is_ascii_graphic()) {
+            "holds characters that no key has; set it to the key alone"
+        } else {
+            return Ok(Self { variable: variable.to_owned(), value });
+        };
+        Err(Kind::Provider.error(format!("The variable {variable}, which apiKeyEnv names, {problem}.")))
+    }
+}

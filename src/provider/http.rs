@@ -1,0 +1,139 @@
+//! One streamed request, through genai.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use futures::StreamExt;
+use futures::future::BoxFuture;
+use genai::adapter::AdapterKind;
+use genai::chat::{ChatOptions, ChatRequest, ChatStreamEvent, ReasoningEffort, StopReason, StreamEnd};
+use tokio::time::timeout;
+
+use super::ProviderSettings;
+use super::endpoint::Endpoint;
+use super::failure::Diagnosis;
+use crate::compaction::model::{Failure, Model, Request};
+use crate::error::{Kind, Result};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+/// No text has tokens this long, so a server that sends more is ignoring the output limit.
+const BYTES_PER_TOKEN: u64 = 32;
+const SMALLEST_REPLY_LIMIT: u64 = 256 * 1024;
+
+pub struct HttpModel {
+    client: genai::Client,
+    endpoint: Endpoint,
+    /// How long a reply that has begun may stay silent. Before that, the model may be reading or thinking.
+    patience: Duration,
+}
+
+impl HttpModel {
+    /// `budget` is the time for the whole compaction.
+    pub fn new(settings: &ProviderSettings, model: &str, budget: Duration) -> Result<Self> {
+        let endpoint = Endpoint::new(settings, model)?;
+        // A redirect would take the conversation and the key to a place that nobody configured.
+        let mut http =
+            reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).connect_timeout(CONNECT_TIMEOUT);
+        if endpoint.is_local() {
+            http = http.no_proxy();
+            if endpoint.url.scheme() == "http" {
+                // Loading the system's certificates is slow, and fails where there are none.
+                http = http.tls_certs_only([]);
+            }
+        }
+        let client = http.build().ok().and_then(|http| genai::Client::builder().with_reqwest(http).build().ok());
+        let client = client
+            .ok_or_else(|| Kind::Provider.error("HTTPS cannot be set up; install the system's CA certificates."))?;
+        Ok(Self { client, endpoint, patience: (budget / 4).clamp(Duration::from_secs(1), Duration::from_secs(60)) })
+    }
+
+    async fn stream(&self, request: Request<'_>) -> Result<String, Failure> {
+        let diagnosis = Diagnosis { endpoint: &self.endpoint, prompt: request.prompt };
+        let ollama_error = Arc::default();
+        let options = self.options(request.max_tokens, &ollama_error);
+        let response = self.client.exec_chat_stream(
+            self.endpoint.target(),
+            ChatRequest::from_user(request.prompt),
+            Some(&options),
+        );
+        let mut events = response.await.map_err(|error| diagnosis.of(&error))?.stream;
+        let (mut reply, mut received) = (String::new(), 0);
+        let limit = request.max_tokens.saturating_mul(BYTES_PER_TOKEN).max(SMALLEST_REPLY_LIMIT);
+        loop {
+            let patience = if reply.is_empty() { Duration::MAX } else { self.patience };
+            let event = timeout(patience, events.next()).await.map_err(|_| diagnosis.interrupted("stalled"))?;
+            if let Some(error) = ollama_error.get() {
+                return Err(diagnosis.of_event(error));
+            }
+            match event.transpose().map_err(|error| diagnosis.of(&error))? {
+                Some(ChatStreamEvent::Chunk(chunk)) => {
+                    received += chunk.content.len();
+                    reply.push_str(&chunk.content);
+                }
+                Some(ChatStreamEvent::ReasoningChunk(chunk)) => received += chunk.content.len(),
+                Some(ChatStreamEvent::End(end)) => return self.finish(reply, &end, &request, &diagnosis),
+                Some(_) => continue,
+                None => return Err(diagnosis.ended_early(&reply)),
+            }
+            if reply.len() as u64 > limit {
+                return Err(Failure::cut_off());
+            }
+            (request.received)(received);
+        }
+    }
+
+    fn options(&self, max_tokens: u64, ollama_error: &Arc<OnceLock<serde_json::Value>>) -> ChatOptions {
+        let options = ChatOptions::default().with_max_tokens(u32::try_from(max_tokens).unwrap_or(u32::MAX));
+        match self.endpoint.adapter {
+            // This sends nothing, and keeps genai from taking the end of `mistral-medium` for an effort.
+            AdapterKind::OpenAI => options.with_reasoning_effort(ReasoningEffort::Budget(0)),
+            // genai passes over an error in the middle of Ollama's stream.
+            AdapterKind::Ollama => {
+                let error = Arc::clone(ollama_error);
+                options.with_capture_usage(true).with_raw_frame_fn(move |_, frame| {
+                    if let Some(frame) = frame.json().filter(|frame| frame.get("error").is_some()) {
+                        error.get_or_init(|| frame);
+                    }
+                })
+            }
+            _ => options,
+        }
+    }
+
+    fn finish(
+        &self,
+        reply: String,
+        end: &StreamEnd,
+        request: &Request,
+        diagnosis: &Diagnosis,
+    ) -> Result<String, Failure> {
+        let read = end.captured_usage.as_ref().and_then(|usage| u64::try_from(usage.prompt_tokens?).ok());
+        if let Some(read) = read.filter(|read| was_truncated(*read, request.prompt_tokens)) {
+            return Err(Failure::TooLong { window: Some(read) });
+        }
+        match end.captured_stop_reason {
+            Some(StopReason::MaxTokens(_)) => Err(Failure::cut_off()),
+            Some(StopReason::ContentFilter(_)) => Err(Failure::Lasting {
+                cause: "The provider's content filter stopped the reply; name another model in compactModel".into(),
+            }),
+            // For these two, genai reports an end whenever the connection closes.
+            None if matches!(self.endpoint.adapter, AdapterKind::Gemini | AdapterKind::Ollama) => {
+                Err(diagnosis.ended_early(&reply))
+            }
+            _ => Ok(reply),
+        }
+    }
+}
+
+impl Model for HttpModel {
+    fn complete<'a>(&'a self, request: Request<'a>) -> BoxFuture<'a, Result<String, Failure>> {
+        Box::pin(self.stream(request))
+    }
+}
+
+/// Ollama cuts a long prompt down to its window, or to half of it, and says so only by its count:
+/// that is far below ours, or all but a power of two. No window is below a thousand tokens.
+fn was_truncated(read: u64, sent: u64) -> bool {
+    let nearly_a_window = |read: u64| (read - 8).next_power_of_two() <= read + 8;
+    read >= 1_000 && (read < sent / 4 * 3 || nearly_a_window(read))
+}
