@@ -124,3 +124,6 @@ fn check_variety(text: &str) -> Result<(), Failure> {
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests;
