@@ -6,3 +6,4 @@ mod json;
 mod provider;
 mod text;
 mod tokens;
+mod transcript;

@@ -23,6 +23,10 @@ pub fn view(message: &Value) -> Result<View, Problem> {
         "user" | "system" => {
             view.role = content::role(message, FORMAT)?;
             content::read_plain(&mut view, &message["content"], FORMAT)?;
+            // A system message holds the prompt in named sections, and declares the tools.
+            for declared in ["sections", "toolsAdded"] {
+                content::read_unknown(&mut view, &message[declared]);
+            }
         }
         "assistant" => view = reply(message)?,
         "toolResult" => {

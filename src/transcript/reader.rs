@@ -1,0 +1,189 @@
+//! Recognises whose records a file holds, and hands them to that reader.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use super::lines::LineKey;
+use super::list::{List, Shape};
+use super::record::{Session, kind};
+use super::{claude, codex, pi};
+use crate::conversation::{Source, Thread};
+use crate::format::Format;
+use crate::text::counted;
+
+pub const NO_CONVERSATION: &str = "holds no conversation; expected a transcript of pi, Claude Code or Codex, \
+     a JSON list of messages, or an object with `messages`";
+const MOST_WARNINGS: usize = 10;
+
+#[derive(Debug, Clone, Copy)]
+pub enum Place {
+    Line(usize),
+    Index(usize),
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Line(number) => write!(formatter, "line {number}"),
+            Self::Index(index) => write!(formatter, "the entry at index {index}"),
+        }
+    }
+}
+
+pub enum Records {
+    List(List),
+    Pi(pi::Entries),
+    Claude(claude::Chain),
+    Codex(codex::Rollout),
+}
+
+pub struct Reader {
+    pub records: Records,
+    pub session: Session,
+    path: Option<PathBuf>,
+    format: Option<Format>,
+    recognised: bool,
+    warnings: Vec<String>,
+    unlisted_warnings: usize,
+}
+
+impl Reader {
+    pub fn new(format: Option<Format>, path: Option<PathBuf>) -> Self {
+        let (records, session) = (Records::List(List::new(format)), Session::default());
+        Self { records, session, path, format, recognised: false, warnings: Vec::new(), unlisted_warnings: 0 }
+    }
+
+    pub fn record(&mut self, record: Value, place: Place, key: LineKey) {
+        if !self.recognised
+            && let Some(source) = recognise(&record)
+        {
+            self.recognised = true;
+            if source != Source::Client {
+                self.start(source);
+            }
+        }
+        let read = match &mut self.records {
+            Records::List(list) => {
+                list.record(&record, place);
+                Ok(())
+            }
+            _ if !record.is_object() => Err("it is no JSON object".into()),
+            Records::Pi(entries) => entries.record(record, key, &mut self.session),
+            Records::Claude(chain) => chain.record(record, key, &mut self.session),
+            Records::Codex(rollout) => rollout.record(record, &mut self.session),
+        };
+        if let Err(problem) = read {
+            self.skip(place, problem);
+        }
+    }
+
+    pub fn skip(&mut self, place: Place, problem: impl fmt::Display) {
+        if self.warnings.len() < MOST_WARNINGS {
+            self.warnings.push(format!("{place} was skipped: {problem}"));
+        } else {
+            self.unlisted_warnings += 1;
+        }
+    }
+
+    pub fn set_shape(&mut self, shape: Shape) {
+        if let Records::List(list) = &mut self.records {
+            list.shape = shape;
+        }
+    }
+
+    /// Completes what was held back in case that more records belong to it.
+    pub fn settle(&mut self) {
+        if let Records::Claude(chain) = &mut self.records {
+            chain.settle();
+        }
+    }
+
+    /// Ends the first reading. An error completes a sentence that starts with the file's name.
+    pub fn finish(&mut self) -> Result<(), String> {
+        self.settle();
+        if let Records::List(list) = &mut self.records {
+            if !self.recognised {
+                return Err(NO_CONVERSATION.into());
+            }
+            for (place, problem) in list.finish()? {
+                self.skip(place, problem);
+            }
+        }
+        let thread = self.thread();
+        match self.format {
+            _ if thread.steps.is_empty() => Err(match (self.warnings.first(), thread.source) {
+                (Some(warning), _) => format!("holds no conversation that can be read: {warning}"),
+                (None, Source::Client) => NO_CONVERSATION.into(),
+                (None, _) => "holds no conversation yet, or only that of a subagent".into(),
+            }),
+            Some(format) if format != thread.format => Err(format!(
+                "is a transcript of {}, whose messages have the format {}, not {}",
+                thread.source.name(),
+                thread.format.name(),
+                format.name()
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Forgets the records, but not whose they were.
+    pub fn clear(&mut self) {
+        self.start(self.source());
+        (self.warnings, self.unlisted_warnings) = (Vec::new(), 0);
+    }
+
+    fn start(&mut self, source: Source) {
+        self.records = match source {
+            Source::Client => Records::List(List::new(self.format)),
+            Source::Pi => Records::Pi(pi::Entries::default()),
+            Source::ClaudeCode => Records::Claude(claude::Chain::default()),
+            Source::Codex => Records::Codex(codex::Rollout::new(self.path.clone())),
+        };
+    }
+
+    pub fn source(&self) -> Source {
+        match self.records {
+            Records::List(_) => Source::Client,
+            Records::Pi(_) => Source::Pi,
+            Records::Claude(_) => Source::ClaudeCode,
+            Records::Codex(_) => Source::Codex,
+        }
+    }
+
+    pub fn thread(&self) -> Thread {
+        match &self.records {
+            Records::List(list) => list.thread(),
+            Records::Pi(entries) => entries.thread(),
+            Records::Claude(chain) => chain.thread(),
+            Records::Codex(rollout) => rollout.thread(),
+        }
+    }
+
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = self.warnings.clone();
+        if self.unlisted_warnings > 0 {
+            warnings.push(format!("{} skipped", counted(self.unlisted_warnings, "more line")));
+        }
+        if let Records::Codex(rollout) = &self.records {
+            warnings.extend(rollout.warning());
+        }
+        warnings
+    }
+}
+
+fn recognise(record: &Value) -> Option<Source> {
+    let has = |field: &str| record.get(field).is_some();
+    match kind(record) {
+        _ if has("role") || Format::recognise(std::slice::from_ref(record)).is_some() => Some(Source::Client),
+        "" => None,
+        "session" => Some(Source::Pi),
+        "message" if record["message"].is_object() => Some(Source::Pi),
+        "user" | "assistant" if record["message"].is_object() => Some(Source::ClaudeCode),
+        _ if has("parentId") => Some(Source::Pi),
+        _ if has("parentUuid") || has("sessionId") => Some(Source::ClaudeCode),
+        _ if record["payload"].is_object() => Some(Source::Codex),
+        _ => None,
+    }
+}
