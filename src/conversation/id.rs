@@ -15,6 +15,10 @@ pub type PinId = Id<'p'>;
 pub type PreviewId = Id<'v'>;
 
 impl<const LETTER: char> Id<LETTER> {
+    pub fn new(number: u32) -> Self {
+        Self(number)
+    }
+
     pub fn next(self) -> Self {
         Self(self.0.saturating_add(1))
     }

@@ -5,6 +5,7 @@
 
 mod anthropic;
 mod content;
+mod fingerprint;
 mod image;
 mod injected;
 mod openai;
@@ -20,8 +21,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+pub use fingerprint::Fingerprint;
 pub use report::Report;
 pub use view::{Call, Cost, Role, ToolResult, View};
+
+const CACHE_HINT: &str = "cache_control";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -42,6 +46,7 @@ pub struct Message {
     json: Box<RawValue>,
     pub view: View,
     cost: OnceLock<Cost>,
+    fingerprint: OnceLock<Fingerprint>,
 }
 
 impl Message {
@@ -49,14 +54,15 @@ impl Message {
         if !value.is_object() {
             return Err("a message must be an object".into());
         }
-        let view = match format {
+        let mut view = match format {
             Format::Openai => openai::view(value),
             Format::Anthropic => anthropic::view(value),
             Format::Responses => responses::view(value),
             Format::Pi => pi::view(value),
         }?;
+        view.cache_hint = content::blocks(value).iter().chain([value]).any(|part| part.get(CACHE_HINT).is_some());
         let json = serde_json::value::to_raw_value(value).map_err(|error| error.to_string())?;
-        Ok(Self { json, view, cost: OnceLock::new() })
+        Ok(Self { json, view, cost: OnceLock::new(), fingerprint: OnceLock::new() })
     }
 
     pub fn json(&self) -> &str {
@@ -71,6 +77,10 @@ impl Message {
     /// Counted on first use.
     pub fn cost(&self) -> &Cost {
         self.cost.get_or_init(|| self.view.cost())
+    }
+
+    pub fn fingerprint(&self) -> Fingerprint {
+        *self.fingerprint.get_or_init(|| Fingerprint::of(&self.view))
     }
 }
 
@@ -120,11 +130,19 @@ impl Format {
             Self::Pi => message["content"] = json!([{"type": "text", "text": placeholder}]),
         }
     }
+}
 
-    /// Removes the thinking of a message whose view has `signed_thinking`.
-    pub fn drop_thinking(self, message: &mut Value) {
-        if let Some(blocks) = message.get_mut("content").and_then(Value::as_array_mut) {
-            blocks.retain(|block| !content::is_thinking(block));
-        }
+/// Removes the thinking of a message whose view has `signed_thinking`.
+pub fn drop_thinking(message: &mut Value) {
+    if let Some(blocks) = message.get_mut("content").and_then(Value::as_array_mut) {
+        blocks.retain(|block| !content::is_thinking(block));
     }
+}
+
+pub fn drop_cache_hints(message: &mut Value) {
+    let remove = |part: &mut Value| {
+        part.as_object_mut().map(|fields| fields.shift_remove(CACHE_HINT));
+    };
+    remove(message);
+    message.get_mut("content").and_then(Value::as_array_mut).into_iter().flatten().for_each(remove);
 }

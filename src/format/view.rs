@@ -39,6 +39,7 @@ pub struct View {
     pub unsent: bool,
     /// The host marks it as a summary of earlier history.
     pub summary: bool,
+    pub cache_hint: bool,
     pub time: Option<i64>,
     pub model: Option<String>,
     pub report: Option<Report>,

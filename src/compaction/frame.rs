@@ -1,0 +1,85 @@
+//! What code puts around the nine sections: an introduction, the user's additions, pins and goal.
+
+use std::fmt::Write;
+
+use rustc_hash::FxHashSet;
+
+use super::secrets;
+use super::sections::Sections;
+use crate::conversation::{Goal, MessageId, Phase, Pin, Workflow};
+
+pub const TITLE: &str = "# Summary of the conversation so far";
+const CARRIED_HEADING: &str = "## Added by the user";
+pub const PINS_HEADING: &str = "## Pinned by the user (always in force)";
+
+/// The part of a summary that a person may edit.
+pub fn body(through: MessageId, carried: &[String], sections: &Sections) -> String {
+    let mut body = format!(
+        "{TITLE}\nThis replaces the messages up to {through}; any of them can be recalled by its id. It is a record, \
+         not a new request. Messages after it are newer and take precedence.\n\n"
+    );
+    if !carried.is_empty() {
+        let _ = writeln!(body, "{CARRIED_HEADING}\n{}\n", carried.join("\n"));
+    }
+    body + &sections.render()
+}
+
+/// The whole text that enters the context.
+pub fn summary(body: &str, pins: &[Pin], workflow: &Workflow) -> String {
+    let mut summary = body.to_owned();
+    if *workflow != Workflow::default() {
+        summary.push_str(&secrets::mask(&describe(workflow)));
+    }
+    if !pins.is_empty() {
+        let _ = write!(summary, "\n\n{PINS_HEADING}");
+        for pin in pins {
+            let _ = write!(summary, "\n[{}] {}", pin.id, pin.text);
+        }
+    }
+    summary
+}
+
+/// The lines to carry on: those that the user added now, and earlier ones that they left in.
+pub fn carried_lines(proposed: &str, edited: &str, earlier: &[String]) -> Vec<String> {
+    let ours: FxHashSet<&str> = proposed.lines().map(str::trim).collect();
+    let mut seen = FxHashSet::default();
+    let lines = edited.lines().map(str::trim_end).filter(|line| !line.is_empty() && seen.insert(*line));
+    let theirs = |line: &&str| !ours.contains(line.trim()) || earlier.iter().any(|kept| kept == line);
+    lines.filter(theirs).map(str::to_owned).collect()
+}
+
+fn describe(workflow: &Workflow) -> String {
+    let mut text = "\n\n## Workflow".to_owned();
+    if workflow.phase != Phase::Idle {
+        let _ = write!(text, "\nPhase: {}", workflow.phase.name());
+    }
+    if let Some(path) = &workflow.goal_document {
+        let _ = write!(text, "\nGoal document: {path}");
+    }
+    if let Some(goal) = &workflow.goal {
+        describe_goal(&mut text, goal);
+    }
+    text
+}
+
+fn describe_goal(text: &mut String, goal: &Goal) {
+    let _ = write!(text, "\nGoal: {}", goal.objective);
+    if let Some(subgoal) = &goal.current_subgoal {
+        let _ = write!(text, "\nCurrent subgoal: {subgoal}");
+    }
+    let subgoals = goal.subgoals.iter().flatten().map(|subgoal| format!("[{}] {}", subgoal.status, subgoal.title));
+    let receipts = goal.receipts.iter().flatten().map(|receipt| format!("{}: {}", receipt.verdict, receipt.summary));
+    let plain = |list: &Option<Vec<String>>| list.clone().unwrap_or_default();
+    for (name, items) in [
+        ("Success criteria", plain(&goal.success_criteria)),
+        ("Constraints", plain(&goal.constraints)),
+        ("Subgoals", subgoals.collect()),
+        ("Evidence", plain(&goal.evidence)),
+        ("Blockers", plain(&goal.blockers)),
+        ("Verifier receipts", receipts.collect()),
+    ] {
+        if !items.is_empty() {
+            let _ = write!(text, "\n{name}:\n- {}", items.join("\n- "));
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! When compaction is due, and how large its parts may be.
+
+use serde::Serialize;
+
+/// The warning, and the first of two passes, come this many points below the threshold.
+const WARNING_POINTS: u64 = 10;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Policy {
+    pub window: u64,
+    pub threshold_percent: u64,
+    pub max_output_tokens: u64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Ok,
+    Warning,
+    Critical,
+}
+
+impl Policy {
+    pub fn percent(&self, used: u64) -> u64 {
+        used.saturating_mul(100).checked_div(self.window).unwrap_or(0)
+    }
+
+    pub fn overflows(&self, used: u64) -> bool {
+        self.window > 0 && used.saturating_add(self.max_output_tokens) > self.window
+    }
+
+    pub fn is_due(&self, used: u64) -> bool {
+        self.reaches(used, self.threshold_percent) || self.overflows(used)
+    }
+
+    pub fn level(&self, used: u64) -> Level {
+        if self.is_due(used) {
+            Level::Critical
+        } else if self.reaches(used, self.threshold_percent.saturating_sub(WARNING_POINTS)) {
+            Level::Warning
+        } else {
+            Level::Ok
+        }
+    }
+
+    pub fn tail_budget(&self, wanted: u64) -> u64 {
+        wanted.min(self.share(4))
+    }
+
+    pub fn summary_budget(&self, wanted: u64) -> u64 {
+        wanted.min(self.share(10))
+    }
+
+    pub fn pin_budget(&self) -> u64 {
+        self.share(10)
+    }
+
+    /// The least that automatic work must free. Each rewrite empties the provider's prompt cache.
+    pub fn worthwhile(&self) -> u64 {
+        self.share(20)
+    }
+
+    /// One part in `parts` of the window. A window of 0 sets no limit.
+    pub fn share(&self, parts: u64) -> u64 {
+        if self.window == 0 { u64::MAX } else { self.window / parts }
+    }
+
+    fn reaches(&self, used: u64, percent: u64) -> bool {
+        self.window > 0 && used.saturating_mul(100) >= self.window.saturating_mul(percent)
+    }
+}

@@ -1,0 +1,277 @@
+//! The rewrites in force, and the context that follows from them.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::slot::Edits;
+use super::{Act, Clearing, Compaction, CompactionId, Conversation, Entry, Header, MessageId, Size, Slot, Span, Tally};
+use crate::format::Fingerprint;
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Rewrites {
+    stack: Vec<Rewrite>,
+    /// The first ones belong to an agent's file and cannot be undone.
+    sealed: usize,
+    replacements: usize,
+    /// The opening of the agent's last own compaction.
+    inherited: Vec<MessageId>,
+    /// Every opening that a context ever had, to recognise it in a host's list.
+    pub(super) openings: Vec<Opening>,
+}
+
+#[derive(Debug, Clone)]
+struct Rewrite {
+    /// An agent's own compaction has none.
+    id: Option<CompactionId>,
+    /// Set for a full compaction.
+    cut: Option<usize>,
+    /// The length of the history when it was made.
+    end: usize,
+    /// The messages from here to `end` lose their thinking.
+    drops_thinking_from: Option<usize>,
+    effect: Effect,
+}
+
+#[derive(Debug, Clone)]
+enum Effect {
+    Summary { compaction: Arc<Compaction>, kept_system: Vec<Slot> },
+    Replacement { opening: Vec<Slot>, kept: FxHashSet<MessageId> },
+    Clearing(Arc<Clearing>),
+    /// Wholly behind a later summary, and dropped from memory.
+    Released,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Opening {
+    pub kept_system: Vec<(MessageId, Fingerprint)>,
+    pub messages: Vec<(String, Fingerprint)>,
+    pub span: Option<Span>,
+}
+
+/// A message of the context.
+#[derive(Debug, Clone, Copy)]
+pub enum Piece<'a> {
+    Summary(&'a Compaction),
+    Message(&'a Slot),
+}
+
+impl Conversation {
+    /// The position of the first message that no summary covers.
+    pub fn cut(&self) -> usize {
+        self.last_full().and_then(|rewrite| rewrite.cut).unwrap_or(0)
+    }
+
+    pub fn live(&self) -> &[Slot] {
+        self.history.from(self.cut())
+    }
+
+    pub fn summary(&self) -> Option<&Compaction> {
+        match &self.last_full()?.effect {
+            Effect::Summary { compaction, .. } => Some(compaction),
+            _ => None,
+        }
+    }
+
+    pub fn leading_system(&self) -> &[Slot] {
+        &self.system
+    }
+
+    /// The messages that the last full compaction put before the tail, but for our summary.
+    pub fn opening(&self) -> &[Slot] {
+        match self.last_full().map(|rewrite| &rewrite.effect) {
+            Some(Effect::Summary { kept_system: slots, .. } | Effect::Replacement { opening: slots, .. }) => slots,
+            _ => &[],
+        }
+    }
+
+    /// The opening of the agent's last own compaction, also where a later summary covers it.
+    pub fn inherited(&self) -> &[MessageId] {
+        &self.rewrites.inherited
+    }
+
+    pub fn context(&self) -> impl Iterator<Item = Piece<'_>> {
+        let head = self.system.iter().chain(self.opening()).map(Piece::Message);
+        let tail = self.live().iter().filter(|slot| slot.in_context()).map(Piece::Message);
+        head.chain(self.summary().map(Piece::Summary)).chain(tail)
+    }
+
+    pub fn full_compactions(&self) -> usize {
+        self.rewrites.stack.iter().filter(|rewrite| rewrite.cut.is_some()).count()
+    }
+
+    pub fn replacements(&self) -> usize {
+        self.rewrites.replacements
+    }
+
+    /// Our compactions that are in force, oldest first.
+    pub fn in_force(&self) -> impl Iterator<Item = CompactionId> {
+        self.rewrites.stack.iter().filter_map(|rewrite| rewrite.id)
+    }
+
+    pub fn undoable(&self) -> Vec<CompactionId> {
+        self.rewrites.stack.iter().skip(self.rewrites.sealed).filter_map(|rewrite| rewrite.id).collect()
+    }
+
+    pub fn undo_entry(&self, ids: Vec<CompactionId>) -> Entry {
+        let staying = self.rewrites.stack.iter().filter(|rewrite| rewrite.id.is_none_or(|id| !ids.contains(&id)));
+        Entry::Undone { cut: staying.filter_map(|rewrite| rewrite.cut).next_back().unwrap_or(0), ids }
+    }
+
+    pub(super) fn rewind_entry(&self, length: usize) -> Entry {
+        let mut cuts = self.rewrites.stack.iter().filter_map(|rewrite| rewrite.cut);
+        Entry::Rewound { length, cut: cuts.rfind(|cut| *cut <= length).unwrap_or(0) }
+    }
+
+    /// Forgets the details of summarised messages before `limit`.
+    pub fn release(&mut self, limit: usize) {
+        let position = self.cut().min(limit);
+        if position > self.history.archived() {
+            self.history.archive_before(position);
+            let behind = |rewrite: &&mut Rewrite| rewrite.cut.unwrap_or(rewrite.end) < position;
+            self.rewrites.stack.iter_mut().filter(behind).for_each(|rewrite| rewrite.effect = Effect::Released);
+        }
+    }
+
+    fn last_full(&self) -> Option<&Rewrite> {
+        self.rewrites.stack.iter().rfind(|rewrite| rewrite.cut.is_some())
+    }
+
+    /// Notes the id, and tells whether the history is still the one that was rewritten.
+    fn admits(&mut self, act: &Act) -> bool {
+        self.last_ids.compaction = self.last_ids.compaction.max(act.id);
+        act.replacements == self.rewrites.replacements && self.history.position(act.last_message).is_some()
+    }
+
+    pub(super) fn compact(&mut self, compaction: Arc<Compaction>) {
+        let Compaction { act, span, .. } = &*compaction;
+        if !self.admits(act) || self.history.span(span.cut) != Some(*span) {
+            return;
+        }
+        self.rewrites.openings.push(Opening {
+            kept_system: compaction.kept_system.iter().map(|header| (header.id, header.fingerprint)).collect(),
+            messages: vec![(act.id.to_string(), compaction.summary_fingerprint)],
+            span: Some(*span),
+        });
+        let kept_system = compaction.kept_system.iter().cloned().map(Slot::new).collect();
+        self.push(Rewrite {
+            id: Some(act.id),
+            cut: Some(span.cut),
+            end: self.history.len(),
+            drops_thinking_from: (!act.keep_thinking).then_some(span.cut),
+            effect: Effect::Summary { compaction, kept_system },
+        });
+    }
+
+    pub(super) fn clear(&mut self, clearing: Arc<Clearing>) {
+        let first = clearing.results.first().and_then(|(id, _)| self.history.position(*id));
+        if self.admits(&clearing.act) {
+            self.push(Rewrite {
+                id: Some(clearing.act.id),
+                cut: None,
+                end: self.history.len(),
+                drops_thinking_from: first.filter(|_| !clearing.act.keep_thinking),
+                effect: Effect::Clearing(clearing),
+            });
+        }
+    }
+
+    pub(super) fn replace(&mut self, opening: Vec<Header>, kept: &[MessageId]) {
+        let end = self.history.len();
+        let kept: FxHashSet<MessageId> = kept.iter().copied().collect();
+        let candidates = self.history.from(0);
+        let first_kept = candidates.iter().position(|slot| kept.contains(&slot.header.id));
+        let cut = first_kept.map_or(end, |index| end - candidates.len() + index);
+        let opening: Vec<Slot> = opening.into_iter().map(|header| self.admit(header)).map(Slot::new).collect();
+        self.rewrites.inherited = opening.iter().map(|slot| slot.header.id).collect();
+        self.rewrites.replacements += 1;
+        self.rewrites.openings.push(Opening {
+            kept_system: Vec::new(),
+            messages: opening.iter().map(|slot| (slot.header.id.to_string(), slot.header.fingerprint)).collect(),
+            span: self.history.span(cut),
+        });
+        let effect = Effect::Replacement { opening, kept };
+        self.push(Rewrite { id: None, cut: Some(cut), end, drops_thinking_from: None, effect });
+        self.seal();
+    }
+
+    pub(super) fn seal(&mut self) {
+        self.rewrites.sealed = self.rewrites.stack.len();
+        self.meter.expect_current_reports();
+    }
+
+    pub(super) fn undo(&mut self, ids: &[CompactionId]) {
+        let undone = |rewrite: &mut Rewrite| rewrite.id.is_some_and(|id| ids.contains(&id));
+        for rewrite in self.rewrites.stack.extract_if(.., undone) {
+            if rewrite.drops_thinking_from.is_some() {
+                self.history.slots_mut(rewrite.end, usize::MAX).iter_mut().for_each(|slot| slot.orphaned = true);
+            }
+        }
+        self.just_undone = true;
+        self.rewritten();
+    }
+
+    pub(super) fn rewind(&mut self, length: usize) {
+        self.history.truncate(length);
+        let before = self.rewrites.stack.len();
+        self.rewrites.stack.retain(|rewrite| rewrite.cut.is_none_or(|cut| cut <= length));
+        self.rewrites.stack.iter_mut().for_each(|rewrite| rewrite.end = rewrite.end.min(length));
+        let voided = before - self.rewrites.stack.len();
+        self.rewrites.sealed = self.rewrites.sealed.min(self.rewrites.stack.len());
+        if self.rewrites.stack.iter().all(|rewrite| rewrite.id.is_some()) {
+            self.rewrites.inherited.clear();
+        }
+        if voided > 0 {
+            self.generation += 1;
+            self.meter.expect_current_reports();
+        }
+        self.meter.edited();
+        self.refresh();
+    }
+
+    fn push(&mut self, rewrite: Rewrite) {
+        self.rewrites.stack.push(rewrite);
+        self.rewritten();
+    }
+
+    fn rewritten(&mut self) {
+        let before = self.tally.total();
+        self.refresh();
+        self.generation += 1;
+        self.meter.rewritten(before, self.tally.total());
+    }
+
+    /// Derives each live message's edits, and the tally, from the rewrites in force.
+    pub(super) fn refresh(&mut self) {
+        let cut = self.cut();
+        let mut cleared: FxHashMap<MessageId, Vec<usize>> = FxHashMap::default();
+        self.history.slots_mut(cut, usize::MAX).iter_mut().for_each(|slot| slot.edits = Edits::default());
+        for rewrite in self.rewrites.stack.iter().filter(|rewrite| rewrite.end > cut) {
+            if let Some(from) = rewrite.drops_thinking_from {
+                let following = self.history.slots_mut(from.max(cut), rewrite.end);
+                following.iter_mut().for_each(|slot| slot.edits.without_thinking = true);
+            }
+            match &rewrite.effect {
+                Effect::Clearing(clearing) => {
+                    clearing.results.iter().for_each(|(id, result)| cleared.entry(*id).or_default().push(*result));
+                }
+                Effect::Replacement { kept, .. } => {
+                    let earlier = self.history.slots_mut(cut, rewrite.end);
+                    earlier.iter_mut().for_each(|slot| slot.edits.left_out = !kept.contains(&slot.header.id));
+                }
+                _ => {}
+            }
+        }
+        for slot in self.history.slots_mut(cut, usize::MAX) {
+            let results = cleared.get(&slot.header.id).map_or(&[][..], Vec::as_slice);
+            slot.answers.iter_mut().enumerate().for_each(|(index, answer)| answer.cleared = results.contains(&index));
+        }
+        self.tally = self.context().fold(Tally::default(), |mut tally, piece| {
+            match piece {
+                Piece::Summary(compaction) => tally.summary += Size { tokens: compaction.summary_tokens, frames: 1 },
+                Piece::Message(slot) => tally += slot.tally(),
+            }
+            tally
+        });
+    }
+}
