@@ -75,3 +75,13 @@ fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
         None => found[0].to_owned(),
     })
 }
+
+/// Our own types always serialise.
+pub fn value(of: &impl serde::Serialize) -> Value {
+    serde_json::to_value(of).unwrap_or_default()
+}
+
+/// Lua writes an empty table as `[]`, whether a list or an object was meant.
+pub fn is_empty_table(value: &Value) -> bool {
+    value.as_array().is_some_and(Vec::is_empty)
+}

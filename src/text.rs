@@ -55,3 +55,8 @@ pub fn counted(count: usize, noun: &str) -> String {
     let plural = if count == 1 { "" } else { "s" };
     format!("{} {noun}{plural}", grouped(count as u64))
 }
+
+/// Arguments as a line that a POSIX shell reads back as the same arguments.
+pub fn shell_line(words: &[impl AsRef<str>]) -> String {
+    shlex::Quoter::new().allow_nul(true).join(words.iter().map(AsRef::as_ref)).unwrap_or_default()
+}

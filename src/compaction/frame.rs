@@ -7,15 +7,15 @@ use rustc_hash::FxHashSet;
 use super::secrets;
 use super::sections::Sections;
 use crate::conversation::{Goal, MessageId, Phase, Pin, Workflow};
+use crate::format::SUMMARY_TITLE;
 
-pub const TITLE: &str = "# Summary of the conversation so far";
 const CARRIED_HEADING: &str = "## Added by the user";
 pub const PINS_HEADING: &str = "## Pinned by the user (always in force)";
 
 /// The part of a summary that a person may edit.
 pub fn body(through: MessageId, carried: &[String], sections: &Sections) -> String {
     let mut body = format!(
-        "{TITLE}\nThis replaces the messages up to {through}; any of them can be recalled by its id. It is a record, \
+        "{SUMMARY_TITLE}\nThis replaces the messages up to {through}; any of them can be recalled by its id. It is a record, \
          not a new request. Messages after it are newer and take precedence.\n\n"
     );
     if !carried.is_empty() {

@@ -67,7 +67,11 @@ impl Rule {
     /// Why a selection is empty.
     pub fn reason(&self, selection: &Selection) -> String {
         let are = |count| format!("{} {}", counted(count, "result"), if count == 1 { "is" } else { "are" });
-        let young = format!("{} younger than {} (lower `ageSecs` to clear them)", are(selection.too_young), duration(self.age_secs));
+        let young = format!(
+            "{} younger than {} (lower `ageSecs` to clear them)",
+            are(selection.too_young),
+            duration(self.age_secs)
+        );
         let unlisted = format!("{} from tools that are not listed (name them in `tools`)", are(selection.unlisted));
         match (selection.too_young, selection.unlisted) {
             (0, 0) => "no tool result is left to clear; errors and short results always stay".to_owned(),

@@ -56,7 +56,8 @@ impl Calibration {
         self.frames_by_reported += weight * frames * reported;
 
         let determinant = self.tokens_squared * self.frames_squared - self.tokens_by_frames.powi(2);
-        let frame_cost = self.tokens_squared * self.frames_by_reported - self.tokens_by_frames * self.tokens_by_reported;
+        let frame_cost =
+            self.tokens_squared * self.frames_by_reported - self.tokens_by_frames * self.tokens_by_reported;
         self.frame_cost = (frame_cost / determinant).clamp(0.0, MOST_FRAME_COST);
         let ratio = (self.tokens_by_reported - self.frame_cost * self.tokens_by_frames) / self.tokens_squared;
         self.ratio = ratio.clamp(RATIOS.0, RATIOS.1);

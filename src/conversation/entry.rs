@@ -12,33 +12,59 @@ use crate::format::{Fingerprint, Format, Report};
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Entry {
-    Opened { format: Format, source: Source },
+    Opened {
+        format: Format,
+        source: Source,
+    },
     Title(String),
     /// What the messages or their file say of the model.
-    Observed { model: Option<String>, window: Option<u64> },
+    Observed {
+        model: Option<String>,
+        window: Option<u64>,
+    },
     /// The leading system messages, in place of the earlier ones.
     System(Vec<Header>),
     Message(Header),
     /// Covers the first `through` messages. `current`: known to be made for this generation.
-    Report { report: Report, through: usize, current: bool },
+    Report {
+        report: Report,
+        through: usize,
+        current: bool,
+    },
     /// The host has moved its cache hints away from these messages.
     HintsMoved(Vec<MessageId>),
-    Updated { options: Options, workflow: Workflow },
+    Updated {
+        options: Options,
+        workflow: Workflow,
+    },
     Pinned(Pin),
     Unpinned(PinId),
     Previewed(Arc<Preview>),
     Compacted(Arc<Compaction>),
     Cleared(Arc<Clearing>),
     /// An agent's own compaction.
-    Replaced { opening: Vec<Header>, kept: Vec<MessageId> },
+    Replaced {
+        opening: Vec<Header>,
+        kept: Vec<MessageId>,
+    },
     /// `cut` is the one in force afterwards.
-    Undone { ids: Vec<CompactionId>, cut: usize },
-    Rewound { length: usize, cut: usize },
+    Undone {
+        ids: Vec<CompactionId>,
+        cut: usize,
+    },
+    Rewound {
+        length: usize,
+        cut: usize,
+    },
     /// The messages are in this file, and the entries from here on lie over it.
-    Followed { path: PathBuf },
+    Followed {
+        path: PathBuf,
+    },
     /// The entries so far are the past of a fork, whose file begins with these messages.
     /// `None` stands for one that exists only there, such as the summary.
-    Forked { written: Vec<Option<MessageId>> },
+    Forked {
+        written: Vec<Option<MessageId>>,
+    },
 }
 
 impl Entry {

@@ -83,9 +83,9 @@ impl Conversation {
             _ => None,
         });
         let on_branch: Vec<MessageId> = written.collect();
-        let abandoned = self.live().iter().rev().take_while(|slot| !on_branch.contains(&slot.header.id)).count();
-        if abandoned > 0 {
-            intake.length -= abandoned;
+        let left = |id: MessageId| lineage.written.contains(&Some(id)) && !on_branch.contains(&id);
+        if let Some(index) = self.live().iter().position(|slot| left(slot.header.id)) {
+            intake.length = self.cut() + index;
             intake.push(self.rewind_entry(intake.length));
         }
     }

@@ -35,8 +35,14 @@ struct Rewrite {
 
 #[derive(Debug, Clone)]
 enum Effect {
-    Summary { compaction: Arc<Compaction>, kept_system: Vec<Slot> },
-    Replacement { opening: Vec<Slot>, kept: FxHashSet<MessageId> },
+    Summary {
+        compaction: Arc<Compaction>,
+        kept_system: Vec<Slot>,
+    },
+    Replacement {
+        opening: Vec<Slot>,
+        kept: FxHashSet<MessageId>,
+    },
     Clearing(Arc<Clearing>),
     /// Wholly behind a later summary, and dropped from memory.
     Released,
@@ -54,6 +60,15 @@ pub(super) struct Opening {
 pub enum Piece<'a> {
     Summary(&'a Compaction),
     Message(&'a Slot),
+}
+
+impl Piece<'_> {
+    pub fn message_id(self) -> Option<MessageId> {
+        match self {
+            Self::Message(slot) => Some(slot.header.id),
+            Self::Summary(_) => None,
+        }
+    }
 }
 
 impl Conversation {

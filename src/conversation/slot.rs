@@ -95,8 +95,9 @@ impl Slot {
         let cost = &self.header.cost;
         let results = cost.results.iter().zip(&self.answers);
         tally.tool_calls.tokens = cost.calls;
-        tally.tool_results.tokens =
-            results.map(|(tokens, answer)| if answer.cleared { self.placeholder_tokens(answer) } else { *tokens }).sum();
+        tally.tool_results.tokens = results
+            .map(|(tokens, answer)| if answer.cleared { self.placeholder_tokens(answer) } else { *tokens })
+            .sum();
         let own = match self.header.role {
             _ if self.header.is(Trait::Summary) => &mut tally.summary,
             Role::System => &mut tally.system,
@@ -122,7 +123,11 @@ impl Slot {
         }
         let mut value = message.value();
         for (index, answer) in self.answers.iter().enumerate().filter(|(_, answer)| answer.cleared) {
-            format.clear_result(&mut value, index, &placeholder(answer.tool.as_deref().unwrap_or("tool"), self.header.id));
+            format.clear_result(
+                &mut value,
+                index,
+                &placeholder(answer.tool.as_deref().unwrap_or("tool"), self.header.id),
+            );
         }
         if self.loses_thinking() {
             format::drop_thinking(&mut value);

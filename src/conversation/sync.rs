@@ -112,7 +112,10 @@ fn leading_system(messages: &[Arc<Message>]) -> usize {
 }
 
 /// Parts the host's own system prompt from the system messages that a compaction moved up to it.
-fn split_kept_system<'a>(system: &'a [Arc<Message>], opening: Option<&Opening>) -> (&'a [Arc<Message>], Vec<MessageId>) {
+fn split_kept_system<'a>(
+    system: &'a [Arc<Message>],
+    opening: Option<&Opening>,
+) -> (&'a [Arc<Message>], Vec<MessageId>) {
     let kept = opening.map_or(&[][..], |opening| &opening.kept_system);
     let pairs = system.iter().rev().zip(kept.iter().rev());
     let count = pairs.take_while(|(message, (_, fingerprint))| message.fingerprint() == *fingerprint).count();

@@ -16,7 +16,8 @@ pub struct Fingerprint {
 
 impl Fingerprint {
     pub(super) fn of(view: &View) -> Self {
-        let mut shape = [&view.text, &view.aside].iter().fold(view.opaque_hash ^ view.role as u64, |hash, text| mix(hash, text));
+        let mut shape =
+            [&view.text, &view.aside].iter().fold(view.opaque_hash ^ view.role as u64, |hash, text| mix(hash, text));
         for call in &view.calls {
             shape = mix_value(mix(mix(shape, &call.id), &call.name), &call.arguments);
         }

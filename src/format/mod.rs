@@ -25,6 +25,8 @@ pub use fingerprint::Fingerprint;
 pub use report::Report;
 pub use view::{Call, Cost, Role, ToolResult, View};
 
+/// The first line of our summaries, by which we know one that comes back in a file.
+pub const SUMMARY_TITLE: &str = "# Summary of the conversation so far";
 const CACHE_HINT: &str = "cache_control";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -60,6 +62,7 @@ impl Message {
             Format::Responses => responses::view(value),
             Format::Pi => pi::view(value),
         }?;
+        view.summary |= view.role == Role::User && view.text.starts_with(SUMMARY_TITLE);
         view.cache_hint = content::blocks(value).iter().chain([value]).any(|part| part.get(CACHE_HINT).is_some());
         let json = serde_json::value::to_raw_value(value).map_err(|error| error.to_string())?;
         Ok(Self { json, view, cost: OnceLock::new(), fingerprint: OnceLock::new() })

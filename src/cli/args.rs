@@ -1,0 +1,234 @@
+//! The command line's grammar.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use super::setting_flags::SettingFlags;
+use crate::conversation::Phase;
+use crate::format::Format;
+
+/// A context manager for LLM conversations: a usage meter, and compaction that loses nothing.
+///
+/// Without a command it speaks LSP on standard input and output.
+#[derive(Parser)]
+#[command(version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    /// Speak LSP on standard input and output (the default)
+    #[arg(long)]
+    pub stdio: bool,
+    /// Print the protocol's result as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// The folder for data and config.toml [default: $COMPACTION_LS_HOME, or the platform's folders]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub home: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show how full a context is
+    Usage(Subject),
+    /// Replace old history by a summary
+    Compact {
+        #[command(flatten)]
+        subject: Subject,
+        /// What the summary should give weight to
+        #[arg(long, value_name = "TEXT")]
+        instructions: Option<String>,
+        /// Only propose the summary, for `apply`
+        #[arg(long, conflicts_with_all = ["out", "fork"])]
+        preview: bool,
+        #[command(flatten)]
+        destination: Destination,
+    },
+    /// Clear old tool results
+    Microcompact {
+        #[command(flatten)]
+        subject: Subject,
+        /// Clear results that are at least this old
+        #[arg(long, value_name = "SECONDS")]
+        age_secs: Option<u64>,
+        /// Clear the results of these tools
+        #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+        tools: Option<Vec<String>>,
+        /// Only say what would be cleared
+        #[arg(long, conflicts_with_all = ["out", "fork"])]
+        preview: bool,
+        #[command(flatten)]
+        destination: Destination,
+    },
+    /// Apply a preview, as it is or edited
+    Apply {
+        #[command(flatten)]
+        target: Target,
+        /// The id that `compact --preview` printed
+        #[arg(long, value_name = "ID")]
+        preview_id: String,
+        /// The edited summary
+        #[arg(long, value_name = "TEXT")]
+        body: Option<String>,
+        /// A file that holds the edited summary
+        #[arg(long, value_name = "PATH", conflicts_with = "body")]
+        body_file: Option<PathBuf>,
+        #[command(flatten)]
+        destination: Destination,
+    },
+    /// Print an earlier message by its id, or search them all
+    Recall(Recall),
+    /// Take back the last compaction
+    Undo {
+        #[command(flatten)]
+        target: Target,
+        /// Go back to before this compaction
+        #[arg(long, value_name = "ID")]
+        compaction_id: Option<String>,
+    },
+    /// List a conversation's compactions with their summaries
+    History {
+        #[command(flatten)]
+        target: Target,
+        /// Also those that were undone
+        #[arg(long)]
+        include_undone: bool,
+    },
+    /// Keep a text in every later summary; without --text, list the pins
+    Pin {
+        #[command(flatten)]
+        target: Target,
+        /// The text to keep
+        #[arg(long)]
+        text: Option<String>,
+    },
+    /// Remove a pin
+    Unpin {
+        #[command(flatten)]
+        target: Target,
+        /// The pin's id, such as p1
+        #[arg(long)]
+        id: String,
+    },
+    /// List the stored conversations with their sizes
+    List {
+        /// Only those of this folder
+        #[arg(long, value_name = "DIR")]
+        workspace: Option<String>,
+    },
+    /// Copy a file's conversation into the store
+    Import(Target),
+    /// Write a conversation's context as a new file
+    Export {
+        #[command(flatten)]
+        target: Target,
+        /// Where to write it [default: where its agent will find it]
+        #[arg(long, alias = "path", value_name = "PATH")]
+        out: Option<PathBuf>,
+    },
+    /// Remove what is stored of a conversation
+    Delete(Target),
+    /// Remove old conversations from the store, and give their space back
+    Prune {
+        /// Remove those that nobody has written to for this many days
+        #[arg(long, value_name = "DAYS")]
+        older_than_days: u32,
+        /// Only those of this folder
+        #[arg(long, value_name = "DIR")]
+        workspace: Option<String>,
+        /// Only say what would be removed
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Print the settings that the defaults and config.toml give, as JSON
+    Settings,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// A file, or a stored conversation.
+#[derive(Args)]
+pub struct Target {
+    /// A transcript of pi, Claude Code or Codex, a JSON list of messages, or - for standard input. It is never changed
+    #[arg(required_unless_present_any = ["conversation", "workspace"])]
+    pub file: Option<PathBuf>,
+    #[command(flatten)]
+    pub address: Address,
+}
+
+#[derive(Args)]
+pub struct Address {
+    /// The file's message format [default: recognised]
+    #[arg(long)]
+    pub format: Option<Format>,
+    /// A stored conversation, as `list` names it
+    #[arg(long, value_name = "NAME")]
+    pub conversation: Option<String>,
+    /// The stored conversation's folder [default: this one, or the only one that has the name]
+    #[arg(long, value_name = "DIR")]
+    pub workspace: Option<String>,
+}
+
+/// A target, and what is stated about it. A stored conversation keeps these statements.
+#[derive(Args)]
+pub struct Subject {
+    #[command(flatten)]
+    pub target: Target,
+    /// The conversation's model
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// The size of its window
+    #[arg(long, value_name = "TOKENS")]
+    pub context_window: Option<u64>,
+    /// What is reserved for a reply
+    #[arg(long, value_name = "TOKENS")]
+    pub max_output_tokens: Option<u64>,
+    /// The phase of the work
+    #[arg(long)]
+    pub phase: Option<Phase>,
+    /// The objective as text, or the whole goal as a JSON object
+    #[arg(long)]
+    pub goal: Option<String>,
+    /// A document to name in the summary
+    #[arg(long, value_name = "PATH")]
+    pub goal_document: Option<String>,
+    /// A text that the summary must hold as it is; may be repeated
+    #[arg(long, value_name = "TEXT")]
+    pub pin: Vec<String>,
+    #[command(flatten)]
+    pub settings: SettingFlags,
+}
+
+#[derive(Args)]
+pub struct Destination {
+    /// Write the result to a new file in the input's own format, or to standard output with -
+    #[arg(long, value_name = "PATH")]
+    pub out: Option<PathBuf>,
+    /// Write the result where the agent will find it, and print the command that resumes it
+    #[arg(long, conflicts_with = "out")]
+    pub fork: bool,
+}
+
+#[derive(Args)]
+pub struct Recall {
+    /// A FILE, unless --conversation is given; then a message id such as m41, or words to search for
+    #[arg(value_name = "WORDS")]
+    pub words: Vec<String>,
+    #[command(flatten)]
+    pub address: Address,
+    /// The message to print
+    #[arg(long, conflicts_with = "query")]
+    pub id: Option<String>,
+    /// The text to search for
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub query: Option<String>,
+    /// Begin at this character of the message
+    #[arg(long, value_name = "CHARACTERS")]
+    pub offset: Option<usize>,
+    /// Print at most this much of the message
+    #[arg(long, value_name = "TOKENS")]
+    pub max_tokens: Option<u64>,
+    /// Print at most this many hits
+    #[arg(long, value_name = "HITS")]
+    pub limit: Option<usize>,
+}

@@ -1,0 +1,102 @@
+//! Opens what a command is to work on.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::args::{Address, Subject, Target};
+use super::terminal;
+use crate::error::{Error, Kind, Result};
+use crate::transcript::Transcript;
+use crate::workspace::{Handle, Hub, Key, params, place};
+use crate::{json, tokens};
+
+/// Whether what a command does to a file is stored. A stored conversation keeps everything.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Changes {
+    Stored,
+    Forgotten,
+}
+
+impl Target {
+    pub async fn open(&self, hub: &Arc<Hub>, changes: Changes) -> Result<Arc<Handle>> {
+        let Some(path) = &self.file else { return Ok(hub.conversation(self.address.stored_key(hub)?)) };
+        if self.address.conversation.is_some() {
+            return Err(Error::invalid("--conversation", "give either a FILE or a stored conversation"));
+        }
+        tokens::preload();
+        let from_input = path == Path::new("-");
+        let transcript = match from_input {
+            true => Transcript::from_reader(std::io::stdin().lock(), self.address.format)?,
+            false => Transcript::open(&absolute(path), self.address.format)?,
+        };
+        transcript.warnings().iter().for_each(|warning| terminal::complain("warning", warning));
+        hub.open_file(transcript, changes == Changes::Forgotten || from_input).await
+    }
+}
+
+impl Address {
+    pub fn workspace(&self) -> Result<String> {
+        workspace(self.workspace.as_deref().unwrap_or("."))
+    }
+
+    fn stored_key(&self, hub: &Hub) -> Result<Key> {
+        let name = self.conversation.clone().unwrap_or_else(|| "default".to_owned());
+        let (wanted, holding) = (self.workspace()?, hub.workspaces_with(&name)?);
+        match &holding[..] {
+            _ if holding.contains(&wanted) => Ok(Key { workspace: wanted, name }),
+            [only] if self.workspace.is_none() => Ok(Key { workspace: only.clone(), name }),
+            [_, _, ..] if self.workspace.is_none() => Err(Error::invalid(
+                "--workspace",
+                format!("several workspaces have this conversation; name one of {}", holding.join(", ")),
+            )),
+            _ => Err(Kind::NotFound.error(format!(
+                "No conversation \"{name}\" is stored there. `compaction-ls list` shows the stored ones."
+            ))),
+        }
+    }
+}
+
+impl Subject {
+    pub async fn open(&self, hub: &Arc<Hub>, changes: Changes) -> Result<Arc<Handle>> {
+        hub.set_settings(self.settings.over(&hub.settings())?);
+        let update = params::Update {
+            model: self.model.clone().map(Some),
+            context_window: self.context_window.map(Some),
+            max_output_tokens: self.max_output_tokens.map(Some),
+            auto_compact: None,
+            phase: self.phase.map(Some),
+            goal: self.goal.as_deref().map(goal).transpose()?,
+            goal_document: self.goal_document.clone().map(Some),
+        };
+        let (handle, pins) = (self.target.open(hub, changes).await?, self.pin.clone());
+        handle
+            .call(|live| {
+                live.update(update)?;
+                pins.into_iter().try_for_each(|text| live.pin(params::Pin { text }).map(drop))
+            })
+            .await?;
+        Ok(handle)
+    }
+}
+
+fn goal(text: &str) -> Result<Value> {
+    match text.trim_start().starts_with('{') {
+        true => json::parse(text.as_bytes()).map_err(|error| Error::invalid("--goal", error)),
+        false => Ok(json!({"objective": text})),
+    }
+}
+
+/// A folder's path, or a URI as `list --json` prints it.
+pub fn workspace(given: &str) -> Result<String> {
+    if given.contains("://") || given == place::GLOBAL {
+        place::from_uri(given)
+    } else {
+        Ok(place::from_path(Path::new(given)))
+    }
+}
+
+pub fn absolute(path: &Path) -> std::path::PathBuf {
+    std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
+}

@@ -1,0 +1,86 @@
+//! Opens the database. Nothing is written before it is known to be ours, whole and of our version.
+
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, OpenFlags};
+use url::Url;
+
+use super::{Fault, private};
+
+pub const FORMAT_VERSION: i64 = 1;
+/// "CMPL"
+const APPLICATION_ID: i64 = 0x434d_504c;
+/// Another process may be importing a large file.
+const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
+/// A check reads the whole file. Damage in a larger one shows when a request meets it.
+const LARGEST_CHECKED_BYTES: u64 = 32 << 20;
+
+pub fn open(path: &Path, check: bool) -> Result<Connection, Fault> {
+    if !path.exists() {
+        // SQLite gives its other files the permissions of this one.
+        private::open(path)?;
+    }
+    let connection =
+        Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    connection.busy_timeout(BUSY_TIMEOUT)?;
+    if is_blank(&connection)? {
+        create(&connection, path)?;
+    } else if check && path.metadata()?.len() <= LARGEST_CHECKED_BYTES {
+        let verdict: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
+        if verdict != "ok" {
+            return Err(Fault::Damaged);
+        }
+    }
+    // NORMAL: a commit is with the system before it is acknowledged, so it survives a kill.
+    connection
+        .execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608")?;
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
+    Ok(connection)
+}
+
+/// For a folder that we may not write to, as in an agent's sandbox. SQLite cannot make its
+/// working files there, and their absence shows that nobody else has the database open.
+pub fn open_frozen(path: &Path) -> Result<Connection, Fault> {
+    let uri = Url::from_file_path(path).map_err(|()| Fault::Io(std::io::ErrorKind::InvalidFilename.into()))?;
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    let connection = Connection::open_with_flags(format!("{uri}?immutable=1"), flags)?;
+    is_blank(&connection)?;
+    Ok(connection)
+}
+
+/// Fails for a database that is neither blank nor ours.
+fn is_blank(connection: &Connection) -> Result<bool, Fault> {
+    let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) \
+                 FROM pragma_application_id, pragma_user_version";
+    match connection.query_row(query, [], |row| Ok((row.get(0)?, row.get(1)?, row.get::<_, i64>(2)?)))? {
+        (0, 0, 0) => Ok(true),
+        (APPLICATION_ID, FORMAT_VERSION, _) => Ok(false),
+        (_, version, _) if version > FORMAT_VERSION => Err(Fault::Newer(version)),
+        _ => Err(Fault::Damaged),
+    }
+}
+
+fn create(connection: &Connection, path: &Path) -> Result<(), Fault> {
+    // SQLite does not wait for others when it switches to WAL, so creators take turns.
+    let turn = private::open(&path.with_file_name("locks").join("create"))?;
+    turn.lock()?;
+    if is_blank(connection)? {
+        let schema = include_str!("schema.sql");
+        let started = std::time::Instant::now();
+        while let Err(error) = connection.execute_batch("PRAGMA journal_mode = WAL") {
+            if error.sqlite_error_code() != Some(rusqlite::ErrorCode::DatabaseBusy) || started.elapsed() > BUSY_TIMEOUT
+            {
+                return Err(error.into());
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        connection.execute_batch(&format!(
+            "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE; {schema}
+             PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION}; COMMIT"
+        ))?;
+    }
+    Ok(())
+}

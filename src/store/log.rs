@@ -1,0 +1,164 @@
+//! The queries, inside one transaction.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use rusqlite::{Connection, OptionalExtension, params};
+use serde::{Deserialize, Serialize};
+
+use super::{Fault, Key};
+use crate::conversation::{Batch, Entry, MessageId, Origin, Original};
+use crate::format::{Format, Message};
+
+type Result<T> = std::result::Result<T, Fault>;
+
+pub struct Log<'a>(pub(super) &'a Connection);
+
+/// A conversation's number in the store.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Row(i64);
+
+pub struct Stored {
+    pub sequence: i64,
+    pub written_us: i64,
+    pub entry: Entry,
+}
+
+pub struct Listed {
+    pub key: Key,
+    pub written_us: i64,
+    pub bytes: u64,
+}
+
+/// What an [`Original`] holds beside its message.
+#[derive(Serialize, Deserialize)]
+struct Facts(Origin, Option<i64>, Vec<String>);
+
+impl Log<'_> {
+    pub fn find(&self, key: &Key) -> Result<Option<Row>> {
+        let mut query = self.0.prepare_cached("SELECT id FROM conversations WHERE name = ? AND workspace = ?")?;
+        Ok(query.query_row([&key.name, &key.workspace], |row| row.get(0).map(Row)).optional()?)
+    }
+
+    /// The workspaces that have a conversation of this name.
+    pub fn workspaces_with(&self, name: &str) -> Result<Vec<String>> {
+        let mut query = self.0.prepare_cached("SELECT workspace FROM conversations WHERE name = ? ORDER BY id")?;
+        Ok(query.query_map([name], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    pub fn create(&self, key: &Key) -> Result<Row> {
+        self.0.execute("INSERT INTO conversations (name, workspace) VALUES (?, ?)", [&key.name, &key.workspace])?;
+        Ok(Row(self.0.last_insert_rowid()))
+    }
+
+    pub fn delete(&self, row: Row) -> Result<()> {
+        for statement in [
+            "DELETE FROM messages WHERE conversation = ?",
+            "DELETE FROM entries WHERE conversation = ?",
+            "DELETE FROM conversations WHERE id = ?",
+        ] {
+            self.0.execute(statement, [row.0])?;
+        }
+        Ok(())
+    }
+
+    pub fn list(&self, workspace: Option<&str>) -> Result<Vec<Listed>> {
+        let mut query = self.0.prepare_cached(
+            "SELECT workspace, name,
+                (SELECT written_us FROM entries WHERE conversation = c.id ORDER BY sequence DESC LIMIT 1),
+                (SELECT total(octet_length(entry)) FROM entries WHERE conversation = c.id)
+                    + (SELECT total(octet_length(json)) FROM messages WHERE conversation = c.id)
+             FROM conversations AS c WHERE ?1 IS NULL OR workspace = ?1",
+        )?;
+        let rows = query.query_map([workspace], |row| {
+            Ok(Listed {
+                key: Key { workspace: row.get(0)?, name: row.get(1)? },
+                written_us: row.get::<_, Option<i64>>(2)?.unwrap_or(0),
+                bytes: row.get::<_, f64>(3)? as u64,
+            })
+        })?;
+        Ok(rows.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// Stores a batch after the entry numbered `last`.
+    pub fn append(&self, row: Row, last: i64, written_us: i64, batch: &Batch) -> Result<()> {
+        let mut insert = self.0.prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?)")?;
+        for (sequence, entry) in (last + 1..).zip(&batch.entries) {
+            let reopens = entry.reopens().map(|position| position as i64);
+            insert.execute(params![row.0, sequence, written_us, reopens, to_text(entry)?])?;
+        }
+        let mut insert = self.0.prepare_cached("INSERT INTO messages VALUES (?, ?, ?, ?)")?;
+        for original in &batch.originals {
+            let facts = to_text(&Facts(original.origin, original.time, original.failed_calls.clone()))?;
+            insert.execute(params![row.0, original.id.0, facts, original.message.json()])?;
+        }
+        Ok(())
+    }
+
+    pub fn copy_messages(&self, from: Row, to: Row) -> Result<()> {
+        self.0.execute(
+            "INSERT INTO messages SELECT ?, id, facts, json FROM messages WHERE conversation = ?",
+            [to.0, from.0],
+        )?;
+        Ok(())
+    }
+
+    /// Visits the entries after `last` in order.
+    pub fn entries(
+        &self,
+        row: Row,
+        last: i64,
+        mut visit: impl FnMut(Stored) -> ControlFlow<()>,
+    ) -> Result<ControlFlow<()>> {
+        let mut query = self.0.prepare_cached(
+            "SELECT sequence, written_us, entry FROM entries WHERE conversation = ? AND sequence > ? ORDER BY sequence",
+        )?;
+        let mut rows = query.query([row.0, last])?;
+        while let Some(row) = rows.next()? {
+            if visit(Stored { sequence: row.get(0)?, written_us: row.get(1)?, entry: parsed(row, 2)? }).is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    /// Each undo and rewind, with the first position that it needs.
+    pub fn reopenings(&self, row: Row) -> Result<Vec<(i64, usize)>> {
+        let mut query = self
+            .0
+            .prepare_cached("SELECT sequence, reopens FROM entries WHERE conversation = ? AND reopens NOTNULL")?;
+        let rows = query.query_map([row.0], |row| Ok((row.get(0)?, row.get::<_, i64>(1)? as usize)))?;
+        Ok(rows.collect::<rusqlite::Result<_>>()?)
+    }
+
+    pub fn original(&self, row: Row, format: Format, id: MessageId) -> Result<Option<Original>> {
+        let mut query =
+            self.0.prepare_cached("SELECT id, facts, json FROM messages WHERE conversation = ? AND id = ?")?;
+        query.query(params![row.0, id.0])?.next()?.map(|row| original(row, format)).transpose()
+    }
+
+    pub fn each_original(&self, row: Row, format: Format, mut visit: impl FnMut(Original)) -> Result<()> {
+        let mut query =
+            self.0.prepare_cached("SELECT id, facts, json FROM messages WHERE conversation = ? ORDER BY id")?;
+        let mut rows = query.query([row.0])?;
+        while let Some(row) = rows.next()? {
+            visit(original(row, format)?);
+        }
+        Ok(())
+    }
+}
+
+fn original(row: &rusqlite::Row, format: Format) -> Result<Original> {
+    let Facts(origin, time, failed_calls) = parsed(row, 1)?;
+    let message = Message::new(format, &parsed(row, 2)?).map_err(|_| Fault::Damaged)?;
+    Ok(Original { id: MessageId::new(row.get(0)?), message: Arc::new(message), origin, time, failed_calls })
+}
+
+fn to_text(value: &impl Serialize) -> Result<String> {
+    Ok(serde_json::to_string(value).map_err(std::io::Error::from)?)
+}
+
+fn parsed<T: serde::de::DeserializeOwned>(row: &rusqlite::Row, column: usize) -> Result<T> {
+    let text = row.get_ref(column)?.as_str().map_err(|_| Fault::Damaged)?;
+    serde_json::from_str(text).map_err(|_| Fault::Damaged)
+}

@@ -1,0 +1,177 @@
+//! The logs of all conversations, in one SQLite file that several processes share.
+
+mod connect;
+mod lock;
+mod log;
+pub mod private;
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use parking_lot::Mutex;
+use rusqlite::{Connection, ErrorCode};
+
+pub use lock::CompactionLock;
+pub use log::{Listed, Log, Row, Stored};
+
+use crate::error::{Error, Kind, Result};
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize)]
+pub struct Key {
+    /// The URI of the canonical path.
+    pub workspace: String,
+    #[serde(rename = "conversation")]
+    pub name: String,
+}
+
+/// Nothing is opened before it is needed, and nothing is created by reading.
+pub struct Store {
+    folder: PathBuf,
+    path: PathBuf,
+    /// One writer: threads queue here more fairly than they would inside SQLite.
+    writer: Mutex<Option<Connection>>,
+    readers: Mutex<Vec<Connection>>,
+    checked: AtomicBool,
+    damaged: AtomicBool,
+}
+
+/// What can go wrong inside a transaction.
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error(transparent)]
+    Sqlite(#[from] rusqlite::Error),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error("damaged")]
+    Damaged,
+    #[error("format version {0}")]
+    Newer(i64),
+    /// The caller's own error, which ends the transaction.
+    #[error(transparent)]
+    Refused(#[from] Error),
+}
+
+impl Store {
+    pub fn new(folder: &Path) -> Self {
+        Self {
+            folder: folder.to_owned(),
+            path: folder.join("store.sqlite3"),
+            writer: Mutex::default(),
+            readers: Mutex::default(),
+            checked: AtomicBool::new(false),
+            damaged: AtomicBool::new(false),
+        }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Reads one consistent state. `None` where nothing was ever stored.
+    pub fn read<T>(&self, read: impl FnOnce(&Log) -> Result<T, Fault>) -> Result<Option<T>> {
+        let pooled = self.readers.lock().pop();
+        if pooled.is_none() && !self.path.exists() {
+            return Ok(None);
+        }
+        let connection = match pooled.map_or_else(|| self.connect(), Ok) {
+            Err(Fault::Sqlite(error)) if is_read_only(&error) && !self.path.with_extension("sqlite3-wal").exists() => {
+                let frozen = connect::open_frozen(&self.path).and_then(|frozen| transact(&frozen, "BEGIN", read));
+                return frozen.map(Some).map_err(|fault| self.explain(fault));
+            }
+            opened => opened.map_err(|fault| self.explain(fault))?,
+        };
+        let result = transact(&connection, "BEGIN", read);
+        self.readers.lock().push(connection);
+        result.map(Some).map_err(|fault| self.explain(fault))
+    }
+
+    /// Runs `write` while no other process writes, and stores all of it or nothing.
+    pub fn write<T>(&self, write: impl FnOnce(&Log) -> Result<T, Fault>) -> Result<T> {
+        self.with_writer(|connection| transact(connection, "BEGIN IMMEDIATE", write))
+    }
+
+    /// Makes deleted text leave the write-ahead log, and with `shrink` gives its space back.
+    pub fn scrub(&self, shrink: bool) -> Result<()> {
+        let vacuum = if shrink { "VACUUM;" } else { "" };
+        self.with_writer(|connection| {
+            Ok(connection.execute_batch(&format!("{vacuum} PRAGMA wal_checkpoint(TRUNCATE)"))?)
+        })
+    }
+
+    /// Folds the write-ahead log into the database, if no other process has it open.
+    pub fn close(&self) {
+        if !self.damaged.load(Ordering::Relaxed) {
+            self.readers.lock().clear();
+            self.writer.lock().take();
+        }
+    }
+
+    fn with_writer<T>(&self, work: impl FnOnce(&Connection) -> Result<T, Fault>) -> Result<T> {
+        let mut writer = self.writer.lock();
+        let connection = match writer.take() {
+            _ if self.damaged.load(Ordering::Relaxed) => Err(Fault::Damaged),
+            Some(connection) => Ok(connection),
+            None => self.connect(),
+        };
+        connection.and_then(|connection| work(writer.insert(connection))).map_err(|fault| self.explain(fault))
+    }
+
+    fn connect(&self) -> Result<Connection, Fault> {
+        let connection = connect::open(&self.path, !self.checked.load(Ordering::Relaxed))?;
+        self.checked.store(true, Ordering::Relaxed);
+        Ok(connection)
+    }
+
+    fn explain(&self, fault: Fault) -> Error {
+        let path = self.path.display();
+        let code = match &fault {
+            Fault::Sqlite(error) => error.sqlite_error_code(),
+            _ => None,
+        };
+        Kind::Storage.error(match (fault, code) {
+            (Fault::Refused(error), _) => return error,
+            (Fault::Damaged, _) | (_, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) => {
+                self.damaged.store(true, Ordering::Relaxed);
+                format!("The store {path} is damaged, and was left as it is. Restore it from a backup or move it away, then restart.")
+            }
+            (Fault::Newer(version), _) => format!(
+                "The store {path} has format version {version}, from a newer compaction-ls; this one reads version {}. \
+                 It was left as it is. Upgrade compaction-ls.",
+                connect::FORMAT_VERSION
+            ),
+            (_, Some(ErrorCode::DatabaseBusy)) => format!("Another process keeps the store {path} locked. Try again."),
+            (_, Some(ErrorCode::DiskFull)) => format!("The disk of {path} is full, and nothing was stored. Free some space and try again."),
+            (fault, _) => return self.cannot_write(&fault),
+        })
+    }
+
+    pub fn cannot_write(&self, cause: &impl Display) -> Error {
+        Kind::Storage.error(format!(
+            "Cannot use the data folder {} ({cause}), and nothing was stored. Check its free space and permissions, or set \
+             COMPACTION_LS_HOME.",
+            self.folder.display()
+        ))
+    }
+}
+
+fn is_read_only(error: &rusqlite::Error) -> bool {
+    matches!(error.sqlite_error_code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
+}
+
+fn transact<T>(connection: &Connection, begin: &str, work: impl FnOnce(&Log) -> Result<T, Fault>) -> Result<T, Fault> {
+    /// Rolls back whatever is still open, after an error or a panic.
+    struct Open<'a>(&'a Connection);
+    impl Drop for Open<'_> {
+        fn drop(&mut self) {
+            if !self.0.is_autocommit() {
+                let _ = self.0.execute_batch("ROLLBACK");
+            }
+        }
+    }
+    connection.prepare_cached(begin)?.execute([])?;
+    let _open = Open(connection);
+    let result = work(&Log(connection))?;
+    connection.prepare_cached("COMMIT")?.execute([])?;
+    Ok(result)
+}

@@ -1,0 +1,58 @@
+//! A conversation whose messages are in a file, with our entries laid over them.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use rustc_hash::FxHashMap;
+
+use super::replica::Replica;
+use crate::conversation::{Conversation, Entry, MessageId, Original};
+use crate::transcript::Transcript;
+
+#[derive(Default)]
+pub struct Attached {
+    /// Gone where the file has been deleted.
+    pub transcript: Option<Transcript>,
+    /// With our compactions: what a fork would hold.
+    pub state: Conversation,
+    /// Without them, if there are any: what the agent really has.
+    pub actual: Option<Conversation>,
+    /// Grows only, so that a branch which the agent leaves can still be recalled.
+    pub texts: FxHashMap<MessageId, Original>,
+    /// 0 for a fork that no agent has resumed.
+    pub active_us: i64,
+}
+
+impl Attached {
+    pub fn path(&self) -> Option<PathBuf> {
+        self.transcript.as_ref()?.path().map(Path::to_owned)
+    }
+
+    /// Builds the state anew. Counts are cached with the messages, so this reads no text.
+    pub fn rebuild(&mut self, replica: &Replica) {
+        let mut state = replica.state.clone();
+        self.active_us = 0;
+        if let Some(transcript) = &self.transcript {
+            let thread = transcript.thread();
+            let batch = state.plan_thread(&thread, &replica.lineage);
+            self.texts.extend(batch.originals.into_iter().map(|original| (original.id, original)));
+            batch.entries.into_iter().for_each(|entry| state.apply(entry));
+            if replica.lineage.has_grown(&thread) {
+                let modified = transcript.path().and_then(|path| path.metadata().ok()?.modified().ok());
+                self.active_us = super::micros(modified.unwrap_or_else(SystemTime::now));
+            }
+        }
+        let changes_context = |entry: &Entry| entry.is_rewrite() || entry.reopens().is_some();
+        let actual = replica.overlay.iter().any(changes_context).then(|| state.clone());
+        replica.overlay.iter().for_each(|entry| state.apply(entry.clone()));
+        self.actual = actual.filter(|_| !state.undoable().is_empty()).map(|mut actual| {
+            replica
+                .overlay
+                .iter()
+                .filter(|entry| !changes_context(entry))
+                .for_each(|entry| actual.apply(entry.clone()));
+            actual
+        });
+        self.state = state;
+    }
+}

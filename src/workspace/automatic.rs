@@ -1,0 +1,113 @@
+//! Starts compaction when it is due, and holds back when it cannot help.
+
+use std::sync::Arc;
+
+use super::results::{State, Work};
+use super::run::{Begun, Control};
+use super::{Live, params};
+use crate::compaction::cut;
+use crate::compaction::policy::{Level, Policy};
+use crate::conversation::{Slot, Trigger};
+use crate::error::{Error, Kind};
+use crate::settings::Settings;
+use crate::text::grouped;
+
+/// The last attempt, which left compaction due.
+pub(super) struct Rest {
+    policy: Policy,
+    /// What lay before the tail after that attempt.
+    summarisable: u64,
+    warnings: Vec<String>,
+}
+
+impl Live {
+    pub(super) fn change_settings(&mut self, settings: Arc<Settings>) {
+        if self.settings != settings {
+            (self.settings, self.rest) = (settings, None);
+            self.start_due_work();
+            self.publish();
+        }
+    }
+
+    pub(super) fn compacts_by_itself(&self) -> bool {
+        self.file.is_none() && self.conversation().options.auto_compact.unwrap_or(self.settings.auto_compact)
+    }
+
+    pub(super) fn is_due(&self) -> bool {
+        self.policy().is_due(self.conversation().used())
+    }
+
+    pub(super) fn start_due_work(&mut self) {
+        let (policy, conversation) = (self.policy(), self.conversation());
+        let held_back = conversation.just_undone && !policy.overflows(conversation.used());
+        if self.hub.events.is_none() || self.file.is_some() || self.running.is_some() || held_back {
+            return;
+        }
+        self.clear_if_worthwhile(&policy);
+        if !self.is_due() {
+            self.rest = None;
+        } else if self.compacts_by_itself() && self.is_worth_trying(&policy) {
+            let reason = match self.begin(params::Run::default(), Trigger::Auto, Control::default()) {
+                Ok(Begun::Running(_)) | Err(Error::Failed { kind: Kind::Busy, .. }) => return,
+                Ok(Begun::Skipped(outcome)) => self.why_still_due().or(outcome.reason).unwrap_or_default(),
+                Err(error) => error.to_string(),
+            };
+            self.announce(Work::Full, Trigger::Auto, State::Started, None);
+            self.announce(Work::Full, Trigger::Auto, State::Failed, Some(reason.clone()));
+            self.rest_if_due(vec![reason]);
+        }
+    }
+
+    fn clear_if_worthwhile(&mut self, policy: &Policy) {
+        if !self.settings.microcompacts_by_itself() || policy.level(self.conversation().used()) == Level::Ok {
+            return;
+        }
+        let rule = self.clearing_rule();
+        // The running total is free, and rules out most calls of the exact selection.
+        if self.usage().reclaimable_tokens >= policy.worthwhile()
+            && rule.select(self.conversation(), super::now_ms(), true).saving >= policy.worthwhile()
+        {
+            // A failure has been announced, and the full compaction may still help.
+            let _ = self.clear(&rule, Trigger::Auto);
+        }
+    }
+
+    fn is_worth_trying(&self, policy: &Policy) -> bool {
+        let Some(rest) = self.rest.as_ref().filter(|rest| rest.policy == *policy) else { return true };
+        let can_help = !policy.is_due(self.fixed_tokens()) || policy.overflows(self.conversation().used());
+        can_help && self.summarisable() >= rest.summarisable.saturating_add(policy.worthwhile())
+    }
+
+    /// Holds automatic compaction back until there is a good deal more to summarise.
+    pub(super) fn rest_if_due(&mut self, warnings: Vec<String>) {
+        self.rest = self.is_due().then(|| Rest { policy: self.policy(), summarisable: self.summarisable(), warnings });
+    }
+
+    pub(super) fn standing_warnings(&self) -> Vec<String> {
+        self.rest.as_ref().filter(|_| self.is_due()).map(|rest| rest.warnings.clone()).unwrap_or_default()
+    }
+
+    /// The reason, where no compaction can bring the context below the threshold.
+    pub(super) fn why_still_due(&self) -> Option<String> {
+        let (fixed, policy) = (self.fixed_tokens(), self.policy());
+        policy.is_due(fixed).then(|| {
+            format!(
+                "Compaction cannot get below the threshold: the system prompt and the unseen part (such as tool definitions) \
+                 alone take {} of {} tokens. Shorten those, reserve less for output, or set a larger `contextWindow`.",
+                grouped(fixed),
+                grouped(policy.window)
+            )
+        })
+    }
+
+    fn fixed_tokens(&self) -> u64 {
+        let breakdown = self.conversation().meter.breakdown(&self.conversation().tally);
+        breakdown.system + breakdown.unseen
+    }
+
+    fn summarisable(&self) -> u64 {
+        let conversation = self.conversation();
+        let cut = cut::choose(conversation, self.settings.keep_recent_tokens, &self.policy());
+        conversation.meter.tokens(conversation.live().iter().take(cut - conversation.cut()).map(Slot::size).sum())
+    }
+}

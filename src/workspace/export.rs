@@ -1,0 +1,170 @@
+//! Writes the context as a new file, and stores the past that a fork is made from.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use rustc_hash::FxHashMap;
+
+use super::import::{resolve, session_name};
+use super::messages::Item;
+use super::results::Exported;
+use super::{Key, Live, params, place};
+use crate::conversation::{Batch, Entry, MessageId, Source, Step};
+use crate::error::{Kind, Result};
+use crate::format::Role;
+use crate::store::private;
+use crate::transcript::{self, Fork, ForkMessage, Transcript, Written};
+
+impl Live {
+    pub fn export(&mut self, params: params::Export) -> Result<Exported> {
+        let fork = self.fork()?;
+        let path = match params.path {
+            Some(path) => Some(resolve(&self.key.workspace, &path)),
+            None if fork.source == Source::Client => Some(self.export_path(&fork)?),
+            None => None,
+        };
+        let write = |live: &Self| transcript::write_fork(&fork, live.transcript(), path.as_deref());
+        let Written { path, resume_command, cwd } = if fork.source == Source::Client {
+            write(self)?
+        } else {
+            self.with_past(&fork, |live| write(live).map(|written| (Some(written.path.clone()), written)))?
+        };
+        Ok(Exported { path, resume_command, cwd })
+    }
+
+    /// The bytes that an export would write.
+    pub fn export_bytes(&mut self) -> Result<Vec<u8>> {
+        let fork = self.fork()?;
+        let render = |live: &Self| transcript::render_fork(&fork, live.transcript());
+        if fork.source == Source::Client {
+            render(self)
+        } else {
+            self.with_past(&fork, |live| Ok((None, render(live)?)))
+        }
+    }
+
+    fn export_path(&self, fork: &Fork) -> Result<PathBuf> {
+        let folder = self.hub.store.folder().join("exports");
+        private::create_folder(&folder).map_err(|error| self.hub.store.cannot_write(&error))?;
+        Ok(folder.join(format!("{}.json", fork.session_id)))
+    }
+
+    fn fork(&mut self) -> Result<Fork> {
+        let items = self.items()?;
+        let conversation = self.conversation();
+        let format =
+            conversation.format.ok_or_else(|| Kind::NotFound.error("This conversation has no messages to export."))?;
+        let session_id = transcript::new_session_id(conversation.source);
+        let mut fork = Fork {
+            source: conversation.source,
+            format,
+            cwd: self
+                .transcript()
+                .and_then(Transcript::cwd)
+                .map(Path::to_owned)
+                .or_else(|| place::to_path(&self.key.workspace)),
+            model: conversation.model().map(str::to_owned),
+            window: conversation.observed_window,
+            system: Vec::new(),
+            summary: None,
+            messages: Vec::new(),
+            note: None,
+            tokens_before: self.file.as_ref().and_then(|file| file.actual.as_ref()).unwrap_or(conversation).used(),
+            session_id,
+        };
+        for item in items {
+            match item {
+                Item::Summary { text, .. } => fork.summary = Some(text),
+                Item::Message { original, edited } => {
+                    let leads = original.message.view.role == Role::System
+                        && fork.summary.is_none()
+                        && fork.messages.is_empty();
+                    let file_id = self.transcript().and_then(|_| self.replica.lineage.file_id(original.id));
+                    let list = if leads { &mut fork.system } else { &mut fork.messages };
+                    list.push(ForkMessage { original, file_id, edited });
+                }
+            }
+        }
+        if fork.source != Source::Client && conversation.in_force().next().is_some() {
+            let note = self.recall_note(&session_name(fork.source, &fork.session_id));
+            match &mut fork.summary {
+                Some(summary) => summary.extend(["\n\n## Recall\n", &note]),
+                None => fork.note = Some(note),
+            }
+        }
+        Ok(fork)
+    }
+
+    /// Names the binary and the data folder, since the agent's shell may know neither.
+    fn recall_note(&self, name: &str) -> String {
+        let binary = std::env::current_exe().unwrap_or_else(|_| "compaction-ls".into());
+        let (binary, home) = (binary.to_string_lossy(), self.hub.store.folder().to_string_lossy());
+        let words = [&binary, "recall", "--home", &home, "--conversation", name];
+        let command = crate::text::shell_line(&words);
+        format!(
+            "Nothing that was summarised or cleared is lost. To read a message in full, run this with its id in place of m1:\n\
+             {command} m1\n\
+             To search all earlier messages, give words in place of the id."
+        )
+    }
+
+    /// Stores the fork's past before `write` makes its file, which a follower may see at once.
+    fn with_past<T>(&self, fork: &Fork, write: impl FnOnce(&Self) -> Result<(Option<PathBuf>, T)>) -> Result<T> {
+        let key =
+            Key { workspace: self.replica.key.workspace.clone(), name: session_name(fork.source, &fork.session_id) };
+        let mut past = self.past()?;
+        // The file's path is not known yet; a follower attaches by the session's id.
+        past.entries
+            .extend([Entry::Forked { written: self.written_ids(fork)? }, Entry::Followed { path: PathBuf::new() }]);
+        let (store, now) = (&self.hub.store, super::micros(SystemTime::now()));
+        let row = store.write(|log| {
+            let row = log.create(&key)?;
+            self.replica.row.map(|parent| log.copy_messages(parent, row)).transpose()?;
+            log.append(row, 0, now, &past).map(|()| row)
+        })?;
+        match write(self) {
+            Ok((None, result)) => Ok(result),
+            Ok((Some(path), result)) => {
+                store.write(|log| log.append(row, past.entries.len() as i64, now, &Entry::Followed { path }.into()))?;
+                Ok(result)
+            }
+            Err(error) => store.write(|log| log.delete(row)).and(Err(error)),
+        }
+    }
+
+    /// The whole log as if the file's messages had been appended to it, with those messages.
+    fn past(&self) -> Result<Batch> {
+        let mut past = Batch::default();
+        self.each_own_entry(|entry| past.entries.push(entry))?;
+        if let Some(transcript) = self.transcript() {
+            let batch = self.replica.state.plan_thread(&transcript.thread(), &self.replica.lineage);
+            past.entries.extend(batch.entries);
+            past.originals = batch.originals;
+        }
+        past.entries.extend(self.replica.overlay.iter().cloned());
+        past.entries.retain(|entry| !matches!(entry, Entry::Previewed(_)));
+        Ok(past)
+    }
+
+    /// For each message of the fork's file, the id that it has here.
+    fn written_ids(&self, fork: &Fork) -> Result<Vec<Option<MessageId>>> {
+        let mut ours: FxHashMap<u64, VecDeque<MessageId>> = FxHashMap::default();
+        for ForkMessage { original, .. } in fork.system.iter().chain(&fork.messages) {
+            ours.entry(original.message.fingerprint().shape).or_default().push_back(original.id);
+        }
+        let thread = Transcript::from_reader(&transcript::render_fork(fork, self.transcript())?[..], None)?.thread();
+        let mut written = vec![None; thread.last_id.0 as usize];
+        let read_back = thread.steps.iter().flat_map(|step| match step {
+            Step::Message(original) => std::slice::from_ref(original),
+            Step::Compacted { opening, .. } => opening,
+            Step::Report(_) => &[],
+        });
+        for original in read_back {
+            if let Some(place) = written.get_mut((original.id.0 as usize).wrapping_sub(1)) {
+                *place = ours.get_mut(&original.message.fingerprint().shape).and_then(VecDeque::pop_front);
+            }
+        }
+        Ok(written)
+    }
+}

@@ -1,0 +1,255 @@
+//! A full compaction: take a snapshot, leave the queue, summarise, and come back to commit.
+
+use std::sync::Arc;
+
+use futures::FutureExt;
+use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
+
+use super::commit::Proposal;
+use super::results::{Outcome, State, Verdict, Work};
+use super::summarise::{self, Draft, Snapshot};
+use super::{Handle, Live, params};
+use crate::compaction::{cut, frame};
+use crate::conversation::{Size, Slot, Span, Trigger};
+use crate::error::{Error, Kind, Result};
+use crate::store::{CompactionLock, Row};
+use crate::text::grouped;
+use crate::tokens;
+
+/// The introduction and the nine headings take most of this.
+const LEAST_SUMMARY_TOKENS: u64 = 200;
+
+/// Told what a compaction is doing, in a few words.
+pub type Progress = Arc<dyn Fn(String) + Send + Sync>;
+
+/// The caller's hold on a compaction.
+#[derive(Clone)]
+pub struct Control {
+    pub cancel: CancellationToken,
+    pub progress: Progress,
+}
+
+impl Default for Control {
+    fn default() -> Self {
+        Self { cancel: CancellationToken::new(), progress: Arc::new(drop) }
+    }
+}
+
+pub(super) struct Running {
+    pub preview: bool,
+    /// Cancelled when the compaction is over, however it ended.
+    pub over: CancellationToken,
+    trigger: Trigger,
+    cancel: CancellationToken,
+    /// The log as the snapshot saw it.
+    basis: (Option<Row>, u64),
+    _lock: Option<CompactionLock>,
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.cancel.cancel();
+        self.over.cancel();
+    }
+}
+
+pub(super) enum Begun {
+    Skipped(Box<Outcome>),
+    Running(oneshot::Receiver<Result<Outcome>>),
+}
+
+impl Handle {
+    pub async fn run(self: Arc<Self>, params: params::Run, control: Control) -> Result<Outcome> {
+        match self.call(move |live| live.begin(params, Trigger::Manual, control)).await? {
+            Begun::Skipped(outcome) => Ok(*outcome),
+            Begun::Running(outcome) => outcome.await.unwrap_or(Err(Error::Internal)),
+        }
+    }
+}
+
+impl Live {
+    pub(super) fn begin(&mut self, params: params::Run, trigger: Trigger, control: Control) -> Result<Begun> {
+        if params.max_summary_tokens == Some(0) {
+            return Err(Error::invalid("maxSummaryTokens", "must be at least 1"));
+        }
+        if control.cancel.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        let lock = self.lock()?;
+        // Another process may have compacted just before it let go of the lock.
+        self.catch_up()?;
+        if trigger == Trigger::Auto && !self.is_due() {
+            return Err(busy());
+        }
+        let snapshot = match self.snapshot(&params, trigger) {
+            Ok(snapshot) => snapshot,
+            Err(reason) => return Ok(Begun::Skipped(Box::new(self.skipped(reason)))),
+        };
+        let handle = self.handle.upgrade().ok_or(Error::Internal)?;
+        let cancel = control.cancel.child_token();
+        let over = CancellationToken::new();
+        let basis = (self.replica.row, self.replica.revocations);
+        let preview = snapshot.preview;
+        self.running =
+            Some(Running { preview, over: over.clone(), trigger, cancel: cancel.clone(), basis, _lock: lock });
+        self.announce(Work::Full, trigger, State::Started, None);
+
+        let (reply, outcome) = oneshot::channel();
+        let hub = Arc::clone(&self.hub);
+        let job = async move {
+            let snapshot = Arc::new(snapshot);
+            let needs_model = snapshot.settings.provider.is_some();
+            let work =
+                std::panic::AssertUnwindSafe(summarise::summarise(&hub, &snapshot, control.progress)).catch_unwind();
+            let draft = tokio::select! {
+                draft = work => draft.unwrap_or(Err(Error::Internal)),
+                () = cancel.cancelled() => Err(Error::Cancelled),
+                () = hub.stopping.cancelled(), if needs_model => Err(Error::Cancelled),
+            };
+            let _ = reply.send(handle.call_as_is(move |live| live.finish(&snapshot, draft, &over)).await);
+        };
+        self.hub.jobs.spawn_on(job, &self.hub.runtime);
+        Ok(Begun::Running(outcome))
+    }
+
+    /// Fails while another compaction runs, here or in another process.
+    pub(super) fn lock(&mut self) -> Result<Option<CompactionLock>> {
+        if self.running.as_ref().is_some_and(|running| running.cancel.is_cancelled()) {
+            self.cancel_run();
+        }
+        match self.running {
+            Some(_) => Err(busy()),
+            None if self.scratch || !self.exists() => Ok(None),
+            None => self.hub.store.lock(&self.replica.key)?.map(Some).ok_or_else(busy),
+        }
+    }
+
+    /// What a summary would be made from, or why there is nothing to gain.
+    pub(super) fn snapshot(&self, params: &params::Run, trigger: Trigger) -> Result<Snapshot, String> {
+        let (conversation, policy) = (self.conversation(), self.policy());
+        let keep = params.keep_recent_tokens.unwrap_or(self.settings.keep_recent_tokens);
+        let cut = cut::choose(conversation, keep, &policy);
+        let Some(span) = conversation.history.span(cut).filter(|_| cut > conversation.cut()) else {
+            return Err(self.why_nothing_to_summarise(policy.tail_budget(keep)));
+        };
+        let wanted = policy.summary_budget(params.max_summary_tokens.unwrap_or(self.settings.max_summary_tokens));
+        let room = self.room_for_summary(span);
+        if room < LEAST_SUMMARY_TOKENS {
+            return Err(
+                "the messages before the kept tail are shorter than a summary would be, so there is nothing to free"
+                    .to_owned(),
+            );
+        }
+        let marks = conversation.history.marks().take(cut);
+        Ok(Snapshot {
+            key: self.key.clone(),
+            settings: Arc::clone(&self.settings),
+            trigger,
+            preview: params.preview == Some(true),
+            span,
+            base: self.base(),
+            shelf: self.shelf(),
+            ids: marks.map(|mark| mark.id).collect(),
+            inherited: conversation.inherited().to_vec(),
+            tail: conversation.history.from(cut).iter().map(|slot| slot.header.id).collect(),
+            carried: conversation.summary().map(|summary| summary.carried.clone()).unwrap_or_default(),
+            workflow: conversation.workflow.clone(),
+            instructions: params.instructions.clone().filter(|text| !text.trim().is_empty()),
+            budget: wanted.clamp(LEAST_SUMMARY_TOKENS, room),
+        })
+    }
+
+    /// The most that a body may take if the context is to shrink.
+    fn room_for_summary(&self, span: Span) -> u64 {
+        let conversation = self.conversation();
+        let kept_system = cut::kept_system(conversation, span.cut, &self.policy());
+        let staying: Size =
+            conversation.leading_system().iter().chain(conversation.history.from(span.cut)).map(Slot::size).sum();
+        let frame = tokens::count(&frame::summary("", &conversation.pins, &conversation.workflow));
+        let on_top = frame + kept_system.iter().map(|header| header.cost.total()).sum::<u64>();
+        (conversation.tally.total() - staying).tokens.saturating_sub(on_top + 1)
+    }
+
+    fn why_nothing_to_summarise(&self, tail_budget: u64) -> String {
+        let conversation = self.conversation();
+        let live = conversation.meter.tokens(conversation.live().iter().map(Slot::size).sum());
+        match conversation.history.len() {
+            0 => "the conversation has no messages yet".to_owned(),
+            _ if conversation.live().is_empty() => "nothing has been added since the last compaction".to_owned(),
+            _ if live <= tail_budget => format!(
+                "all {} tokens of recent messages fit in the kept tail of {}; lower `keepRecentTokens` to compact them",
+                grouped(live),
+                grouped(tail_budget)
+            ),
+            _ => "only the turn under way is left, and it must stay; compact again after the next reply or tool result"
+                .to_owned(),
+        }
+    }
+
+    fn finish(&mut self, snapshot: &Snapshot, draft: Result<Draft>, over: &CancellationToken) -> Result<Outcome> {
+        let caught_up = self.catch_up();
+        // Whatever ended this run has announced it.
+        let running = self.running.take_if(|_| !over.is_cancelled()).ok_or(Error::Cancelled)?;
+        let draft = if running.cancel.is_cancelled() { Err(Error::Cancelled) } else { caught_up.and(draft) };
+        let result = draft.and_then(|draft| {
+            let proposal = Proposal {
+                span: snapshot.span,
+                base: snapshot.base,
+                body: frame::body(snapshot.span.through, &snapshot.carried, &draft.sections),
+                carried: snapshot.carried.clone(),
+                summariser: draft.summariser,
+                passes: draft.passes,
+            };
+            let mut outcome = self.write(|live| {
+                let overtaken =
+                    running.basis != (live.replica.row, live.replica.revocations) && running.basis.0.is_some();
+                if overtaken || !live.fits(proposal.span, proposal.base) {
+                    return Err(Error::Cancelled);
+                }
+                live.plan_compaction(proposal, snapshot.trigger, snapshot.preview)
+            })?;
+            outcome.warnings.splice(..0, draft.warnings);
+            Ok(Outcome { memory_path: draft.memory_path, ..outcome })
+        });
+        drop(running);
+        self.conclude(snapshot.trigger, snapshot.preview, result)
+    }
+
+    /// Announces how a compaction ended.
+    pub(super) fn conclude(&mut self, trigger: Trigger, preview: bool, mut result: Result<Outcome>) -> Result<Outcome> {
+        if let Ok(outcome) = &mut result {
+            outcome.warnings.extend(self.why_still_due());
+        }
+        let (state, remarks) = match &result {
+            Ok(Outcome { status: Verdict::Skipped, reason, .. }) => (State::Failed, reason.iter().cloned().collect()),
+            Ok(outcome) => (State::Finished, outcome.warnings.clone()),
+            Err(Error::Cancelled) => (State::Cancelled, Vec::new()),
+            Err(error) => (State::Failed, vec![error.to_string()]),
+        };
+        self.announce(Work::Full, trigger, state, (!remarks.is_empty()).then(|| remarks.join(" ")));
+        if !preview && (state != State::Cancelled || self.hub.stopping.is_cancelled()) {
+            self.rest_if_due(remarks);
+        }
+        result
+    }
+
+    /// True if a compaction was running.
+    pub(super) fn cancel_run(&mut self) -> bool {
+        let Some(trigger) = self.running.take().map(|running| running.trigger) else { return false };
+        self.announce(Work::Full, trigger, State::Cancelled, None);
+        true
+    }
+
+    /// An undo, a rewind or a deletion, by whichever process, ends the running compaction.
+    pub(super) fn cancel_if_overtaken(&mut self) {
+        let now = (self.replica.row, self.replica.revocations);
+        if self.running.as_ref().is_some_and(|running| running.basis.0.is_some() && running.basis != now) {
+            self.cancel_run();
+        }
+    }
+}
+
+fn busy() -> Error {
+    Kind::Busy.error("This conversation is being compacted. Wait for that to end, or cancel it.")
+}

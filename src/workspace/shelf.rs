@@ -1,0 +1,52 @@
+//! The texts of a conversation's messages, for work that has left the queue.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::conversation::{MessageId, Original};
+use crate::error::{Error, Result};
+use crate::format::Format;
+use crate::store::{Row, Store};
+
+pub struct Shelf {
+    pub store: Arc<Store>,
+    pub row: Option<Row>,
+    pub format: Format,
+    pub in_memory: FxHashMap<MessageId, Original>,
+}
+
+impl Shelf {
+    /// Those of `ids` that exist, in the same order.
+    pub fn find(&self, ids: &[MessageId]) -> Result<Vec<Original>> {
+        let held = |id: &MessageId| self.in_memory.get(id).cloned();
+        let Some(row) = self.row.filter(|_| !ids.iter().all(|id| self.in_memory.contains_key(id))) else {
+            return Ok(ids.iter().filter_map(held).collect());
+        };
+        let found = self.store.read(|log| {
+            let load = |id: &MessageId| held(id).map(Ok).or_else(|| log.original(row, self.format, *id).transpose());
+            ids.iter().filter_map(load).collect()
+        })?;
+        Ok(found.unwrap_or_default())
+    }
+
+    /// All of `ids`. They are missing only if the conversation has been deleted meanwhile.
+    pub fn get(&self, ids: &[MessageId]) -> Result<Vec<Original>> {
+        Some(self.find(ids)?).filter(|found| found.len() == ids.len()).ok_or(Error::Cancelled)
+    }
+
+    /// Visits every message that was ever in the conversation, one at a time.
+    pub fn each(&self, mut visit: impl FnMut(&Original)) -> Result<()> {
+        self.in_memory.values().for_each(&mut visit);
+        if let Some(row) = self.row {
+            self.store.read(|log| {
+                log.each_original(row, self.format, |original| {
+                    if !self.in_memory.contains_key(&original.id) {
+                        visit(&original);
+                    }
+                })
+            })?;
+        }
+        Ok(())
+    }
+}
