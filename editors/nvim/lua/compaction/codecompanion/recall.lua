@@ -1,0 +1,58 @@
+-- The tool with which a chat's model reads what was summarised or cleared.
+
+-- Recall must not fill the room that compaction made.
+local MAX_TOKENS = 4000
+
+local SCHEMA = {
+  type = "function",
+  ["function"] = {
+    name = "recall",
+    description = "Read earlier messages of this conversation that were summarised or cleared. Give an id or a query.",
+    parameters = {
+      type = "object",
+      properties = {
+        id = { type = "string", description = "A message's id, such as m41." },
+        offset = { type = "integer", description = "With an id: where to go on in a long message." },
+        query = { type = "string", description = "Words to look for." },
+      },
+    },
+  },
+}
+
+---Some models fill the arguments that they do not mean with null or "".
+---@param value any
+---@return any
+local function given(value)
+  return value ~= vim.NIL and value ~= "" and value or nil
+end
+
+---@param tool table
+---@param results string[]
+---@param meta { tools: { chat: table } }
+local function report(tool, results, meta)
+  meta.tools.chat:add_tool_output(tool, results[#results], "Recalled earlier messages")
+end
+
+---@param conversation_of fun(chat: table): compaction.Conversation
+---@return table
+return function(conversation_of)
+  ---@param tools { chat: table }
+  ---@param arguments table
+  ---@param runner { output_cb: fun(output: table) }
+  local function run(tools, arguments, runner)
+    local id = given(arguments.id)
+    local params = id and { id = id, offset = given(arguments.offset), maxTokens = MAX_TOKENS }
+      or { query = given(arguments.query) }
+    conversation_of(tools.chat):request("conversation/recall", params, function(err, result)
+      if err then
+        return runner.output_cb({ status = "error", data = err.message })
+      end
+      local hits = vim.tbl_map(function(hit)
+        local rest = hit.nextOffset and ("\n[More from offset %d]"):format(hit.nextOffset) or ""
+        return ("[%s, %s]\n%s%s"):format(hit.id, hit.role, hit.text, rest)
+      end, result.hits)
+      runner.output_cb({ status = "success", data = hits[1] and table.concat(hits, "\n\n") or "No message matches." })
+    end)
+  end
+  return { name = "recall", schema = SCHEMA, cmds = { run }, output = { success = report, error = report } }
+end

@@ -1,0 +1,56 @@
+-- The meter in the status line. It shows figures only, never conversation text.
+local server = require("compaction.server")
+local state = require("compaction.state")
+local text = require("compaction.text")
+
+local M = {}
+
+local CELLS = 5
+local FRAME_MS = 120
+local SPINNER = { "⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏" }
+local GROUPS = { warning = "CompactionWarning", critical = "CompactionCritical" }
+
+local animating = false
+
+---@param usage compaction.Usage
+---@return string
+local function describe(usage)
+  if state.is_compacting(usage) then
+    local frame = SPINNER[math.floor(vim.uv.now() / FRAME_MS) % #SPINNER + 1]
+    return ("%s compacting %s"):format(frame, text.percent(usage))
+  end
+  local filled = text.filled(usage.percent, 100, CELLS)
+  local label = ("ctx %s%s %s"):format(("▰"):rep(filled), ("▱"):rep(CELLS - filled), text.percent(usage))
+  if usage.pendingFork and usage.contextWindow > 0 then
+    return ("%s → %d%%"):format(label, math.floor(usage.pendingFork.tokensAfter * 100 / usage.contextWindow))
+  end
+  return label
+end
+
+---@return string label Escaped for 'statusline'; empty without a conversation.
+---@return string? group Its highlight, when it should stand out.
+function M.read()
+  if server.problem then
+    return "ctx off", nil
+  end
+  local usage = state.current()
+  if not usage then
+    return "", nil
+  end
+  return describe(usage):gsub("%%", "%%%%"), GROUPS[usage.level]
+end
+
+---Redraws the status lines, and keeps the spinner turning while there is work.
+function M.redraw()
+  vim.cmd.redrawstatus({ bang = true })
+  if animating or not vim.iter(state.list()):any(state.is_compacting) then
+    return
+  end
+  animating = true
+  vim.defer_fn(function()
+    animating = false
+    M.redraw()
+  end, FRAME_MS)
+end
+
+return M

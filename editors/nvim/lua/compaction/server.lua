@@ -1,0 +1,257 @@
+-- The server's process, and requests to it.
+local config = require("compaction.config")
+local notices = require("compaction.notices")
+local say = require("compaction.say")
+local state = require("compaction.state")
+
+local M = {}
+
+M.CANCELLED = vim.lsp.protocol.ErrorCodes.RequestCancelled
+
+---@class compaction.Request
+---@field method string
+---@field params table
+---@field callback compaction.Callback
+---@field id? integer Absent until it is sent.
+
+---@type integer?
+local client_id
+---@type vim.lsp.Client? Set once the server has answered `initialize`.
+local ready
+---@type lsp.WorkspaceFolder?
+local folder
+---@type compaction.Request[] Unanswered, oldest first.
+local pending = {}
+
+---@type string? Why there is no server, and what to do about it.
+M.problem = 'Compaction is not set up. Call require("compaction").setup().'
+
+---@type table<string, fun()> What to do last when Neovim exits, while the server still answers.
+M.before_exit = {}
+
+---@return lsp.WorkspaceFolder
+function M.workspace()
+  local path = vim.fn.getcwd(-1, -1)
+  return { name = path, uri = vim.uri_from_fname(vim.uv.fs_realpath(path) or path) }
+end
+
+---Neovim 0.11 decodes null as nil, and 0.12 as `vim.NIL`, which is truthy. Messages stay as they came.
+---@param value any
+---@return any
+local function without_nulls(value)
+  if value == vim.NIL then
+    return nil
+  end
+  for key, inner in pairs(type(value) == "table" and value or {}) do
+    if key ~= "messages" then
+      value[key] = without_nulls(inner)
+    end
+  end
+  return value
+end
+
+---@param request compaction.Request
+---@param err compaction.Error?
+---@param result any
+local function finish(request, err, result)
+  for index, other in ipairs(pending) do
+    if other == request then
+      table.remove(pending, index)
+      request.callback(err, result)
+      return
+    end
+  end
+end
+
+---@param client vim.lsp.Client
+---@param request compaction.Request
+local function send(client, request)
+  local method = request.method --[[@as any]]
+  local _, id = client.rpc.request(method, request.params, function(err, result)
+    finish(request, without_nulls(err), without_nulls(result))
+  end, function()
+    -- Neovim drops the reply to a cancelled request. Any other has been handled by the time this runs.
+    vim.schedule(function()
+      finish(request, { code = M.CANCELLED, message = "Cancelled." })
+    end)
+  end)
+  request.id = id
+end
+
+---Requests reach the server in the order of the calls, and each callback runs exactly once.
+---@param method string
+---@param params table
+---@param callback compaction.Callback
+---@return fun() cancel
+function M.request(method, params, callback)
+  ---@type compaction.Request
+  local request = { method = method, params = ready and params or vim.deepcopy(params), callback = callback }
+  table.insert(pending, request)
+  if ready then
+    send(ready, request)
+  elseif M.problem then
+    local err = { message = M.problem }
+    vim.schedule(function()
+      finish(request, err)
+    end)
+  end
+  return function()
+    if not request.id then
+      finish(request, { code = M.CANCELLED, message = "Cancelled." })
+    elseif ready and vim.list_contains(pending, request) then
+      ready.rpc.notify("$/cancelRequest", { id = request.id })
+    end
+  end
+end
+
+---Blocks until the reply, CTRL-C or the time limit.
+---@param start fun(callback: compaction.Callback): fun() Sends the request and returns what cancels it.
+---@param limit_ms integer
+---@return compaction.Error? err
+---@return any result
+function M.wait(start, limit_ms)
+  local reply
+  local cancel = start(function(err, result)
+    reply = { err = err, result = result }
+  end)
+  vim.wait(limit_ms, function()
+    return reply ~= nil
+  end, 2)
+  if reply then
+    return reply.err, reply.result
+  end
+  cancel()
+  return { message = "compaction-ls did not answer in time." }, nil
+end
+
+local function list_conversations()
+  M.request("conversation/list", { workspace = M.workspace().uri }, function(err, result)
+    if result then
+      state.replace(result.conversations)
+    elseif err and not M.problem then
+      say.error(err.message)
+    end
+  end)
+end
+
+---@param problem string
+local function disconnect(problem)
+  client_id, ready, M.problem = nil, nil, problem
+  state.clear()
+  for _, request in ipairs(vim.list_slice(pending)) do
+    finish(request, { message = problem })
+  end
+end
+
+---@param code integer
+---@param signal integer
+---@param id integer
+local function on_exit(code, signal, id)
+  if id ~= client_id or vim.v.exiting ~= vim.NIL then
+    return
+  end
+  local how = signal ~= 0 and ("signal %d"):format(signal) or ("exit code %d"):format(code)
+  local problem = ("compaction-ls ended (%s). See :Compaction log, then restart."):format(how)
+  disconnect(problem)
+  if code ~= 0 or signal ~= 0 then
+    -- After Neovim's own message, so that the advice stays on the screen.
+    vim.schedule_wrap(say.error)(problem)
+  end
+end
+
+---@param client vim.lsp.Client
+local function on_init(client)
+  -- `:lsp restart` starts a client that `start` never saw.
+  if client_id and client_id ~= client.id then
+    return
+  end
+  client_id, ready, M.problem = client.id, client, nil
+  folder = client.workspace_folders[1]
+  -- Neovim stops its servers before any plugin sees VimLeavePre, and at ExitPre the exit may yet be refused.
+  local stop = client.stop
+  rawset(client, "stop", function(...)
+    if vim.v.exiting ~= vim.NIL and not client:is_stopped() then
+      vim.tbl_map(pcall, M.before_exit)
+    end
+    return stop(...)
+  end)
+  for _, request in ipairs(pending) do
+    send(client, request)
+  end
+  M.follow_cwd()
+end
+
+---@param handle fun(params: any)
+---@return lsp.Handler
+local function handler(handle)
+  return function(_, params, context)
+    if context.client_id == client_id then
+      handle(without_nulls(params))
+    end
+  end
+end
+
+local HANDLERS = {
+  ["context/usage"] = handler(function(usage)
+    state.put(usage)
+    notices.on_usage(usage)
+  end),
+  ["compaction/status"] = handler(function(status)
+    state.track(status)
+    notices.on_status(status)
+  end),
+  ["conversation/removed"] = handler(state.remove),
+  ["window/showMessage"] = handler(function(params)
+    local tell = ({ say.error, say.warn })[params.type] or say.info
+    tell(params.message)
+  end),
+}
+
+---Makes the current directory the workspace.
+function M.follow_cwd()
+  if not ready then
+    return
+  end
+  local new = M.workspace()
+  if folder and folder.uri ~= new.uri then
+    ready:notify("workspace/didChangeWorkspaceFolders", { event = { added = { new }, removed = { folder } } })
+    folder = new
+  end
+  list_conversations()
+end
+
+---Starts the server, in place of one that runs.
+function M.start()
+  local old = client_id and vim.lsp.get_client_by_id(client_id)
+  if old then
+    disconnect("compaction-ls was restarted. Try again.")
+    old:stop()
+  end
+  local cmd = vim.list_extend({ vim.fs.normalize(config.options.cmd[1]) }, config.options.cmd, 2)
+  if vim.fn.executable(cmd[1]) == 0 then
+    M.problem = ("%s not found. See :help compaction-install."):format(cmd[1])
+    return say.error(M.problem)
+  end
+  client_id = vim.lsp.start({
+    name = "compaction-ls",
+    cmd = cmd,
+    workspace_folders = { M.workspace() },
+    init_options = vim.tbl_extend("force", { followTranscripts = true, codeActions = false }, config.options.settings),
+    handlers = HANDLERS,
+    on_init = on_init,
+    on_exit = vim.schedule_wrap(on_exit),
+  }, {
+    attach = false,
+    reuse_client = function()
+      return false
+    end,
+  })
+  M.problem = not client_id and "compaction-ls did not start. See :checkhealth compaction." or nil
+end
+
+---@return vim.lsp.Client?
+function M.client()
+  return ready
+end
+
+return M

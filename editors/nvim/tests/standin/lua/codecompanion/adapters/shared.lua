@@ -1,0 +1,5 @@
+return {
+  context_window = function(adapter)
+    return adapter.window
+  end,
+}

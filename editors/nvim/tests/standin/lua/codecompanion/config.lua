@@ -1,0 +1,1 @@
+return { interactions = { chat = { opts = { context_management = { enabled = true } }, tools = {} } } }
