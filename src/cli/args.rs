@@ -116,6 +116,12 @@ pub enum Command {
         #[arg(long, value_name = "DIR")]
         workspace: Option<String>,
     },
+    /// Print a workspace's memory notes, to start a new conversation with them
+    Memory {
+        /// The workspace's folder [default: the current one]
+        #[arg(long, value_name = "DIR")]
+        workspace: Option<String>,
+    },
     /// Copy a file's conversation into the store
     Import(Target),
     /// Write a conversation's context as a new file

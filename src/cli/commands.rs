@@ -100,6 +100,9 @@ async fn perform(command: Command, hub: &Arc<Hub>) -> Result<Option<Printable>> 
         Command::List { workspace } => {
             both(&Arc::clone(hub).list(workspace.as_deref().map(target::workspace).transpose()?).await?, render::list)
         }
+        Command::Memory { workspace } => {
+            both(&hub.memory(&target::workspace(workspace.as_deref().unwrap_or("."))?)?, render::memory)
+        }
         Command::Import(Target { file, address }) => {
             let path = target::absolute(&file.ok_or_else(|| Error::invalid("FILE", "name the file to import"))?);
             let params = params::Import { path, follow: None, format: address.format };

@@ -10,8 +10,8 @@ use crate::store::Listed;
 use crate::text::{counted, grouped, one_line, shell_line};
 use crate::workspace::place;
 use crate::workspace::results::{
-    Basis, Cleared, Conversations, Exported, History, Hits, Outcome, Undone, Updated, Usage, Verdict, WindowSource,
-    Work,
+    Basis, Cleared, Conversations, Exported, History, Hits, Memory, Outcome, Undone, Updated, Usage, Verdict,
+    WindowSource, Work,
 };
 
 const BAR_CELLS: u64 = 30;
@@ -135,6 +135,13 @@ pub fn hits(hits: &Hits, whole: bool) -> String {
         None => format!("{} ({})\n  {}\n", hit.id, hit.role, hit.text.replace('\n', "\n  ")),
     });
     shown.reduce(|all, hit| all + "\n" + &hit).unwrap_or_else(|| "Nothing was found.".to_owned())
+}
+
+pub fn memory(memory: &Memory) -> String {
+    match memory.text.trim() {
+        "" => "This workspace has no memory notes. A compaction with memoryFlushEnabled saves them.".to_owned(),
+        text => text.to_owned(),
+    }
 }
 
 pub fn undone(undone: &Undone) -> String {

@@ -10,6 +10,7 @@ use crate::conversation::{Goal, MessageId, Phase, Pin, Workflow};
 use crate::format::SUMMARY_TITLE;
 
 const CARRIED_HEADING: &str = "## Added by the user";
+const WORKFLOW_HEADING: &str = "## Workflow";
 pub const PINS_HEADING: &str = "## Pinned by the user (always in force)";
 
 /// The part of a summary that a person may edit.
@@ -39,6 +40,12 @@ pub fn summary(body: &str, pins: &[Pin], workflow: &Workflow) -> String {
     summary
 }
 
+/// A summary without the workflow and the pins, which may have changed since.
+pub fn body_of(summary: &str) -> &str {
+    let starts = [WORKFLOW_HEADING, PINS_HEADING].map(|heading| summary.find(&format!("\n\n{heading}\n")));
+    &summary[..starts.into_iter().flatten().min().unwrap_or(summary.len())]
+}
+
 /// The lines to carry on: those that the user added now, and earlier ones that they left in.
 pub fn carried_lines(proposed: &str, edited: &str, earlier: &[String]) -> Vec<String> {
     let ours: FxHashSet<&str> = proposed.lines().map(str::trim).collect();
@@ -49,7 +56,7 @@ pub fn carried_lines(proposed: &str, edited: &str, earlier: &[String]) -> Vec<St
 }
 
 fn describe(workflow: &Workflow) -> String {
-    let mut text = "\n\n## Workflow".to_owned();
+    let mut text = format!("\n\n{WORKFLOW_HEADING}");
     if workflow.phase != Phase::Idle {
         let _ = write!(text, "\nPhase: {}", workflow.phase.name());
     }

@@ -42,6 +42,9 @@ pub fn fresh(saved: &str, found: &[String]) -> Vec<String> {
 
 /// The text that adds `notes` to a file which holds `saved`, under the heading of `date`.
 pub fn addition(saved: &str, notes: &[String], date: &str) -> String {
+    if notes.is_empty() {
+        return String::new();
+    }
     let heading = format!("## {date}");
     let opening = match saved.lines().rfind(|line| line.starts_with("## ")) {
         _ if saved.is_empty() => format!("# Memory\n\n{heading}\n\n"),

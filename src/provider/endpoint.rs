@@ -21,7 +21,13 @@ pub struct Key {
 }
 
 impl Endpoint {
-    pub fn new(settings: &ProviderSettings, model: &str) -> Result<Self> {
+    pub fn new(settings: &ProviderSettings, model: Option<&str>) -> Result<Self> {
+        if settings.api == Api::Editor {
+            return Err(Kind::Provider.error("The api \"editor\" works only in an editor; choose another provider."));
+        }
+        // A server of one's own often has a single model, and takes any name for it.
+        let model = model.or(settings.base_url.as_ref().map(|_| "default"));
+        let model = model.ok_or_else(|| Kind::Provider.error("The conversation names no model; set compactModel."))?;
         let gemini_method = format!("{}:streamGenerateContent", model.trim_start_matches("models/"));
         let (adapter, default_base, path) = match settings.api {
             Api::Anthropic => (AdapterKind::Anthropic, "https://api.anthropic.com/v1", vec!["messages"]),
@@ -31,9 +37,8 @@ impl Endpoint {
                 vec!["models", &gemini_method],
             ),
             Api::Ollama => (AdapterKind::Ollama, "http://127.0.0.1:11434", vec!["api", "chat"]),
-            Api::Openai => (AdapterKind::OpenAI, "https://api.openai.com/v1", vec!["chat", "completions"]),
-            Api::Editor => {
-                return Err(Kind::Provider.error("The api \"editor\" works only in an editor; choose another."));
+            Api::Openai | Api::Editor => {
+                (AdapterKind::OpenAI, "https://api.openai.com/v1", vec!["chat", "completions"])
             }
         };
         let base = settings.base_url.as_deref().unwrap_or(default_base);

@@ -26,6 +26,7 @@ const TOO_LONG: &[&str] = &[
     "exceed context limit",
     "exceeds the available context size",
     "reduce the length of the messages",
+    "exceeds token limit",
 ];
 const RATE_LIMITED: &[&str] = &["rate limit", "rate_limit", "too many requests", "throttl", "resource_exhausted"];
 const OUT_OF_CREDIT: &[&str] = &["insufficient_quota", "credit balance", "spend_limit"];
@@ -89,7 +90,7 @@ impl Diagnosis<'_> {
         let codes = [&error["type"], &error["code"], &error["status"], &error["details"]["error_code"]];
         let said =
             format!("{message} {}", codes.map(|code| code.as_str().unwrap_or_default()).join(" ")).to_lowercase();
-        let says = |phrases: &[&str]| phrases.iter().any(|phrase| said.contains(phrase));
+        let says = |phrases: &[&str]| says(&said, phrases);
         let cause = |advice: &str| {
             let answer = status.map_or("an error".to_owned(), |status| format!("HTTP {status}"));
             format!("{} answered with {answer}{}; {advice}", self.endpoint.origin(), self.quotable(message))
@@ -108,8 +109,7 @@ impl Diagnosis<'_> {
             };
         }
         if status == Some(413) || says(TOO_LONG) {
-            let stated = STATED_WINDOW.captures(&said).and_then(|found| found[1].parse().ok());
-            return Failure::TooLong { window: error["n_ctx"].as_u64().or(stated) };
+            return Failure::TooLong { window: error["n_ctx"].as_u64().or(stated_window(&said)) };
         }
         match status {
             None | Some(408 | 500..) => passing("try again later"),
@@ -132,15 +132,38 @@ impl Diagnosis<'_> {
         }
     }
 
-    /// The provider's own words in brackets, unless they echo the prompt. Never the key.
     fn quotable(&self, message: &str) -> String {
-        const ECHO_BYTES: usize = 20;
         let keyless = self.endpoint.key.as_ref().map(|key| message.replace(&key.value, secrets::MASK));
-        let line = text::one_line(&secrets::mask(keyless.as_deref().unwrap_or(message)), 200);
-        let in_prompt = |stretch| memchr::memmem::find(self.prompt.as_bytes(), stretch).is_some();
-        let echoes = line.as_bytes().windows(ECHO_BYTES).step_by(4).any(in_prompt);
-        if line.is_empty() || line.starts_with('<') || echoes { String::new() } else { format!(" ({line})") }
+        quotable(keyless.as_deref().unwrap_or(message), self.prompt)
     }
+}
+
+/// An editor retries by itself, and its user may have said no, so only a shorter prompt is tried.
+pub fn editor_failure(message: &str, prompt: &str) -> Failure {
+    let said = message.to_lowercase();
+    if says(&said, TOO_LONG) && !says(&said, RATE_LIMITED) {
+        return Failure::TooLong { window: stated_window(&said) };
+    }
+    let cause =
+        format!("The editor's model failed{}; check the editor's models and compactModel", quotable(message, prompt));
+    Failure::Lasting { cause }
+}
+
+/// The provider's own words in brackets, unless they echo the prompt.
+fn quotable(message: &str, prompt: &str) -> String {
+    const ECHO_BYTES: usize = 24;
+    let line = text::one_line(&secrets::mask(message), 200);
+    let in_prompt = |stretch| memchr::memmem::find(prompt.as_bytes(), stretch).is_some();
+    let echoes = line.as_bytes().windows(ECHO_BYTES).step_by(4).any(in_prompt);
+    if line.is_empty() || line.starts_with('<') || echoes { String::new() } else { format!(" ({line})") }
+}
+
+fn says(said: &str, phrases: &[&str]) -> bool {
+    phrases.iter().any(|phrase| said.contains(phrase))
+}
+
+fn stated_window(said: &str) -> Option<u64> {
+    STATED_WINDOW.captures(said)?[1].parse().ok()
 }
 
 /// Providers wrap it in `error`, Gemini sometimes in a list too, and some not at all.

@@ -29,7 +29,7 @@ pub struct HttpModel {
 
 impl HttpModel {
     /// `budget` is the time for the whole compaction.
-    pub fn new(settings: &ProviderSettings, model: &str, budget: Duration) -> Result<Self> {
+    pub fn new(settings: &ProviderSettings, model: Option<&str>, budget: Duration) -> Result<Self> {
         let endpoint = Endpoint::new(settings, model)?;
         // A redirect would take the conversation and the key to a place that nobody configured.
         let mut http =

@@ -5,5 +5,6 @@ mod failure;
 mod http;
 mod settings;
 
+pub use failure::editor_failure;
 pub use http::HttpModel;
 pub use settings::{Api, ProviderSettings};

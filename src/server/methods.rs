@@ -34,6 +34,7 @@ pub const ALL: &[(&str, Handler)] = &[
     ("conversation/recallTool", |call| call.queue(Live::recall_tool)),
     ("conversation/import", import),
     ("conversation/export", |call| call.queue(Live::export)),
+    ("conversation/memory", |call| call.queue(|live, _: Value| live.memory())),
     ("compaction/run", run),
     ("compaction/apply", |call| call.queue(Live::apply)),
     ("compaction/microcompact", |call| call.queue(Live::microcompact)),

@@ -2,6 +2,7 @@
 
 mod cancellation;
 mod commands;
+mod editor;
 mod frames;
 mod incoming;
 mod lifecycle;
@@ -19,6 +20,7 @@ use tower_lsp::jsonrpc::{self, ErrorCode};
 use tower_lsp::{Client, LspService};
 
 use cancellation::Cancellations;
+use editor::Editor;
 use lifecycle::Session;
 use output::Output;
 
@@ -35,6 +37,7 @@ struct Server {
     client: Client,
     hub: Arc<Hub>,
     output: Output,
+    editor: Editor,
     cancellations: Cancellations,
     session: Arc<Mutex<Session>>,
 }
@@ -46,6 +49,7 @@ pub async fn run(places: &Places) {
     let hub = Hub::new(places, settings.clone(), Some(sender));
     let session = Arc::new(Mutex::new(Session::new(settings, problems)));
     let mut builder = LspService::build(|client| Server {
+        editor: Editor::new(client.clone(), output.clone()),
         client,
         hub,
         output: output.clone(),
@@ -58,6 +62,7 @@ pub async fn run(places: &Places) {
         });
     }
     let (service, socket) = builder.finish();
+    service.inner().hub.editor.get_or_init(|| service.inner().editor.models());
 
     let mut serving = std::pin::pin!(transport::serve(service, socket));
     let mut burst = Vec::new();

@@ -47,8 +47,12 @@ pub async fn serve(mut service: LspService<Server>, socket: ClientSocket) {
         }
         match incoming {
             Incoming::Refusal(refusal) => server.output.send(&refusal),
-            // tower-lsp panics at the answer to a request that nobody waits for.
-            Incoming::Answer(answer) => drop(AssertUnwindSafe(answers.send(answer)).catch_unwind().await),
+            Incoming::Answer(answer) => {
+                if let Some(answer) = server.editor.accept(answer) {
+                    // tower-lsp panics at the answer to a request that nobody waits for.
+                    drop(AssertUnwindSafe(answers.send(answer)).catch_unwind().await);
+                }
+            }
             Incoming::Request(request) => {
                 let param = |name: &str| request.params().map(|params| params[name].clone()).unwrap_or_default();
                 match request.method() {

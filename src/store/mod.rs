@@ -3,6 +3,7 @@
 mod connect;
 mod lock;
 mod log;
+mod memory;
 pub mod private;
 
 use std::fmt::Display;

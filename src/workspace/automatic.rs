@@ -24,6 +24,7 @@ impl Live {
     pub(super) fn change_settings(&mut self, settings: Arc<Settings>) {
         if self.settings != settings {
             (self.settings, self.rest) = (settings, None);
+            self.drop_stale_prefire();
             self.start_due_work();
             self.publish();
         }
@@ -46,6 +47,7 @@ impl Live {
         self.clear_if_worthwhile(&policy);
         if !self.is_due() {
             self.rest = None;
+            self.prefire_if_near(&policy);
         } else if self.compacts_by_itself() && self.is_worth_trying(&policy) {
             let reason = match self.begin(params::Run::default(), Trigger::Auto, Control::default()) {
                 Ok(Begun::Running(_)) | Err(Error::Failed { kind: Kind::Busy, .. }) => return,
@@ -105,7 +107,7 @@ impl Live {
         breakdown.system + breakdown.unseen
     }
 
-    fn summarisable(&self) -> u64 {
+    pub(super) fn summarisable(&self) -> u64 {
         let conversation = self.conversation();
         let cut = cut::choose(conversation, self.settings.keep_recent_tokens, &self.policy());
         conversation.meter.tokens(conversation.live().iter().take(cut - conversation.cut()).map(Slot::size).sum())

@@ -30,8 +30,10 @@ impl Live {
             return Err(Error::invalid("body", "the summary is empty; leave `body` out to apply the preview as it is"));
         }
         let _lock = self.lock()?;
-        let outcome = self.write(|live| {
+        let (mut outcome, unflushed) = self.write(|live| {
             let preview = live.preview(&params.preview_id)?;
+            let snapshot = || live.snapshot_of(preview.span, &params::Run::default(), Trigger::Manual).ok();
+            let unflushed = live.settings.memory_flush_enabled.then(snapshot).flatten();
             let earlier = live.conversation().summary().map_or(&[][..], |summary| &summary.carried);
             let body = edited.unwrap_or_else(|| preview.body.clone());
             let proposal = Proposal {
@@ -42,8 +44,10 @@ impl Live {
                 summariser: preview.summariser,
                 passes: preview.passes,
             };
-            live.plan_compaction(proposal, Trigger::Manual, false)
+            let (batch, outcome) = live.plan_compaction(proposal, Trigger::Manual, false)?;
+            Ok((batch, (outcome, unflushed)))
         })?;
+        outcome.memory_path = unflushed.map(|snapshot| self.flush_in_background(snapshot));
         self.announce(Work::Full, Trigger::Manual, State::Started, None);
         self.conclude(Trigger::Manual, false, Ok(outcome))
     }

@@ -1,11 +1,13 @@
 //! An open conversation: its state, kept in step with the store and with its file.
 
 use std::ops::ControlFlow;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
 use std::time::SystemTime;
 
 use super::attached::Attached;
 use super::automatic::Rest;
+use super::prefire::Prefire;
 use super::replica::Replica;
 use super::results::{Event, State, Status, Usage, Work};
 use super::run::Running;
@@ -29,6 +31,9 @@ pub struct Live {
     pub(super) scratch: bool,
     pub(super) running: Option<Running>,
     pub(super) rest: Option<Rest>,
+    pub(super) prefire: Option<Prefire>,
+    /// Whether memory notes have been saved since the last compaction.
+    pub(super) flushed: Arc<AtomicBool>,
     pub(super) reclaimable: Reclaimable,
     /// What the client was last told, or has last read.
     pub(super) published: Option<Usage>,
@@ -48,6 +53,8 @@ impl Live {
             scratch: false,
             running: None,
             rest: None,
+            prefire: None,
+            flushed: Arc::default(),
             reclaimable: Reclaimable::default(),
             published: None,
             changed: false,
@@ -125,6 +132,7 @@ impl Live {
             self.reclaimable = Reclaimable::default();
         }
         self.cancel_if_overtaken();
+        self.drop_stale_prefire();
     }
 
     /// Plans a batch on the newest state and stores it, while no other process can write.
@@ -218,7 +226,7 @@ impl Live {
             self.hub.emit(Event::Removed(self.key.clone()));
         }
         self.replica = Replica::new(self.key.clone());
-        (self.file, self.rest) = (None, None);
+        (self.file, self.rest, self.flushed) = (None, None, Arc::default());
         self.absorb();
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Live conversations, their background work and their events: what both front ends call.
 
+mod announcement;
 mod attached;
 mod automatic;
 mod commit;
@@ -9,10 +10,13 @@ mod handle;
 mod import;
 mod listing;
 mod live;
+mod memory;
 mod messages;
 mod microcompact;
 pub mod params;
 pub mod place;
+mod prefire;
+mod reading;
 mod recall;
 mod replica;
 pub mod results;
@@ -23,7 +27,7 @@ mod undo;
 mod usage;
 mod workflow;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use dashmap::DashMap;
@@ -34,6 +38,7 @@ use tokio_util::task::TaskTracker;
 
 pub use handle::Handle;
 pub use live::Live;
+pub use reading::EditorModels;
 use results::Event;
 pub use run::{Control, Progress};
 
@@ -47,6 +52,8 @@ pub struct Hub {
     conversations: DashMap<Key, Arc<Handle>>,
     /// Only a server has someone to tell, and only a server compacts by itself.
     events: Option<UnboundedSender<Event>>,
+    /// Only a server has an editor to ask.
+    pub editor: OnceLock<EditorModels>,
     watches: Mutex<follow::Watches>,
     runtime: tokio::runtime::Handle,
     /// Compactions, which end when `stopping` is cancelled.
@@ -62,6 +69,7 @@ impl Hub {
             settings: RwLock::new(Arc::new(settings)),
             conversations: DashMap::new(),
             events,
+            editor: OnceLock::new(),
             watches: Mutex::default(),
             runtime: tokio::runtime::Handle::current(),
             jobs: TaskTracker::new(),

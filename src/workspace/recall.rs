@@ -7,6 +7,7 @@ use serde_json::json;
 use super::results::{Hit, Hits, Tool};
 use super::shelf::Shelf;
 use super::{Handle, Live, blocking, params};
+use crate::compaction::notes;
 use crate::conversation::{CompactionId, Entry, MessageId, Origin, Original};
 use crate::error::{Error, Kind, Result};
 use crate::format::{Format, Role};
@@ -15,6 +16,14 @@ use crate::{text, tokens};
 
 const USUAL_HITS: usize = 10;
 const MOST_HITS: usize = 200;
+/// The id and the role of the workspace's memory notes.
+const MEMORY: &str = "memory";
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Findable {
+    Note(usize),
+    Message(MessageId),
+}
 
 impl Handle {
     pub async fn recall(self: Arc<Self>, params: params::Recall) -> Result<Hits> {
@@ -28,8 +37,12 @@ impl Handle {
                 Ok(Hits { hits: vec![hit] })
             }
             (None, Some(query)) => {
-                let shelf = self.call(|live| Ok(live.shelf())).await?;
-                blocking(move || search(&shelf, &query, params.limit.unwrap_or(USUAL_HITS).min(MOST_HITS))).await
+                // Notes that cannot be read must not keep the messages from being searched.
+                let (shelf, notes) = self.call(|live| Ok((live.shelf(), live.notes().unwrap_or_default()))).await?;
+                blocking(move || {
+                    search(&shelf, &notes::items(&notes), &query, params.limit.unwrap_or(USUAL_HITS).min(MOST_HITS))
+                })
+                .await
             }
             _ => Err(Error::invalid("id", "give either `id` or `query`")),
         }
@@ -37,9 +50,15 @@ impl Handle {
 }
 
 impl Live {
+    fn notes(&self) -> Result<String> {
+        self.hub.store.notes(&self.key.workspace)
+    }
+
     fn whole(&self, id: &str) -> Result<Hit> {
         let mut found = None;
-        if let Ok(id) = id.parse::<MessageId>() {
+        if id == MEMORY {
+            found = Some(memory_hit(self.notes()?));
+        } else if let Ok(id) = id.parse::<MessageId>() {
             found = self.shelf().find(&[id])?.first().map(|original| hit(original, original.message.view.full_text()));
         } else if let Ok(id) = id.parse::<CompactionId>() {
             self.each_entry(|entry| match entry {
@@ -102,6 +121,10 @@ fn hit(original: &Original, text: String) -> Hit {
     Hit { id: original.id.to_string(), role, text, next_offset: None }
 }
 
+fn memory_hit(text: String) -> Hit {
+    Hit { id: MEMORY.to_owned(), role: MEMORY, text, next_offset: None }
+}
+
 /// `offset` counts characters.
 fn page(whole: Hit, offset: usize, max_tokens: Option<u64>) -> Result<Hit> {
     if max_tokens == Some(0) {
@@ -115,11 +138,14 @@ fn page(whole: Hit, offset: usize, max_tokens: Option<u64>) -> Result<Hit> {
     Ok(Hit { text: text.to_owned(), next_offset, ..whole })
 }
 
-fn search(shelf: &Shelf, query: &str, limit: usize) -> Result<Hits> {
+fn search(shelf: &Shelf, notes: &[String], query: &str, limit: usize) -> Result<Hits> {
     let mut search = Search::new(query)?;
-    shelf.each(|original| search.add(original.id, &original.message.view.full_text()))?;
-    let best = shelf.find(&search.best(limit))?;
-    Ok(Hits {
-        hits: best.iter().map(|original| hit(original, search.excerpt(&original.message.view.full_text()))).collect(),
-    })
+    shelf.each(|original| search.add(Findable::Message(original.id), &original.message.view.full_text()))?;
+    notes.iter().enumerate().for_each(|(index, note)| search.add(Findable::Note(index), note));
+    let excerpt = |original: &Original| hit(original, search.excerpt(&original.message.view.full_text()));
+    let hits = search.best(limit).into_iter().map(|found| match found {
+        Findable::Note(index) => Ok(Some(memory_hit(notes[index].clone()))),
+        Findable::Message(id) => Ok(shelf.find(&[id])?.first().map(excerpt)),
+    });
+    Ok(Hits { hits: hits.filter_map(Result::transpose).collect::<Result<_>>()? })
 }

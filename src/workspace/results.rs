@@ -128,6 +128,12 @@ pub struct Hit {
 }
 
 #[derive(Debug, Serialize)]
+pub struct Memory {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+#[derive(Debug, Serialize)]
 pub struct Tool {
     pub tool: Value,
 }
@@ -245,6 +251,8 @@ pub struct Status {
 pub enum Work {
     Full,
     Micro,
+    Prefire,
+    Memory,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

@@ -133,6 +133,11 @@ impl Live {
         let Some(span) = conversation.history.span(cut).filter(|_| cut > conversation.cut()) else {
             return Err(self.why_nothing_to_summarise(policy.tail_budget(keep)));
         };
+        self.snapshot_of(span, params, trigger)
+    }
+
+    pub(super) fn snapshot_of(&self, span: Span, params: &params::Run, trigger: Trigger) -> Result<Snapshot, String> {
+        let (conversation, policy, cut) = (self.conversation(), self.policy(), span.cut);
         let wanted = policy.summary_budget(params.max_summary_tokens.unwrap_or(self.settings.max_summary_tokens));
         let room = self.room_for_summary(span);
         if room < LEAST_SUMMARY_TOKENS {
@@ -157,6 +162,11 @@ impl Live {
             workflow: conversation.workflow.clone(),
             instructions: params.instructions.clone().filter(|text| !text.trim().is_empty()),
             budget: wanted.clamp(LEAST_SUMMARY_TOKENS, room),
+            room,
+            model: self.model_choice(),
+            earlier_summary: conversation.summary().map(|earlier| frame::body_of(&earlier.summary).to_owned()),
+            first_pass: self.first_pass(cut),
+            flushed: Arc::clone(&self.flushed),
         })
     }
 
@@ -220,6 +230,9 @@ impl Live {
     pub(super) fn conclude(&mut self, trigger: Trigger, preview: bool, mut result: Result<Outcome>) -> Result<Outcome> {
         if let Ok(outcome) = &mut result {
             outcome.warnings.extend(self.why_still_due());
+            if outcome.status == Verdict::Compacted {
+                self.flushed = Arc::default();
+            }
         }
         let (state, remarks) = match &result {
             Ok(Outcome { status: Verdict::Skipped, reason, .. }) => (State::Failed, reason.iter().cloned().collect()),

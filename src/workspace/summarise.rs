@@ -2,15 +2,18 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::commit::Base;
+use super::prefire::FirstPass;
+use super::reading::{ModelChoice, Reading};
 use super::shelf::Shelf;
-use super::{Hub, Key, Progress, blocking};
+use super::{Hub, Key, Progress, blocking, memory};
 use crate::compaction::builtin::{self, Material};
-use crate::compaction::frame;
 use crate::compaction::sections::Sections;
+use crate::compaction::{frame, model};
 use crate::conversation::{MessageId, Span, Summariser, Trigger, Workflow};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::tokens;
 
@@ -33,6 +36,14 @@ pub(super) struct Snapshot {
     pub instructions: Option<String>,
     /// For the whole body.
     pub budget: u64,
+    /// A body larger than this would free nothing.
+    pub room: u64,
+    pub model: Option<ModelChoice>,
+    /// The body of the summary in force.
+    pub earlier_summary: Option<String>,
+    pub first_pass: Option<FirstPass>,
+    /// Whether memory notes have been saved since the last compaction.
+    pub flushed: Arc<AtomicBool>,
 }
 
 pub(super) struct Draft {
@@ -64,9 +75,42 @@ impl Snapshot {
     }
 }
 
-pub(super) async fn summarise(_hub: &Arc<Hub>, snapshot: &Arc<Snapshot>, progress: Progress) -> Result<Draft> {
+pub(super) async fn summarise(hub: &Arc<Hub>, snapshot: &Arc<Snapshot>, progress: Progress) -> Result<Draft> {
+    progress("Reading the history".to_owned());
+    let mut reading = Reading::start(hub, snapshot, Arc::clone(&progress)).await;
+    let flush = memory::flush(hub, snapshot, reading.as_mut().and_then(|reading| reading.as_mut().ok())).await?;
+    let mut draft = Draft {
+        sections: Sections::default(),
+        summariser: Summariser::Builtin,
+        passes: 1,
+        warnings: flush.warning.into_iter().collect(),
+        memory_path: flush.path,
+    };
+    let written = match reading {
+        Some(reading) => match async { reading?.summary().await }.await {
+            Ok(written) => Some(written),
+            Err(Error::Failed { message, .. }) if snapshot.settings.fallback_to_builtin => {
+                draft.warnings.insert(0, format!("{message} The built-in summary was used instead."));
+                None
+            }
+            Err(Error::Failed { kind, message }) => return Err(kind.error(format!("{message} Nothing was compacted."))),
+            Err(error) => return Err(error),
+        },
+        None => None,
+    };
     progress("Writing the summary".to_owned());
     let snapshot = Arc::clone(snapshot);
-    let sections = blocking(move || Ok(builtin::summarise(&snapshot.material()?, snapshot.section_budget()))).await?;
-    Ok(Draft { sections, summariser: Summariser::Builtin, passes: 1, warnings: Vec::new(), memory_path: None })
+    blocking(move || {
+        let (material, budget) = (snapshot.material()?, snapshot.section_budget());
+        let Some((mut sections, passes)) = written else {
+            return Ok(Draft { sections: builtin::summarise(&material, budget), ..draft });
+        };
+        if model::add_facts(&mut sections, &material, budget) {
+            draft
+                .warnings
+                .push("The model's text was shortened to fit; raise maxSummaryTokens to keep more.".to_owned());
+        }
+        Ok(Draft { sections, summariser: Summariser::Model, passes, ..draft })
+    })
+    .await
 }

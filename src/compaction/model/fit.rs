@@ -1,11 +1,27 @@
-//! Keeps a model's sections to a budget, since models overrun the length that they are given.
+//! Fits a model's sections and the facts from code into one budget. Models overrun their length.
 
-use super::reply::FENCE;
+use super::reply::{FENCE, USER_MESSAGES};
+use crate::compaction::builtin::{self, Material};
 use crate::compaction::sections::Sections;
 use crate::tokens;
 
+const FILES: usize = 2;
 /// Room for an ellipsis and a closing fence.
 const ENDING_TOKENS: u64 = 5;
+
+/// Adds the list of files and the user's messages. Together they may claim half of the budget, and
+/// they get whatever the model left over. Returns whether the model's text was shortened.
+pub fn add_facts(sections: &mut Sections, material: &Material, budget: u64) -> bool {
+    let files = builtin::files(material, budget / 8);
+    let budget = budget.saturating_sub(tokens::count(&files) + ENDING_TOKENS);
+    let claimed = tokens::count(&builtin::user_messages(material, budget / 7 * 3));
+    let shortened = fit(sections, budget.saturating_sub(claimed));
+    let written: u64 = sections.0.iter().map(|text| tokens::count(text)).sum();
+    sections.0[USER_MESSAGES] = builtin::user_messages(material, budget.saturating_sub(written));
+    let described = if sections.0[FILES] == "None." { "" } else { &sections.0[FILES] };
+    sections.0[FILES] = format!("{described}\n\n{files}").trim().to_owned();
+    shortened
+}
 
 /// Shortens the longest sections until the texts fit `budget`. Returns whether any was shortened.
 pub fn fit(sections: &mut Sections, mut budget: u64) -> bool {

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use futures::future::BoxFuture;
 
-pub use fit::fit;
+pub use fit::{add_facts, fit};
 pub use history::History;
 pub use prompt::Brief;
 pub use writer::Writer;

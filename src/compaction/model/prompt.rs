@@ -18,12 +18,14 @@ pub struct Brief<'a> {
     pub workflow: &'a Workflow,
     pub instructions: Option<&'a str>,
     pub tokens: u64,
+    /// A longer summary would free nothing.
+    pub room: u64,
 }
 
-/// The task of writing a summary of `tokens`. Each text of the user's gets at most `room` tokens.
-pub fn summary(brief: &Brief, tokens: u64, room: u64) -> String {
+/// The task of writing a summary of `tokens`. Each text of the user's gets at most `limit` tokens.
+pub fn summary(brief: &Brief, tokens: u64, limit: u64) -> String {
     let Workflow { phase, goal, goal_document } = brief.workflow;
-    let given = |lead: &str, text: &str| format!("{lead}\n{}", quoted(tokens::head(&secrets::mask(text), room)));
+    let given = |lead: &str, text: &str| format!("{lead}\n{}", quoted(tokens::head(&secrets::mask(text), limit)));
     let stress = PHASES.lines().find_map(|line| line.strip_prefix(phase.name())?.strip_prefix(": "));
     let goal = goal.as_ref().and_then(|goal| serde_json::to_string(goal).ok());
     let instructions = brief.instructions.filter(|text| !text.trim().is_empty());

@@ -7,7 +7,7 @@ use super::{Failure, prompt};
 use crate::compaction::secrets;
 use crate::compaction::sections::{HEADINGS, Sections};
 
-const USER_MESSAGES: usize = 5;
+pub const USER_MESSAGES: usize = 5;
 const NEXT_STEP: usize = 8;
 pub const FENCE: &str = "```";
 

@@ -1,5 +1,7 @@
 //! Gets a usable answer out of a model: in pieces where the history is long, and with retries.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout_at};
@@ -18,13 +20,15 @@ const SMALLEST_WINDOW: u64 = 2_048;
 /// Reasoning models spend output on thinking before they write.
 const THINKING_TOKENS: u64 = 4_096;
 const NOTES_TOKENS: u64 = 1_000;
+/// About a second of a model's writing.
+const REPORT_BYTES: usize = 250;
 
 /// Keeps what it learns of the model's limits from one task to the next.
-pub struct Writer<'a> {
-    model: &'a dyn Model,
+pub struct Writer {
+    model: Box<dyn Model>,
     window: u64,
     output_limit: u64,
-    progress: &'a (dyn Fn(String) + Send + Sync),
+    progress: Arc<dyn Fn(String) + Send + Sync>,
 }
 
 /// One request's worth of a task.
@@ -45,13 +49,18 @@ struct Position {
     pieces_read: u64,
 }
 
-impl<'a> Writer<'a> {
-    pub fn new(model: &'a dyn Model, window: u64, progress: &'a (dyn Fn(String) + Send + Sync)) -> Self {
+impl Writer {
+    pub fn new(model: Box<dyn Model>, window: u64, progress: Arc<dyn Fn(String) + Send + Sync>) -> Self {
         Self { model, window, output_limit: u64::MAX, progress }
     }
 
     /// Each piece is read together with the summary of those before it.
     pub async fn summary(&mut self, history: &History, brief: Brief<'_>, deadline: Instant) -> Result<Sections> {
+        let read = |reply: &str| {
+            let sections = reply::summary(reply)?;
+            let frees = tokens::count(&sections.0.concat()) < brief.room;
+            if frees { Ok(sections) } else { Err(Failure::rejected("was no shorter than the history")) }
+        };
         let mut sections = None::<Sections>;
         let mut position = Some(Position::default());
         while let Some(at) = position {
@@ -64,7 +73,7 @@ impl<'a> Writer<'a> {
                 let task = prompt::summary(&brief, length, writer.window / 10);
                 writer.turn("Summarising", &task, &so_far, history, at, length)
             };
-            let (written, next) = self.ask(turn, reply::summary, deadline).await?;
+            let (written, next) = self.ask(turn, read, deadline).await?;
             (sections, position) = (Some(written), at.advanced(next));
         }
         Ok(sections.unwrap_or_default())
@@ -119,7 +128,7 @@ impl<'a> Writer<'a> {
     async fn ask<T>(
         &mut self,
         turn: impl Fn(&Self) -> Option<Turn>,
-        read: fn(&str) -> Result<T, Failure>,
+        read: impl Fn(&str) -> Result<T, Failure>,
         deadline: Instant,
     ) -> Result<(T, Option<usize>)> {
         let mut attempt = 1;
@@ -150,7 +159,13 @@ impl<'a> Writer<'a> {
     async fn attempt(&self, turn: &Turn) -> Result<String, Failure> {
         let Turn { prompt, prompt_tokens, max_tokens, activity, .. } = turn;
         (self.progress)(format!("{activity}: reading {} tokens", text::grouped(*prompt_tokens)));
-        let received = |bytes| (self.progress)(format!("{activity}: {} written", text::counted(bytes, "byte")));
+        let reported = AtomicUsize::new(0);
+        let received = |bytes: usize| {
+            let steps = bytes.div_ceil(REPORT_BYTES);
+            if reported.swap(steps, Ordering::Relaxed) != steps {
+                (self.progress)(format!("{activity}: {} written", text::counted(bytes, "byte")));
+            }
+        };
         let request = Request { prompt, prompt_tokens: *prompt_tokens, max_tokens: *max_tokens, received: &received };
         self.model.complete(request).await
     }
