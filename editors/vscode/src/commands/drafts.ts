@@ -1,0 +1,71 @@
+import { randomUUID } from "node:crypto";
+import { mkdir, readFile, rm, stat, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import * as vscode from "vscode";
+import type { Saving, Target } from "../protocol";
+
+export const DRAFT_SCHEME = "compaction-preview";
+
+export interface Draft extends Target, Saving {
+  previewId: string;
+}
+
+export function draftOf(uri: vscode.Uri): Draft {
+  return JSON.parse(uri.query) as Draft;
+}
+
+/**
+ * Previews while they are edited. They are owner-only files, so that edits survive a reload, under
+ * a scheme of their own, so that VS Code keeps no copies in its local history.
+ */
+export class Drafts implements vscode.FileSystemProvider {
+  readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
+  readonly readDirectory = refuse;
+  readonly createDirectory = refuse;
+  readonly rename = refuse;
+
+  constructor(private readonly folder: string) {}
+
+  async create(draft: Draft, body: string): Promise<vscode.Uri> {
+    const address = { authority: randomUUID(), path: "/Summary Preview.md", query: JSON.stringify(draft) };
+    const uri = vscode.Uri.from({ scheme: DRAFT_SCHEME, ...address });
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    await this.writeFile(uri, Buffer.from(body));
+    return uri;
+  }
+
+  async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
+    const {
+      ctimeMs: ctime,
+      mtimeMs: mtime,
+      size,
+    } = await stat(this.pathOf(uri)).catch(() => {
+      throw vscode.FileSystemError.FileNotFound(uri);
+    });
+    return { type: vscode.FileType.File, ctime, mtime, size };
+  }
+
+  readFile(uri: vscode.Uri): Promise<Uint8Array> {
+    return readFile(this.pathOf(uri));
+  }
+
+  writeFile(uri: vscode.Uri, content: Uint8Array): Promise<void> {
+    return writeFile(this.pathOf(uri), content, { mode: 0o600 });
+  }
+
+  delete(uri: vscode.Uri): Promise<void> {
+    return rm(this.pathOf(uri), { force: true });
+  }
+
+  watch(): vscode.Disposable {
+    return vscode.Disposable.from();
+  }
+
+  private pathOf(uri: vscode.Uri): string {
+    return join(this.folder, `${encodeURIComponent(uri.authority)}.md`);
+  }
+}
+
+function refuse(uri: vscode.Uri): never {
+  throw vscode.FileSystemError.NoPermissions(uri);
+}

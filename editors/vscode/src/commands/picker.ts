@@ -1,0 +1,48 @@
+import * as vscode from "vscode";
+
+export interface Choice<Item> {
+  item: Item;
+  /** The item's button was pressed, not the item. */
+  isButton: boolean;
+}
+
+/** Shows a quick pick until the user takes an item, presses its button or leaves. */
+export function choiceFrom<Item extends vscode.QuickPickItem>(
+  picker: vscode.QuickPick<Item>,
+): Promise<Choice<Item> | undefined> {
+  return new Promise((resolve) => {
+    const finish = (choice?: Choice<Item>): void => {
+      resolve(choice);
+      picker.dispose();
+    };
+    picker.onDidAccept(() => {
+      const [item] = picker.selectedItems;
+      if (item) finish({ item, isButton: false });
+    });
+    picker.onDidTriggerItemButton(({ item }) => {
+      finish({ item, isButton: true });
+    });
+    picker.onDidHide(() => {
+      finish();
+    });
+    picker.show();
+  });
+}
+
+export function choose<Item extends vscode.QuickPickItem>(
+  title: string,
+  placeholder: string,
+  items: Item[],
+): Promise<Choice<Item> | undefined> {
+  return choiceFrom(
+    Object.assign(vscode.window.createQuickPick<Item>(), { title, placeholder, items, matchOnDescription: true }),
+  );
+}
+
+export function button(icon: string, tooltip: string): vscode.QuickInputButton {
+  return { iconPath: new vscode.ThemeIcon(icon), tooltip };
+}
+
+export function separator(label: string): vscode.QuickPickItem {
+  return { label, kind: vscode.QuickPickItemKind.Separator };
+}

@@ -1,0 +1,59 @@
+// Who writes the summaries.
+
+import * as vscode from "vscode";
+import { qualifiedName } from "../lm/pick";
+import { flash, inform, openSettings } from "../notify";
+import { userSetting } from "../server/launch";
+import { keyDestination, providerOf } from "../server/settings";
+import { plain } from "../text";
+import { tokens } from "../wording";
+import { separator } from "./picker";
+
+const openProviderSettings = (): Thenable<unknown> => openSettings("@ext:compaction-ls.compaction-ls provider");
+
+export async function chooseModel(): Promise<void> {
+  const models = await vscode.lm.selectChatModels();
+  const items: (vscode.QuickPickItem & { run?: () => Thenable<unknown> })[] = [
+    { label: "Default", description: "Built in and offline, unless config.toml names a provider", run: () => use() },
+    separator("models in VS Code"),
+    ...models.map((model) => ({
+      label: plain(model.name),
+      description: plain(`${model.vendor} · ${tokens(model.maxInputTokens)} tokens`),
+      run: () => use("editor", qualifiedName(model)),
+    })),
+    separator(""),
+    {
+      label: "An API…",
+      description: "OpenAI, Anthropic, Gemini, Ollama or a compatible server",
+      run: openProviderSettings,
+    },
+  ];
+  const options = { title: "Choose Summary Model", placeHolder: "A model is sent the conversation that it summarises" };
+  await (await vscode.window.showQuickPick(items, options))?.run?.();
+}
+
+export async function setApiKey(secrets: vscode.SecretStorage): Promise<void> {
+  const destination = keyDestination(providerOf(userSetting));
+  if (!destination) {
+    inform("Choose the provider's API first. A key is stored for one provider and address.", {
+      "Open Settings": openProviderSettings,
+    });
+    return;
+  }
+  const key = await vscode.window.showInputBox({
+    title: `API Key for ${destination}`,
+    prompt: "It is kept in VS Code's secret storage. Leave it empty to remove the stored key.",
+    password: true,
+    ignoreFocusOut: true,
+  });
+  if (key === undefined) return;
+  await (key.trim() ? secrets.store(destination, key.trim()) : secrets.delete(destination));
+  flash(key.trim() ? "The key is stored" : "The key is removed");
+}
+
+async function use(api?: string, model?: string): Promise<void> {
+  const settings = vscode.workspace.getConfiguration("compaction");
+  await settings.update("compactModel", model, vscode.ConfigurationTarget.Global);
+  await settings.update("provider.api", api, vscode.ConfigurationTarget.Global);
+  flash(`Summary model: ${model ?? "default"}`);
+}

@@ -1,0 +1,34 @@
+import type { ChildProcess } from "node:child_process";
+import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
+import type * as vscode from "vscode";
+import { CloseAction, ErrorAction, LanguageClient } from "vscode-languageclient/node";
+
+/** A language client that leaves restarts, and telling the user, to `Server`. */
+export class Client extends LanguageClient {
+  constructor(child: ChildProcess, log: vscode.LogOutputChannel, settings: object, closed: () => void) {
+    // The server's log is on standard error, and most of it is no error.
+    const toLog = (input: Readable): void => {
+      createInterface({ input }).on("line", (line) => {
+        log.info(line);
+      });
+    };
+    super("compaction", "Compaction", () => Promise.resolve(child), {
+      outputChannel: log,
+      stdioOptions: { stdout: toLog, stderr: toLog },
+      initializationOptions: { ...settings, codeActions: false },
+      initializationFailedHandler: () => false,
+      errorHandler: {
+        error: () => ({ action: ErrorAction.Continue }),
+        closed: () => {
+          closed();
+          return { action: CloseAction.DoNotRestart, message: "The server closed the connection." };
+        },
+      },
+    });
+  }
+
+  override error(message: string, data?: unknown): void {
+    super.error(message, data, false);
+  }
+}

@@ -1,0 +1,50 @@
+import manifest from "../../package.json";
+
+/** Hands the key from SecretStorage to the server, which reads keys only from its environment. */
+export const KEY_VARIABLE = "COMPACTION_LS_VSCODE_KEY";
+
+const CLIENT_ONLY = /^(serverPath|notifyWhenDue|provider\..*)$/;
+
+/** Gives a setting's value only if the user set it. */
+export type ReadSetting = (name: string) => unknown;
+
+export interface Provider {
+  api: string;
+  baseUrl?: string;
+  apiKeyEnv?: string;
+}
+
+const forwarded = manifest.contributes.configuration
+  .flatMap((section) => Object.keys(section.properties))
+  .map((id) => id.replace("compaction.", ""))
+  .filter((name) => !CLIENT_ONLY.test(name));
+
+/** Null for all that the user left alone, which lets their config.toml count. */
+export function serverSettings(read: ReadSetting, hasStoredKey: boolean): Record<string, unknown> {
+  const provider = providerOf(read);
+  return {
+    ...Object.fromEntries(forwarded.map((name) => [name, read(name) ?? null])),
+    compactModel: textOf(read("compactModel")) ?? null,
+    followTranscripts: read("followTranscripts") ?? true,
+    provider: provider ? { ...provider, ...(hasStoredKey && { apiKeyEnv: KEY_VARIABLE }) } : null,
+  };
+}
+
+export function providerOf(read: ReadSetting): Provider | undefined {
+  const api = textOf(read("provider.api"));
+  if (api === undefined || api === "default") return undefined;
+  if (api === "editor") return { api };
+  return { api, baseUrl: textOf(read("provider.baseUrl")), apiKeyEnv: textOf(read("provider.apiKeyEnv")) };
+}
+
+/** A key is stored under its destination, so that changing the provider never sends it elsewhere. */
+export function keyDestination(provider: Provider | undefined): string | undefined {
+  if (!provider || provider.api === "editor") return undefined;
+  const { api, baseUrl } = provider;
+  return baseUrl === undefined ? api : `${api} at ${URL.canParse(baseUrl) ? new URL(baseUrl).origin : baseUrl}`;
+}
+
+/** The Settings UI leaves an empty string in a field that was cleared. */
+export function textOf(value: unknown): string | undefined {
+  return typeof value === "string" && value.trim() !== "" ? value.trim() : undefined;
+}

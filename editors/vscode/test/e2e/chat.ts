@@ -1,0 +1,117 @@
+import assert from "node:assert/strict";
+import type { Machine } from "./support/machine";
+import { mockProvider } from "./support/provider";
+import type { Step } from "./support/step";
+import { eventually } from "./support/wait";
+import type { Workbench } from "./support/workbench";
+
+export function chatExtension(step: Step, machine: Machine) {
+  const report = (name: string) => eventually(() => JSON.parse(machine.read(`${name}.json`)) as unknown);
+  const chooseModel = async (vscode: Workbench, name: string, shown: string) => {
+    await vscode.run("Compaction: Choose Summary Model…");
+    await vscode.pick("Choose Summary Model", name);
+    await vscode.page.locator(".statusbar").getByText(`Summary model: ${shown}`).waitFor();
+  };
+  const previewBy = async (vscode: Workbench, author: RegExp) => {
+    assert.match(await vscode.textOf("Summary Preview"), author);
+    await vscode.run("Compaction: Discard Summary");
+    await vscode.tab("Summary Preview").waitFor({ state: "detached" });
+  };
+
+  step("the README's example gets a meter and automatic compaction", async (vscode) => {
+    await vscode.run("Companion: Chat");
+    const { history, lastSent } = (await report("chat")) as { history: number; lastSent: { content: string }[] };
+    assert.equal(history, 25);
+    assert.ok(lastSent.length < 12);
+    assert.equal(lastSent[0]?.content, "You tidy parsers.");
+    assert.match(lastSent[1]?.content ?? "", /Tidy rule 1 of the grammar/);
+    await vscode.details("Extension · gpt-4o");
+    await vscode.page.keyboard.press("Escape");
+  });
+
+  step("Compact lowers the meter, and the notice's Undo restores it", async (vscode) => {
+    const before = await vscode.percent();
+    await vscode.run("Compaction: Compact");
+    await eventually(async () => (await vscode.percent()) < before);
+    await vscode.press("Compacted: ", "Undo");
+    await eventually(async () => (await vscode.percent()) === before);
+    await vscode.clearNotices();
+  });
+
+  step("a language model can recall", async (vscode) => {
+    await vscode.run("Companion: Recall");
+    assert.match(JSON.stringify(await report("recall")), /"id":"m2".{0,40}Tidy rule 1 of the grammar/);
+  });
+
+  step("a model of VS Code writes the summary", async (vscode) => {
+    await chooseModel(vscode, "Quick Mock", "companion/quick");
+    await vscode.run("Compaction: Preview Summary");
+    await previewBy(vscode, /The editor's model wrote part 8/);
+  });
+
+  step("a slow compaction shows as work, and Cancel reaches the model", async (vscode) => {
+    const before = await vscode.percent();
+    await chooseModel(vscode, "Stuck Mock", "companion/stuck");
+    await vscode.run("Compaction: Compact");
+    await report("asked");
+    await vscode.meterShows("compacting");
+    await vscode.press("Compacting", "Cancel");
+    await report("cancelled");
+    await vscode.meterShows(new RegExp(`${before}%\\s*$`));
+    assert.equal(
+      await vscode.notices
+        .filter({ hasText: /cancel/i })
+        .filter({ hasNotText: "Compacting" })
+        .count(),
+      0,
+    );
+    await chooseModel(vscode, "Default", "default");
+  });
+
+  step("a stored key and the instructions reach the provider, and the key no other", async (vscode) => {
+    const [first, second] = [await mockProvider(), await mockProvider()];
+    const use = async (baseUrl: string, threshold: number) => {
+      const provider = { "compaction.provider.api": "openai", "compaction.provider.baseUrl": baseUrl };
+      machine.configure({ ...provider, "compaction.autoCompactThresholdPercent": threshold });
+      await vscode.details(`due at ${threshold}%`);
+    };
+    await use(first.baseUrl, 91);
+    await vscode.run("Compaction: Set API Key…");
+    await vscode.answer("API Key for openai at", "sk-test");
+    await vscode.page.locator(".statusbar").getByText("The key is stored").waitFor();
+    await vscode.run("Compaction: Compact with Instructions…");
+    await vscode.answer("Compact with Instructions", "Mind the precedence table");
+    await vscode.press("Compacted: ", "Show Summary");
+    await eventually(async () =>
+      (await vscode.page.locator(".editor-instance").innerText()).replace(/\s/g, " ").includes("The API's model"),
+    );
+    assert.equal(first.requests[0]?.key, "Bearer sk-test");
+    assert.match(first.requests[0].body, /Mind the precedence table/);
+
+    await vscode.run("Compaction: Undo Compaction");
+    await vscode.notice("Undid 1 compaction");
+    await vscode.clearNotices();
+    await use(second.baseUrl, 92);
+    await vscode.run("Compaction: Preview Summary");
+    await previewBy(vscode, /The API's model/);
+    assert.deepEqual(new Set(second.requests.map(({ key }) => key)), new Set([undefined]));
+  });
+
+  step("the memory file opens once a compaction has written it", async (vscode) => {
+    await vscode.run("Compaction: Open Memory File");
+    await vscode.notice("no memory notes yet");
+    machine.configure({ "compaction.memoryFlushEnabled": true });
+    await vscode.clearNotices();
+    await vscode.details("due at 85%");
+    await vscode.run("Compaction: Choose Conversation…");
+    await vscode.pick("Choose Conversation", "pi · claude-sonnet-4-5");
+    await vscode.meterShows("89%");
+    await vscode.run("Compaction: Undo Compaction");
+    await vscode.meterShows(/89%\s*$/);
+    await vscode.run("Compaction: Compact");
+    await vscode.notice("Quit the running pi first");
+    await vscode.run("Compaction: Open Memory File");
+    assert.match(await vscode.textOf("memory"), /Never rename the public functions/);
+    await vscode.clearNotices();
+  });
+}

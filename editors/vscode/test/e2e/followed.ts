@@ -1,0 +1,158 @@
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { Agent } from "./support/agent";
+import type { Machine } from "./support/machine";
+import type { Step } from "./support/step";
+import { eventually } from "./support/wait";
+
+const HOSTILE = "[Fix](command:compaction.restart) $(bug) <b>it</b>";
+
+export function followedAgent(step: Step, machine: Machine) {
+  let agent: Agent;
+  const seen = new Set<string>();
+  const newFork = () =>
+    eventually(() => {
+      const files = readdirSync(dirname(agent.path)).map((name) => join(dirname(agent.path), name));
+      const fork = files.find((file) => file.endsWith(".jsonl") && file !== agent.path && !seen.has(file));
+      if (fork) seen.add(fork);
+      return fork && readFileSync(fork, "utf8");
+    });
+
+  step("the meter is quiet without a conversation, whatever the repository's settings say", async (vscode) => {
+    await vscode.meter.waitFor();
+    await vscode.details("No conversation yet");
+    assert.equal((await vscode.meter.innerText()).trim(), "");
+    await vscode.run("Compaction: Compact");
+    await vscode.notice("There is no conversation yet");
+    await vscode.clearNotices();
+  });
+
+  step("the meter follows a growing transcript into the warning colour", async (vscode) => {
+    agent = new Agent(machine.home, machine.project);
+    agent.turn(HOSTILE, 10, 60_000);
+    await vscode.meterShows("30%");
+    agent.turn("Never rename the public functions.", 18, 156_000);
+    await vscode.meterShows("78%");
+    assert.match((await vscode.meter.getAttribute("class")) ?? "", /warning-kind/);
+  });
+
+  step("the details show the figures, and the conversation's text as text", async (vscode) => {
+    const details = await vscode.details("156k of 200k tokens");
+    const text = (await details.innerText()).replaceAll("\u2060", "").replace(/\s+/g, " ");
+    for (const part of [HOSTILE, "pi · claude-sonnet-4-5", "Tool results", "Old tool results hold", "is assumed"]) {
+      assert.ok(text.includes(part), `${part} is not in ${text}`);
+    }
+    assert.equal(await details.locator('.codicon-bug, b, a[data-href*="restart"]').count(), 0);
+    await vscode.page.keyboard.press("Escape");
+  });
+
+  step("one notice says that compaction is due", async (vscode) => {
+    agent.turn("Go on.", 2, 172_000);
+    const notice = await vscode.notice("is 86% full");
+    assert.equal(await notice.locator(".notification-list-item-message a").count(), 0);
+    assert.match((await vscode.meter.getAttribute("class")) ?? "", /error-kind/);
+    agent.turn("And on.", 1, 178_000);
+    await vscode.meterShows("89%");
+    await vscode.page.waitForTimeout(2500);
+    assert.equal(await vscode.notices.filter({ hasText: "% full" }).count(), 1);
+    await vscode.clearNotices();
+  });
+
+  step("Compact writes a fork with the pins, and resumes it in a terminal in the project", async (vscode) => {
+    machine.write("bin/pi", '#!/bin/sh\nprintf "%s\\n" "$PWD" "$@" > "$HOME/resumed"\n', 0o755);
+    const original = readFileSync(agent.path, "utf8");
+    await vscode.run("Compaction: Pin Selection or Text");
+    await vscode.answer("Pin Text", "Tabs, never spaces");
+    await vscode.run("Compaction: Compact");
+    await vscode.press("Quit the running pi first", "Resume in Terminal");
+    const fork = await newFork();
+    assert.match(fork, /Tabs, never spaces/);
+    const [cwd, flag, session = "?"] = (await eventually(() => machine.read("resumed") || undefined)).split("\n");
+    assert.deepEqual([cwd, flag], [machine.project, "--session"]);
+    assert.ok([...seen].some((file) => file.includes(session)));
+    assert.equal(readFileSync(agent.path, "utf8"), original);
+    await vscode.meterShows("89% · copy ready");
+    await vscode.run("Terminal: Kill All Terminals");
+  });
+
+  step("the summary can be read, and Undo discards the copy", async (vscode) => {
+    await vscode.run("Compaction: Browse Earlier Summaries…");
+    await vscode.pick("Earlier Summaries", "Summary");
+    assert.match(await vscode.textOf("Summary c"), /Never rename the public functions/);
+    await vscode.run("Compaction: Undo Compaction");
+    await vscode.notice("Discarded the compacted copy");
+    await vscode.meterShows(/89%\s*$/);
+    await vscode.clearNotices();
+  });
+
+  step("a discarded preview changes nothing and leaves no file", async (vscode) => {
+    const drafts = machine.path("data/User/globalStorage/compaction-ls.compaction-ls/previews");
+    await vscode.run("Compaction: Preview Summary");
+    await vscode.tab("Summary Preview").waitFor();
+    assert.equal(readdirSync(drafts).length, 1);
+    await vscode.page.keyboard.type("Unwanted. ");
+    await vscode.run("Compaction: Discard Summary");
+    await vscode.tab("Summary Preview").waitFor({ state: "detached" });
+    await eventually(() => readdirSync(drafts).length === 0);
+    await vscode.meterShows(/89%\s*$/);
+  });
+
+  step("an edited preview survives a reload, and is applied with the edit", async (vscode) => {
+    await vscode.run("Compaction: Preview Summary");
+    assert.match(await vscode.textOf("Summary Preview"), /Primary Request and Intent/);
+    await vscode.page.keyboard.press("ControlOrMeta+End");
+    await vscode.page.keyboard.insertText("\nThe lexer is frozen.");
+    await vscode.page.keyboard.press("ControlOrMeta+S");
+    await vscode.page.locator(".tab.dirty").waitFor({ state: "detached" });
+    await Promise.all([vscode.page.waitForEvent("load"), vscode.run("Developer: Reload Window")]);
+    await vscode.meterShows("89%");
+    await vscode.tab("Summary Preview").click();
+    await vscode.page.keyboard.press("ControlOrMeta+Home");
+    await vscode.page.locator(".codelens-decoration a").filter({ hasText: "Apply" }).click();
+    await vscode.press("Quit the running pi first", "Copy Command");
+    assert.match(await newFork(), /The lexer is frozen\./);
+    await eventually(async () => (await vscode.clipboard()).startsWith("pi --session "));
+    await vscode.tab("Summary Preview").waitFor({ state: "detached" });
+    await vscode.run("Compaction: Undo Compaction");
+    await vscode.meterShows(/89%\s*$/);
+    await vscode.clearNotices();
+  });
+
+  step("the meter's menu microcompacts, and Recall finds a cleared result", async (vscode) => {
+    await vscode.meter.click();
+    await vscode.row("Microcompact").click();
+    await vscode.notice(/Cleared \d+ old tool results/);
+    assert.match(await newFork(), /\[Compacted\] read result/);
+    await vscode.clearNotices();
+    await vscode.run("Compaction: Recall…");
+    await vscode.prompt("Recall");
+    await vscode.input.fill("marker_call3");
+    await vscode.pick("Recall", "marker_call3 ");
+    assert.match(await vscode.textOf("Message m"), /^export const marker_call3 = 1;/m);
+  });
+
+  step("the selection is pinned, and a pin removed", async (vscode) => {
+    await vscode.page.keyboard.press("ControlOrMeta+Home");
+    await vscode.page.keyboard.press("Shift+End");
+    await vscode.run("Compaction: Pin Selection or Text");
+    await vscode.run("Compaction: Manage Pins…");
+    await vscode.row("export const marker_call3").waitFor();
+    await vscode.row("Tabs, never spaces").hover();
+    await vscode.row("Tabs, never spaces").locator(".codicon-trash").click();
+    await vscode.prompt("Pins");
+    await vscode.row("export const marker_call3").waitFor();
+    await vscode.row("Tabs, never spaces").waitFor({ state: "detached" });
+    await vscode.page.keyboard.press("Escape");
+    await vscode.clearNotices();
+  });
+
+  step("the phase is set, and the assumed window corrected", async (vscode) => {
+    await vscode.run("Compaction: Set Phase…");
+    await vscode.pick("Set Phase", "Reviewing");
+    await (await vscode.details("Phase: Reviewing")).getByText("Correct it").click();
+    await vscode.answer("Set Context Window Size", "1M");
+    await vscode.pick("A Window of 1M", "Every conversation with claude-sonnet-4-5");
+    await vscode.meterShows("17%");
+  });
+}

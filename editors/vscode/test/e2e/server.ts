@@ -1,0 +1,46 @@
+import assert from "node:assert/strict";
+import { required } from "./support/install";
+import type { Machine } from "./support/machine";
+import type { Step } from "./support/step";
+import { eventually } from "./support/wait";
+
+export function serverTrouble(step: Step, machine: Machine) {
+  step("a bad setting is named", async (vscode) => {
+    machine.configure({ "compaction.keepRecentTokens": "plenty" });
+    await vscode.notice("keepRecentTokens");
+    await vscode.clearNotices();
+  });
+
+  step("a missing server, or another program in its place, gives one message that says what to do", async (vscode) => {
+    machine.write("bin/other", "#!/bin/sh\nexit 1\n", 0o755);
+    for (const [name, problem] of [
+      ["missing", "was not found"],
+      ["other", "did not start"],
+    ] as const) {
+      machine.configure({ "compaction.serverPath": `~/bin/${name}` });
+      await vscode.notice(new RegExp(`${name} ${problem}.*Correct the setting Server Path`));
+      await vscode.meterShows("Compaction");
+      assert.equal(await vscode.notices.count(), 1);
+      await vscode.clearNotices();
+    }
+  });
+
+  step("one crash is mended, a second is reported, and Restart brings the chosen conversation back", async (vscode) => {
+    const script = `#!/bin/sh\necho "$$" >> "$HOME/pids"\nexec "${required("COMPACTION_LS_BINARY")}" "$@"\n`;
+    machine.write("bin/traced", script, 0o755);
+    machine.configure({ "compaction.serverPath": machine.path("bin/traced") });
+    for (const start of [0, 1]) {
+      const pid = await eventually(() => machine.read("pids").split("\n")[start] || undefined);
+      await vscode.meterShows("89%");
+      process.kill(Number(pid), "SIGKILL");
+    }
+    await vscode.press("The compaction server stopped twice", "Restart");
+    await vscode.meterShows("89%");
+    await vscode.run("Compaction: Show Log");
+    await vscode.page
+      .locator(".output-view")
+      .getByText(/Started.*traced/)
+      .first()
+      .waitFor();
+  });
+}

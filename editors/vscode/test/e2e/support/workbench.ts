@@ -1,0 +1,131 @@
+import { chromium, type Locator, type Page } from "playwright-core";
+import { required } from "./install";
+import { eventually, PATIENCE_MS } from "./wait";
+
+/** VS Code as its user sees it. */
+export class Workbench {
+  private constructor(readonly page: Page) {}
+
+  static async open(address: string, home: string, deviceScaleFactor = 1): Promise<Workbench> {
+    const browser = await chromium.launch({
+      executablePath: required("CHROMIUM"),
+      args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
+      env: { HOME: home, PATH: "/usr/bin:/bin" },
+    });
+    const permissions = ["clipboard-read", "clipboard-write"];
+    const page = await browser.newPage({ viewport: { width: 1200, height: 720 }, deviceScaleFactor, permissions });
+    page.setDefaultTimeout(PATIENCE_MS);
+    await page.goto(address);
+    return new Workbench(page);
+  }
+
+  get meter(): Locator {
+    return this.page.locator('[id="compaction-ls.compaction-ls.meter"]');
+  }
+
+  get input(): Locator {
+    return this.page.locator(".quick-input-box input");
+  }
+
+  async meterShows(text: RegExp | string) {
+    await this.meter.filter({ hasText: text }).waitFor();
+  }
+
+  async percent(): Promise<number> {
+    return parseInt(await this.meter.innerText());
+  }
+
+  /** The hover, once it has this text. */
+  details(text: RegExp | string): Promise<Locator> {
+    const hover = this.page.locator(".workbench-hover").filter({ hasText: text });
+    return eventually(async () => {
+      await this.page.mouse.move(600, 5);
+      await this.page.keyboard.press("Escape");
+      await this.meter.hover({ timeout: 3000 });
+      await hover.waitFor({ timeout: 3000 });
+      return hover;
+    });
+  }
+
+  /** Runs a command from the palette, whose list is fixed when it opens. */
+  async run(title: string) {
+    const row = this.row(title).filter({ has: this.page.getByText(title, { exact: true }) });
+    await eventually(async () => {
+      await this.page.keyboard.press("F1");
+      await this.input.fill(`>${title}`, { timeout: 3000 });
+      await row.first().waitFor({ timeout: 3000 });
+      return true;
+    });
+    await row.first().click();
+  }
+
+  row(text: RegExp | string): Locator {
+    return this.page.locator(".quick-input-list .monaco-list-row").filter({ hasText: text });
+  }
+
+  async prompt(title: string) {
+    await this.page.locator(".quick-input-title").filter({ hasText: title }).waitFor();
+  }
+
+  async answer(title: string, text: string) {
+    await this.prompt(title);
+    await this.input.fill(text);
+    await this.input.press("Enter");
+  }
+
+  async pick(title: string, text: RegExp | string) {
+    await this.prompt(title);
+    await this.row(text).first().click();
+  }
+
+  /** Waits for a notification. Toasts fade, so it is read in the notification centre. */
+  async notice(text: RegExp | string): Promise<Locator> {
+    const row = this.notices.filter({ hasText: text }).first();
+    return eventually(async () => {
+      if (!(await this.page.locator(".notifications-center.visible").isVisible())) {
+        await this.page.locator('[id="status.notifications"]').click({ timeout: 3000 });
+      }
+      await row.waitFor({ timeout: 1000 });
+      return row;
+    });
+  }
+
+  get notices(): Locator {
+    return this.page.locator(".notifications-center .monaco-list-row");
+  }
+
+  async press(notice: RegExp | string, button: string) {
+    await (await this.notice(notice)).getByRole("button", { name: button, exact: true }).click();
+  }
+
+  async dialog(button: string) {
+    await this.page.locator(".monaco-dialog-box").getByRole("button", { name: button, exact: true }).click();
+  }
+
+  tab(name: string): Locator {
+    return this.page.locator(".tabs-container .tab").filter({ hasText: name });
+  }
+
+  /** All text of the editor in front, also what is scrolled away. */
+  async textOf(tab: string): Promise<string> {
+    await this.tab(tab).click();
+    await this.page.evaluate('navigator.clipboard.writeText("")');
+    return eventually(async () => {
+      await this.page.keyboard.press("ControlOrMeta+A");
+      await this.page.keyboard.press("ControlOrMeta+C");
+      return (await this.clipboard()) || undefined;
+    });
+  }
+
+  clipboard(): Promise<string> {
+    return this.page.evaluate("navigator.clipboard.readText()");
+  }
+
+  async clearNotices() {
+    await this.run("Notifications: Clear All Notifications");
+  }
+
+  async close() {
+    await this.page.context().browser()?.close();
+  }
+}
