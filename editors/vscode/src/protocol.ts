@@ -10,7 +10,7 @@ export type Phase = "idle" | "clarifying" | "goal_drafting" | "goal_active" | "g
 export type Part = "system" | "summary" | "user" | "assistant" | "toolCalls" | "toolResults" | "unseen";
 
 export interface Usage extends Target {
-  title: string | null;
+  title: string;
   source: string;
   model: string | null;
   usedTokens: number;
@@ -26,7 +26,10 @@ export interface Usage extends Target {
   phase: Phase;
   compactions: number;
   followed: boolean;
+  /** 0 for a fork that no agent has resumed. */
   lastActive: number;
+  /** What is wrong with a followed transcript. */
+  warnings?: string[];
   pendingFork?: { tokensAfter: number } | null;
 }
 

@@ -72,8 +72,10 @@ export class Session implements vscode.Disposable {
       const list = await this.server.request<{ conversations: Usage[] }>("conversation/list", {
         workspace: uri.toString(),
       });
-      // A notification may have overtaken the list.
-      for (const usage of list.conversations) if (!this.conversations.get(usage)) this.conversations.update(usage);
+      for (const usage of list.conversations) {
+        // A notification may have overtaken the list.
+        if (usage.lastActive > 0 && !this.conversations.get(usage)) this.conversations.update(usage);
+      }
     }
   }
 

@@ -61,5 +61,5 @@ export function sourceName({ source }: Usage): string {
 }
 
 export function titleOf({ title, conversation }: Usage): string {
-  return title?.trim() ? title : conversation;
+  return title.trim() ? title : conversation;
 }

@@ -76,7 +76,7 @@ function bar(share: number, colour: string): string {
 }
 
 function notes(usage: Usage): string[] {
-  const { pendingFork, reclaimableTokens, windowSource, contextWindow } = usage;
+  const { pendingFork, reclaimableTokens, windowSource, contextWindow, warnings = [] } = usage;
   return [
     pendingFork && `$(repo-forked) A compacted copy of ${tokens(pendingFork.tokensAfter)} tokens is ready to resume.`,
     !pendingFork &&
@@ -84,5 +84,6 @@ function notes(usage: Usage): string[] {
       `$(clear-all) Old tool results hold ${tokens(reclaimableTokens)} tokens. ${link("Microcompact", "microcompactNow")}`,
     windowSource === "assumed" &&
       `$(question) The window of ${tokens(contextWindow)} is assumed. ${link("Correct it", "setWindow")}`,
+    ...warnings.slice(0, 2).map((warning) => `$(warning) ${markdown(warning, 120)}`),
   ].filter((note) => typeof note === "string");
 }
