@@ -16,7 +16,7 @@ export function activate(context: vscode.ExtensionContext): Api {
     vscode.workspace.onDidChangeConfiguration(
       (change) => change.affectsConfiguration("compaction") && server.reconfigure(),
     ),
-    vscode.workspace.onDidChangeWorkspaceFolders(() => server.restart()),
+    vscode.workspace.onDidChangeWorkspaceFolders(session.reload.bind(session)),
     context.secrets.onDidChange(() => server.reconfigure()),
   );
   void server.restart();

@@ -10,6 +10,7 @@ import { type Health, Server } from "./server/server";
 import { plain } from "./text";
 import { titleOf } from "./wording";
 
+const NO_FOLDER = "compaction:global";
 const CHOICE = "chosenConversation";
 /** Automatic compaction gets this long to begin before the user is asked to do it. */
 const DUE_GRACE_MS = 1500;
@@ -35,6 +36,11 @@ export class Session implements vscode.Disposable {
   async choose(target: Target | undefined): Promise<void> {
     this.conversations.choose(target);
     await this.context.workspaceState.update(CHOICE, target && targetOf(target));
+  }
+
+  async reload(): Promise<void> {
+    this.conversations.clear();
+    if (this.server.health.state === "running") await reporting(() => this.load());
   }
 
   dispose(): void {
@@ -68,10 +74,8 @@ export class Session implements vscode.Disposable {
   }
 
   private async load(): Promise<void> {
-    for (const { uri } of vscode.workspace.workspaceFolders ?? []) {
-      const list = await this.server.request<{ conversations: Usage[] }>("conversation/list", {
-        workspace: uri.toString(),
-      });
+    for (const workspace of vscode.workspace.workspaceFolders?.map(({ uri }) => uri.toString()) ?? [NO_FOLDER]) {
+      const list = await this.server.request<{ conversations: Usage[] }>("conversation/list", { workspace });
       for (const usage of list.conversations) {
         // A notification may have overtaken the list.
         if (usage.lastActive > 0 && !this.conversations.get(usage)) this.conversations.update(usage);

@@ -43,7 +43,7 @@ export async function undo({ server }: Session, before: Usage, compactionId?: st
 
 export async function run({ server }: Session, usage: Usage, options: RunOptions): Promise<Outcome> {
   const client = await server.client();
-  const title = options.preview ? "Writing the summary" : "Compacting";
+  const title = options.preview ? "Preview" : "Compacting";
   return vscode.window.withProgress(
     { location: vscode.ProgressLocation.Notification, title, cancellable: true },
     async (progress, token) => {

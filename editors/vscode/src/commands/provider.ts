@@ -14,7 +14,7 @@ const openProviderSettings = (): Thenable<unknown> => openSettings("@ext:compact
 export async function chooseModel(): Promise<void> {
   const models = await vscode.lm.selectChatModels();
   const items: (vscode.QuickPickItem & { run?: () => Thenable<unknown> })[] = [
-    { label: "Default", description: "Built in and offline, unless config.toml names a provider", run: () => use() },
+    { label: "Built In", description: "No model and no network", run: () => use("builtin") },
     separator("models in VS Code"),
     ...models.map((model) => ({
       label: plain(model.name),
@@ -51,9 +51,9 @@ export async function setApiKey(secrets: vscode.SecretStorage): Promise<void> {
   flash(key.trim() ? "The key is stored" : "The key is removed");
 }
 
-async function use(api?: string, model?: string): Promise<void> {
+async function use(api: string, model?: string): Promise<void> {
   const settings = vscode.workspace.getConfiguration("compaction");
   await settings.update("compactModel", model, vscode.ConfigurationTarget.Global);
   await settings.update("provider.api", api, vscode.ConfigurationTarget.Global);
-  flash(`Summary model: ${model ?? "default"}`);
+  flash(`Summary model: ${model ?? "built in"}`);
 }

@@ -19,14 +19,14 @@ export const LINKED = [
 ] as const;
 
 const BAR_CELLS = 48;
-const PARTS: [Part, string, string][] = [
-  ["system", "System prompt", "purple"],
-  ["summary", "Summary", "yellow"],
-  ["user", "Your messages", "green"],
-  ["assistant", "Replies", "blue"],
-  ["toolCalls", "Tool calls", "red"],
-  ["toolResults", "Tool results", "red"],
-  ["unseen", "Prompt overhead", "foreground"],
+const PARTS: [Part, string][] = [
+  ["system", "System prompt"],
+  ["summary", "Summary"],
+  ["user", "Your messages"],
+  ["assistant", "Replies"],
+  ["toolCalls", "Tool calls"],
+  ["toolResults", "Tool results"],
+  ["unseen", "Prompt overhead"],
 ];
 
 export function link(label: string, command: (typeof LINKED)[number]): string {
@@ -60,19 +60,19 @@ function due({ shouldCompact, thresholdPercent }: Usage): string {
 }
 
 function breakdown(usage: Usage): string {
-  const rows = PARTS.filter(([part]) => usage.breakdown[part] > 0).map(([part, name, colour]) => {
+  const rows = PARTS.filter(([part]) => usage.breakdown[part] > 0).map(([part, name]) => {
     const count = usage.breakdown[part];
-    return `<tr><td>${name}&emsp;</td><td>${bar(count / usage.usedTokens, colour)}</td><td align="right">&emsp;${tokens(count)}</td></tr>`;
+    return `<tr><td>${name}&emsp;</td><td>${bar(count / usage.usedTokens)}</td><td align="right">&emsp;${tokens(count)}</td></tr>`;
   });
   return `<table>${rows.join("")}</table>`;
 }
 
 /** Hovers allow no widths, so a bar is a run of coloured spaces. */
-function bar(share: number, colour: string): string {
+function bar(share: number): string {
   const filled = Math.max(1, Math.round(Math.min(share, 1) * BAR_CELLS));
   const run = (cells: number, variable: string): string =>
     `<span style="background-color:var(--vscode-${variable});">${"&nbsp;".repeat(cells)}</span>`;
-  return `<small>${run(filled, `charts-${colour}`)}${run(BAR_CELLS - filled, "editorHoverWidget-border")}</small>`;
+  return `<small>${run(filled, "charts-blue")}${run(BAR_CELLS - filled, "editorHoverWidget-border")}</small>`;
 }
 
 function notes(usage: Usage): string[] {

@@ -20,6 +20,7 @@ interface Running {
   client: Client;
   child: ChildProcess;
   launch: Launch;
+  settings: object;
 }
 
 /** The server process through its starts, crashes and changes of settings. */
@@ -46,7 +47,8 @@ export class Server {
 
   async request<Result>(method: string, params: object, token?: vscode.CancellationToken): Promise<Result> {
     const client = await this.client();
-    return client.sendRequest<Result>(method, params, token);
+    // An undefined token would be sent as a second parameter.
+    return token ? client.sendRequest<Result>(method, params, token) : client.sendRequest<Result>(method, params);
   }
 
   ask<Method extends keyof Requests>(
@@ -65,9 +67,16 @@ export class Server {
   reconfigure(): Promise<void> {
     return this.inTurn(async () => {
       const launch = await launchOf(this.context);
-      if (!this.running || !isDeepStrictEqual(launch, this.running.launch)) return this.start();
-      const settings = { compaction: serverSettings(userSetting, launch.key !== undefined) };
-      return this.running.client.sendNotification(DidChangeConfigurationNotification.type, { settings });
+      const { running } = this;
+      const settings = serverSettings(userSetting, launch.key !== undefined);
+      // Only a new server goes back to config.toml for a provider or model that the user has unset.
+      const isUnset = (name: string): boolean => !(name in settings);
+      if (!running || !isDeepStrictEqual(launch, running.launch) || Object.keys(running.settings).some(isUnset))
+        return this.start();
+      running.settings = settings;
+      return running.client.sendNotification(DidChangeConfigurationNotification.type, {
+        settings: { compaction: settings },
+      });
     });
   }
 
@@ -88,7 +97,8 @@ export class Server {
     this.setHealth({ state: "starting" });
     const launch = await launchOf(this.context);
     const child = await spawnServer(launch);
-    const client: Client = new Client(child, this.log, serverSettings(userSetting, launch.key !== undefined), () => {
+    const settings = serverSettings(userSetting, launch.key !== undefined);
+    const client: Client = new Client(child, this.log, settings, () => {
       if (this.running?.client === client) this.crashed();
     });
     this.listen(client);
@@ -102,7 +112,7 @@ export class Server {
       throw new Error(`${launch.command} did not start as a compaction server; the log may say why. ${advice()}`);
     }
     this.log.info(`Started ${launch.command} ${result?.serverInfo?.version ?? ""} as process ${String(child.pid)}.`);
-    this.running = { client, child, launch };
+    this.running = { client, child, launch, settings };
     this.setHealth({ state: "running" });
   }
 

@@ -19,26 +19,29 @@ const forwarded = manifest.contributes.configuration
   .map((id) => id.replace("compaction.", ""))
   .filter((name) => !CLIENT_ONLY.test(name));
 
-/** Null for all that the user left alone, which lets their config.toml count. */
+/** Leaves out what the user left alone, so that their config.toml counts. */
 export function serverSettings(read: ReadSetting, hasStoredKey: boolean): Record<string, unknown> {
   const provider = providerOf(read);
-  return {
-    ...Object.fromEntries(forwarded.map((name) => [name, read(name) ?? null])),
-    compactModel: textOf(read("compactModel")) ?? null,
+  const settings: Record<string, unknown> = {
+    ...Object.fromEntries(forwarded.map((name) => [name, read(name)])),
+    compactModel: textOf(read("compactModel")),
     followTranscripts: read("followTranscripts") ?? true,
-    provider: provider ? { ...provider, ...(hasStoredKey && { apiKeyEnv: KEY_VARIABLE }) } : null,
+    provider: provider && hasStoredKey ? { ...provider, apiKeyEnv: KEY_VARIABLE } : provider,
   };
+  return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
 }
 
-export function providerOf(read: ReadSetting): Provider | undefined {
+/** Null is the server's word for the built-in summariser. */
+export function providerOf(read: ReadSetting): Provider | null | undefined {
   const api = textOf(read("provider.api"));
   if (api === undefined || api === "default") return undefined;
+  if (api === "builtin") return null;
   if (api === "editor") return { api };
   return { api, baseUrl: textOf(read("provider.baseUrl")), apiKeyEnv: textOf(read("provider.apiKeyEnv")) };
 }
 
 /** A key is stored under its destination, so that changing the provider never sends it elsewhere. */
-export function keyDestination(provider: Provider | undefined): string | undefined {
+export function keyDestination(provider: Provider | null | undefined): string | undefined {
   if (!provider || provider.api === "editor") return undefined;
   const { api, baseUrl } = provider;
   return baseUrl === undefined ? api : `${api} at ${URL.canParse(baseUrl) ? new URL(baseUrl).origin : baseUrl}`;

@@ -65,7 +65,7 @@ export function chatExtension(step: Step, machine: Machine) {
         .count(),
       0,
     );
-    await chooseModel(vscode, "Default", "default");
+    await chooseModel(vscode, "Built In", "built in");
   });
 
   step("a stored key and the instructions reach the provider, and the key no other", async (vscode) => {

@@ -128,7 +128,7 @@ export function followedAgent(step: Step, machine: Machine) {
     await vscode.run("Compaction: Recall…");
     await vscode.prompt("Recall");
     await vscode.input.fill("marker_call3");
-    await vscode.pick("Recall", "marker_call3 ");
+    await vscode.pick("Recall", "marker_call3 =");
     assert.match(await vscode.textOf("Message m"), /^export const marker_call3 = 1;/m);
   });
 

@@ -31,7 +31,7 @@ function sent(values: Record<string, unknown>, hasStoredKey = false) {
 test("the Settings UI has the server's settings, with the server's defaults", () => {
   const server = JSON.parse(runServer("settings")) as object;
   const defaults = Object.fromEntries([...declared].map(([name, schema]) => [name, schema.default]));
-  assert.deepEqual(sent(defaults), { ...server, followTranscripts: true });
+  assert.deepEqual({ provider: null, compactModel: null, ...sent(defaults) }, { ...server, followTranscripts: true });
 });
 
 test("the extension has the server's version", () => {
@@ -54,12 +54,13 @@ test("the README names every setting and command", () => {
   );
 });
 
-test("only what the user set has a value, so that config.toml counts for the rest", () => {
-  const values = Object.entries(
-    sent({ autoCompact: false, keepRecentTokens: 0, compactModel: " ", notifyWhenDue: true }),
-  );
-  const set = Object.fromEntries(values.filter(([, value]) => value !== null));
-  assert.deepEqual(set, { autoCompact: false, keepRecentTokens: 0, followTranscripts: true });
+test("only what the user set is sent, so that config.toml counts for the rest", () => {
+  const values = { autoCompact: false, keepRecentTokens: 0, compactModel: " ", notifyWhenDue: true };
+  assert.deepEqual(sent(values), { autoCompact: false, keepRecentTokens: 0, followTranscripts: true });
+});
+
+test("the built-in summariser can be chosen over a provider in config.toml", () => {
+  assert.equal(sent({ "provider.api": "builtin" }).provider, null);
 });
 
 test("a stored key wins over a variable", () => {

@@ -34,6 +34,8 @@ export class Machine {
     mkdirSync(this.project);
     this.write("data/User/settings.json", JSON.stringify({ ...QUIET_EDITOR, ...settings }));
     this.configure({});
+    // VS Code asks a login shell for PATH, which could then find a real agent before the stand-in.
+    this.write(".profile", `export PATH="${this.env.PATH}"\n`);
   }
 
   path(name: string): string {

@@ -47,20 +47,24 @@ export class Workbench {
     });
   }
 
-  /** Runs a command from the palette, whose list is fixed when it opens. */
+  /** Runs a command from the palette. By keyboard, since its rows move while it filters. */
   async run(title: string) {
-    const row = this.row(title).filter({ has: this.page.getByText(title, { exact: true }) });
+    const focused = this.page.locator(".quick-input-list .monaco-list-row.focused .label-name").first();
     await eventually(async () => {
       await this.page.keyboard.press("F1");
       await this.input.fill(`>${title}`, { timeout: 3000 });
-      await row.first().waitFor({ timeout: 3000 });
-      return true;
+      await this.row(title).locator(".highlight").first().waitFor({ timeout: 3000 });
+      for (let moves = 0; moves < 5; moves++) {
+        if ((await focused.innerText({ timeout: 3000 })) === title) return true;
+        await this.page.keyboard.press("ArrowDown");
+      }
+      return false;
     });
-    await row.first().click();
+    await this.page.keyboard.press("Enter");
   }
 
   row(text: RegExp | string): Locator {
-    return this.page.locator(".quick-input-list .monaco-list-row").filter({ hasText: text });
+    return this.page.locator(".quick-input-list").getByRole("option", { name: text });
   }
 
   async prompt(title: string) {
@@ -82,9 +86,7 @@ export class Workbench {
   async notice(text: RegExp | string): Promise<Locator> {
     const row = this.notices.filter({ hasText: text }).first();
     return eventually(async () => {
-      if (!(await this.page.locator(".notifications-center.visible").isVisible())) {
-        await this.page.locator('[id="status.notifications"]').click({ timeout: 3000 });
-      }
+      await this.showNotices();
       await row.waitFor({ timeout: 1000 });
       return row;
     });
@@ -96,10 +98,6 @@ export class Workbench {
 
   async press(notice: RegExp | string, button: string) {
     await (await this.notice(notice)).getByRole("button", { name: button, exact: true }).click();
-  }
-
-  async dialog(button: string) {
-    await this.page.locator(".monaco-dialog-box").getByRole("button", { name: button, exact: true }).click();
   }
 
   tab(name: string): Locator {
@@ -121,8 +119,15 @@ export class Workbench {
     return this.page.evaluate("navigator.clipboard.readText()");
   }
 
+  private async showNotices() {
+    if (await this.page.locator(".notifications-center.visible").isVisible()) return;
+    await this.page.locator('[id="status.notifications"]').click({ timeout: 3000 });
+  }
+
   async clearNotices() {
-    await this.run("Notifications: Clear All Notifications");
+    await eventually(() => this.showNotices().then(() => true));
+    await this.page.locator(".notifications-center .codicon-notifications-clear-all").click();
+    await this.page.locator(".notifications-center.visible").waitFor({ state: "hidden" });
   }
 
   async close() {
