@@ -1,5 +1,6 @@
 //! Commands for editors that have no client of ours. They return at once, since such editors give
-//! up on slow requests, and report by `window/showMessage`.
+//! up on slow requests, and report by one `window/showMessage`. Helix shows a single line of it, cut at the
+//! window's edge, so what the user needs most comes first.
 
 use std::sync::Arc;
 
@@ -9,8 +10,8 @@ use tokio_util::sync::CancellationToken;
 use super::Server;
 use super::methods::Call;
 use crate::error::{Error, Kind, Result};
-use crate::text::grouped;
-use crate::workspace::results::{Usage, Verdict};
+use crate::text::{grouped, shell_line};
+use crate::workspace::results::{Exported, Usage, WindowSource};
 use crate::workspace::{Handle, params, place};
 
 #[derive(Clone, Copy)]
@@ -29,6 +30,11 @@ const ACTIONS: [(&str, Action); 4] = [
     ("compaction.usage", Action::Usage),
 ];
 
+struct Report {
+    text: String,
+    warnings: Vec<String>,
+}
+
 pub fn ids() -> Vec<String> {
     ACTIONS.iter().map(|(id, _)| (*id).to_owned()).collect()
 }
@@ -45,7 +51,10 @@ impl Server {
         let server = self.clone();
         tokio::spawn(async move {
             match server.perform(action, named).await {
-                Ok(message) => server.show(MessageType::INFO, &message),
+                Ok(Report { text, warnings }) if warnings.is_empty() => server.show(MessageType::INFO, &text),
+                Ok(Report { text, warnings }) => {
+                    server.show(MessageType::WARNING, &format!("{text} {}", warnings.join(" ")));
+                }
                 Err(error) => server.show(MessageType::ERROR, &error.to_string()),
             }
         });
@@ -72,53 +81,81 @@ impl Server {
         Ok(latest.into_iter().max_by_key(|usage| usage.last_active))
     }
 
-    async fn perform(&self, action: Action, named: Option<Arc<Handle>>) -> Result<String> {
+    async fn perform(&self, action: Action, named: Option<Arc<Handle>>) -> Result<Report> {
         let handle = match named {
             Some(handle) => handle,
-            None => {
-                let none = || {
-                    Kind::NotFound.error("There is no conversation here yet. Switch on `followTranscripts` and start an agent in this folder.")
-                };
-                self.hub.conversation(self.last_active().await?.ok_or_else(none)?.key)
-            }
+            None => self.hub.conversation(self.last_active().await?.ok_or_else(|| self.no_conversation())?.key),
         };
-        let (status, reason, before, after) = match action {
+        let mut warnings = Vec::new();
+        let text = match action {
             Action::Usage => {
-                return Ok(format!("Context: {}.", fullness(&handle.call(|live| Ok(live.usage())).await?)));
+                let usage = handle.call(|live| Ok(live.usage())).await?;
+                let text = format!("Context: {}.{}", fullness(&usage), advice(&usage));
+                warnings = usage.warnings;
+                text
             }
             Action::Undo => {
                 let undone = handle.call(|live| live.undo(params::Undo::default())).await?;
                 let done = || format!("Undone. Context: {}.", fullness(&undone.usage));
-                return Ok(undone.reason.as_ref().map_or_else(done, |reason| format!("Nothing undone: {reason}.")));
+                undone.reason.as_ref().map_or_else(done, |reason| format!("Nothing undone: {reason}."))
             }
             Action::Microcompact => {
                 let cleared = handle.call(|live| live.microcompact(params::Microcompact::default())).await?;
-                (cleared.status, cleared.reason, cleared.tokens_before, cleared.tokens_after)
+                conclude(&handle, cleared.reason, cleared.tokens_before, cleared.tokens_after).await?
             }
             Action::Compact => {
                 let (_reporter, control) = self.track(None, CancellationToken::new());
                 let outcome = Arc::clone(&handle).run(params::Run::default(), control).await?;
-                outcome.warnings.iter().for_each(|warning| self.show(MessageType::WARNING, warning));
-                (outcome.status, outcome.reason, outcome.tokens_before, outcome.tokens_after)
+                warnings = outcome.warnings;
+                // The message is gone at the next key, so asking again has to repeat the resume command.
+                let usage = handle.call(|live| Ok(live.usage())).await?;
+                match usage.pending_fork {
+                    Some(fork) => conclude(&handle, None, usage.used_tokens, fork.tokens_after).await?,
+                    None => conclude(&handle, outcome.reason, outcome.tokens_before, outcome.tokens_after).await?,
+                }
             }
         };
-        if status == Verdict::Skipped {
-            return Ok(format!("Nothing compacted: {}.", reason.unwrap_or_default()));
-        }
-        let saving = format!("{} to {} tokens", grouped(before), grouped(after));
-        let fork = handle
-            .call(|live| live.usage().followed.then(|| live.export(params::Export { path: None })).transpose())
-            .await?;
-        Ok(match fork.and_then(|fork| fork.resume_command) {
-            Some(command) => format!(
-                "Compacted a copy from {saving}. Quit the agent, then run: {}",
-                crate::text::shell_line(&command)
-            ),
-            None => format!("Compacted from {saving}."),
+        Ok(Report { text, warnings })
+    }
+
+    fn no_conversation(&self) -> Error {
+        Kind::NotFound.error(if self.hub.settings().follow_transcripts {
+            "No conversation here yet. Start pi, Claude Code or Codex in this folder."
+        } else {
+            "No conversation here. Set `followTranscripts` to find agents' transcripts."
         })
     }
 }
 
+/// Says how a compaction ended. For a followed agent it writes the fork.
+async fn conclude(handle: &Arc<Handle>, skipped_because: Option<String>, before: u64, after: u64) -> Result<String> {
+    if let Some(reason) = skipped_because {
+        return Ok(format!("Skipped: {reason}."));
+    }
+    let saving = format!("{} to {} tokens", grouped(before), grouped(after));
+    let fork = handle
+        .call(|live| live.usage().followed.then(|| live.export(params::Export { path: None })).transpose())
+        .await?;
+    Ok(match fork {
+        Some(Exported { resume_command: Some(command), .. }) => {
+            format!("Quit the agent, then run: {}  ({saving})", shell_line(&command))
+        }
+        Some(Exported { path, .. }) => format!("Wrote {} ({saving}).", path.display()),
+        None => format!("Compacted from {saving}."),
+    })
+}
+
+/// A tilde marks a share of a window whose size is a guess.
 fn fullness(usage: &Usage) -> String {
-    format!("{}% full, {} of {} tokens", usage.percent, grouped(usage.used_tokens), grouped(usage.context_window))
+    let guess = if usage.window_source == WindowSource::Assumed { "~" } else { "" };
+    let (used, window) = (grouped(usage.used_tokens), grouped(usage.context_window));
+    format!("{guess}{}% full, {used} of {window} tokens", usage.percent)
+}
+
+fn advice(usage: &Usage) -> String {
+    match usage.pending_fork {
+        Some(fork) => format!(" A fork of {} waits.", grouped(fork.tokens_after)),
+        None if usage.should_compact => " Compaction is due.".to_owned(),
+        None => String::new(),
+    }
 }
