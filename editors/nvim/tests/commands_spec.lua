@@ -58,6 +58,19 @@ t.test("ZZ and :Compaction apply each apply an unedited preview", function()
   end
 end)
 
+t.test("a preview waits until the user is back in Normal mode", function()
+  samples.chat()
+  vim.cmd("Compaction preview")
+  t.keys("v")
+  t.await("the preview to be made", function()
+    return vim.lsp.status():find("ompact")
+  end)
+  vim.wait(500)
+  t.equal({ vim.fn.mode(), #vim.api.nvim_list_wins() }, { "v", 1 })
+  t.keys("<Esc>")
+  t.page("preview.md")
+end)
+
 t.test("a discarded preview changes nothing", function()
   samples.chat()
   for _, command in ipairs({ "quit!", "Compaction discard" }) do
@@ -127,7 +140,7 @@ t.test("recall finds a summarised message by words and by id", function()
   vim.cmd("Compaction recall zeppelin")
   t.message("^No message matches")
   vim.cmd("Compaction recall m9999")
-  t.equal(t.message("m9999").level, vim.log.levels.ERROR)
+  t.equal(t.message("no message with that id").level, vim.log.levels.ERROR)
 end)
 
 t.test("the history lists compactions, newest first, and opens them", function()

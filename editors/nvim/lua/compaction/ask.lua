@@ -40,6 +40,20 @@ function M.about(target, method, params, on_result)
   server.request(method, M.addressed(target, params), M.reporting(on_result))
 end
 
+---A prompt or a split that opened while the user types would take their keys.
+---@param action fun()
+local function in_normal_mode(action)
+  if vim.list_contains({ "n", "nt" }, vim.api.nvim_get_mode().mode) and vim.fn.getcmdwintype() == "" then
+    return action()
+  end
+  vim.api.nvim_create_autocmd("ModeChanged", {
+    once = true,
+    callback = vim.schedule_wrap(function()
+      in_normal_mode(action)
+    end),
+  })
+end
+
 ---Runs a compaction, with LSP progress, until it ends or `cancel` is called.
 ---@param target compaction.Target
 ---@param params table
@@ -50,7 +64,9 @@ function M.run(target, params, on_outcome)
   request.workDoneToken = token
   running[token] = server.request("compaction/run", request, function(err, outcome)
     running[token] = nil
-    M.reporting(on_outcome)(err, outcome)
+    in_normal_mode(function()
+      M.reporting(on_outcome)(err, outcome)
+    end)
   end)
   vim.defer_fn(function()
     if running[token] then

@@ -35,8 +35,7 @@ end
 ---The meter in 'statusline' syntax; empty without a conversation.
 ---@return string
 function M.statusline()
-  local label, group = require("compaction.meter").read()
-  return group and ("%%#%s# %s %%*"):format(group, label) or label
+  return require("compaction.meter").statusline()
 end
 
 ---The usage of the conversation that the meter shows.

@@ -27,17 +27,14 @@ local function describe(usage)
   return label
 end
 
----@return string label Escaped for 'statusline'; empty without a conversation.
----@return string? group Its highlight, when it should stand out.
-function M.read()
-  if server.problem then
-    return "ctx off", nil
-  end
+---@return string
+function M.statusline()
   local usage = state.current()
   if not usage then
-    return "", nil
+    return server.problem and "ctx off" or ""
   end
-  return describe(usage):gsub("%%", "%%%%"), GROUPS[usage.level]
+  local label = describe(usage):gsub("%%", "%%%%")
+  return GROUPS[usage.level] and ("%%#%s# %s %%*"):format(GROUPS[usage.level], label) or label
 end
 
 ---Redraws the status lines, and keeps the spinner turning while there is work.

@@ -14,7 +14,7 @@ local PARTS = {
   { "assistant", "Assistant" },
   { "toolCalls", "Tool calls" },
   { "toolResults", "Tool results" },
-  { "unseen", "Not shown" },
+  { "unseen", "Unseen" },
 }
 
 ---@param label string
@@ -30,7 +30,7 @@ end
 local function heading(usage)
   local about = { text.source(usage) }
   if usage.model then
-    table.insert(about, text.line(usage.model, 30))
+    table.insert(about, text.line(usage.model, 26))
   end
   table.insert(about, text.activity(usage))
   return {

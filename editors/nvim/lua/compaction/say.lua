@@ -1,13 +1,27 @@
 -- Messages to the user.
 local M = {}
 
+-- How long a warning or an error is safe from being cleared unread.
+local READING_MS = 2000
+
+local protected_until = 0
+
+---Clears the message area, since text on top of older text would ask for Enter.
+function M.make_room()
+  if vim.uv.now() >= protected_until then
+    vim.cmd.redraw()
+  end
+end
+
 ---@param level integer
 ---@return fun(message: string)
 local function at(level)
   return function(message)
-    -- A message on top of an older one would ask for Enter.
-    vim.cmd.redraw()
+    M.make_room()
     vim.notify(message, level, { title = "Compaction" })
+    if level > vim.log.levels.INFO then
+      protected_until = vim.uv.now() + READING_MS
+    end
   end
 end
 

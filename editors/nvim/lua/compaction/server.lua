@@ -125,10 +125,14 @@ function M.wait(start, limit_ms)
 end
 
 local function list_conversations()
-  M.request("conversation/list", { workspace = M.workspace().uri }, function(err, result)
-    if result then
-      state.replace(result.conversations)
-    elseif err and not M.problem then
+  local uri = M.workspace().uri
+  state.enter(uri)
+  M.request("conversation/list", { workspace = uri }, function(err, result)
+    for _, usage in ipairs(result and result.conversations or {}) do
+      -- A notification that came meanwhile is newer.
+      state.put(state.get(usage) or usage)
+    end
+    if err and err.code then
       say.error(err.message)
     end
   end)

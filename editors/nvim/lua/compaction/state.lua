@@ -9,12 +9,20 @@ local work = {}
 local buffers = {}
 ---@type string?
 local chosen
+local workspace = "file:///"
 local scheduled = false
+
+---Neovim and the server escape different characters in a URI.
+---@param uri string
+---@return string
+local function folder(uri)
+  return vim.fs.normalize(vim.uri_to_fname(uri), { expand_env = false })
+end
 
 ---@param target compaction.Target
 ---@return string
 function M.key(target)
-  return target.workspace .. " " .. target.conversation
+  return folder(target.workspace) .. "\n" .. target.conversation
 end
 
 ---Fires `User CompactionUpdate`, once for a burst of changes.
@@ -41,19 +49,16 @@ function M.remove(target)
   M.changed()
 end
 
----Starts over with these conversations, and those that a buffer still shows.
----@param list compaction.Usage[]
-function M.replace(list)
+---Moves to a workspace. Of the conversations elsewhere, only those that a buffer shows are kept.
+---@param uri string
+function M.enter(uri)
   local shown = {}
   for buffer, target in pairs(buffers) do
     if vim.api.nvim_buf_is_valid(buffer) then
       shown[M.key(target)] = usages[M.key(target)]
     end
   end
-  usages = shown
-  for _, usage in ipairs(list) do
-    M.put(usage)
-  end
+  workspace, usages = uri, shown
   M.changed()
 end
 
@@ -85,9 +90,14 @@ function M.get(target)
   return usages[M.key(target)]
 end
 
----@return compaction.Usage[] conversations Last active first.
+---@return compaction.Usage[] conversations The workspace's, last active first.
 function M.list()
-  local list = vim.tbl_values(usages)
+  local list, here = {}, M.key({ workspace = workspace, conversation = "" })
+  for key, usage in pairs(usages) do
+    if vim.startswith(key, here) then
+      table.insert(list, usage)
+    end
+  end
   table.sort(list, function(a, b)
     if a.lastActive == b.lastActive then
       return a.conversation < b.conversation

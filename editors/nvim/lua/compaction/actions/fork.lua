@@ -60,7 +60,7 @@ function M.offer(usage, outcome)
       return say.info("Wrote " .. fork.path)
     end
     local sizes = outcome and (" (%s)"):format(text.change(outcome)) or ""
-    vim.cmd.redraw()
+    say.make_room()
     vim.ui.select(CHOICES, {
       prompt = ("Fork ready%s. Quit the old %s first:"):format(sizes, text.source(usage)),
       kind = "compaction.fork",

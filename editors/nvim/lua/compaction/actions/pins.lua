@@ -53,7 +53,7 @@ end
 ---@param usage compaction.Usage
 ---@param chosen { id: string, text: string }
 local function manage(usage, chosen)
-  vim.cmd.redraw()
+  say.make_room()
   vim.ui.select({ "Show", "Unpin" }, { prompt = text.line(chosen.text, 70) }, function(action)
     if action == "Show" then
       page.show({ name = "pin", text = chosen.text, heading = "Pin · q closes", target = usage })
