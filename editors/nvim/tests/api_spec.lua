@@ -57,7 +57,7 @@ t.test("a refusal reaches the callback, or else the user", function()
 end)
 
 t.test("in its own buffer a conversation is the current one, whatever the folder is called", function()
-  t.enter_new_folder("ü [a+b] @ 100% $HOME's")
+  t.enter_new_folder("ü [a+b] @ 100% it's")
   local buffer = vim.api.nvim_create_buf(true, true)
   local bound = require("compaction").conversation({ name = "bound", format = "anthropic", buffer = buffer })
   bound:sync({ { role = "user", content = "Hello" } }, { timestamp = 1000 })

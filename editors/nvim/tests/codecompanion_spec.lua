@@ -168,3 +168,16 @@ t.test("without a server the chat goes on whole, after one warning", function()
   t.message("^This chat is not being compacted")
   t.equal(t.messages, {})
 end)
+
+local with_slow_model = samples.silent_model()
+with_slow_model.settings.wallClockBudgetSecs = 5
+
+t.test("a request waits for a slow compaction only when it would overflow", function()
+  local chat = new_chat({ window = 100000 })
+  read_files(chat, 12)
+  chat:add({ role = "llm", content = "Shall I go on?", _meta = { cumulative_tokens = 99000 } })
+  chat:add({ role = "user", content = "Yes." })
+  t.equal(contents(chat:submit()), contents(chat.messages))
+  t.contains(read_file(chat, 13)[3].content, "Primary Request and Intent")
+  t.message("Waiting for compaction")
+end, with_slow_model)

@@ -75,6 +75,16 @@ t.test("the details show the figures and stay current", function()
   t.equal(#vim.api.nvim_list_wins(), 1)
 end)
 
+t.test("the details open with any 'winborder'", function()
+  samples.chat()
+  for _, border in ipairs({ "none", "double", "shadow", "" }) do
+    vim.o.winborder = border
+    vim.cmd("Compaction")
+    t.contains(t.text(), "of 40,000 tokens")
+    t.keys("<Esc>")
+  end
+end)
+
 t.test("a key in the details runs its command", function()
   samples.chat()
   vim.cmd("Compaction show")

@@ -18,17 +18,35 @@ function M.addressed(target, params)
   return vim.tbl_extend("force", params, { workspace = target.workspace, conversation = target.conversation })
 end
 
+---A prompt or a split that opened once the user has begun to type would take their keys.
+---@param asked_in string The mode in which the user made the request.
+---@param action fun()
+local function when_idle(asked_in, action)
+  if vim.list_contains({ "n", "nt", asked_in }, vim.api.nvim_get_mode().mode) and vim.fn.getcmdwintype() == "" then
+    return action()
+  end
+  vim.api.nvim_create_autocmd("ModeChanged", {
+    once = true,
+    callback = vim.schedule_wrap(function()
+      when_idle(asked_in, action)
+    end),
+  })
+end
+
 ---@param on_result fun(result: any)
 ---@return compaction.Callback
 function M.reporting(on_result)
+  local asked_in = vim.api.nvim_get_mode().mode
   return function(err, result)
-    if not err then
-      on_result(result)
-    elseif err.code == server.CANCELLED then
-      say.info("Compaction cancelled. Nothing has changed.")
-    else
-      say.error(err.message)
-    end
+    when_idle(asked_in, function()
+      if not err then
+        on_result(result)
+      elseif err.code == server.CANCELLED then
+        say.info("Compaction cancelled. Nothing has changed.")
+      else
+        say.error(err.message)
+      end
+    end)
   end
 end
 
@@ -40,20 +58,6 @@ function M.about(target, method, params, on_result)
   server.request(method, M.addressed(target, params), M.reporting(on_result))
 end
 
----A prompt or a split that opened while the user types would take their keys.
----@param action fun()
-local function in_normal_mode(action)
-  if vim.list_contains({ "n", "nt" }, vim.api.nvim_get_mode().mode) and vim.fn.getcmdwintype() == "" then
-    return action()
-  end
-  vim.api.nvim_create_autocmd("ModeChanged", {
-    once = true,
-    callback = vim.schedule_wrap(function()
-      in_normal_mode(action)
-    end),
-  })
-end
-
 ---Runs a compaction, with LSP progress, until it ends or `cancel` is called.
 ---@param target compaction.Target
 ---@param params table
@@ -62,11 +66,10 @@ function M.run(target, params, on_outcome)
   local token = ("compaction-%d"):format(vim.uv.hrtime())
   local request = M.addressed(target, params)
   request.workDoneToken = token
+  local report = M.reporting(on_outcome)
   running[token] = server.request("compaction/run", request, function(err, outcome)
     running[token] = nil
-    in_normal_mode(function()
-      M.reporting(on_outcome)(err, outcome)
-    end)
+    report(err, outcome)
   end)
   vim.defer_fn(function()
     if running[token] then

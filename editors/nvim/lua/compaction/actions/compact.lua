@@ -6,24 +6,18 @@ local text = require("compaction.text")
 
 local M = {}
 
----@param outcome compaction.Outcome
----@return string
-local function warnings(outcome)
-  return table.concat(vim.list_extend({ "" }, outcome.warnings or {}), "\n")
-end
-
 ---Says how a run ended and, for a followed agent, leads on to its fork.
 ---@param usage compaction.Usage From before the run.
 ---@param outcome compaction.Outcome
 function M.conclude(usage, outcome)
   if outcome.status == "skipped" then
-    return say.info("Skipped: " .. outcome.reason)
-  end
-  local done = outcome.cleared and ("Cleared " .. text.count(#outcome.cleared, "tool result")) or "Compacted"
-  local tell = warnings(outcome) == "" and say.info or say.warn
-  tell(("%s: %s.%s"):format(done, text.change(outcome), warnings(outcome)))
-  if usage.followed then
+    say.info("Skipped: " .. outcome.reason)
+  elseif usage.followed then
     fork.offer(usage, outcome)
+  else
+    local done = outcome.cleared and ("Cleared " .. text.count(#outcome.cleared, "tool result")) or "Compacted"
+    say.warnings(outcome)
+    say.info(("%s: %s."):format(done, text.change(outcome)))
   end
 end
 

@@ -56,6 +56,9 @@ local CHOICES = {
 ---@param outcome? compaction.Outcome The run that has just made it.
 function M.offer(usage, outcome)
   ask.about(usage, "conversation/export", {}, function(fork)
+    if outcome then
+      say.warnings(outcome)
+    end
     if not fork.resumeCommand then
       return say.info("Wrote " .. fork.path)
     end

@@ -23,7 +23,8 @@ function M.choose()
       local chosen = state.chosen()
       local mark = chosen and state.key(chosen) == state.key(item) and "•" or " "
       local about = ("%s, %s"):format(text.source(item), text.activity(item))
-      return ("%s %4s  %s (%s)"):format(mark, text.percent(item), text.title(item, 36), about)
+      local title = text.title(item, math.max(20, math.min(60, vim.o.columns - #about - 18)))
+      return ("%s %4s  %s (%s)"):format(mark, text.percent(item), title, about)
     end,
   }, function(item)
     if item then

@@ -68,9 +68,7 @@ local function open(usage, outcome)
       previews[buffer] = nil
     end,
   })
-  if #outcome.warnings > 0 then
-    say.warn(table.concat(outcome.warnings, "\n"))
-  end
+  say.warnings(outcome)
 end
 
 ---@param usage compaction.Usage
