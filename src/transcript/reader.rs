@@ -176,7 +176,7 @@ impl Reader {
 fn recognise(record: &Value) -> Option<Source> {
     let has = |field: &str| record.get(field).is_some();
     match kind(record) {
-        _ if has("role") || Format::recognise(std::slice::from_ref(record)).is_some() => Some(Source::Client),
+        _ if has("role") => Some(Source::Client),
         "" => None,
         "session" => Some(Source::Pi),
         "message" if record["message"].is_object() => Some(Source::Pi),
@@ -184,6 +184,7 @@ fn recognise(record: &Value) -> Option<Source> {
         _ if has("parentId") => Some(Source::Pi),
         _ if has("parentUuid") || has("sessionId") => Some(Source::ClaudeCode),
         _ if record["payload"].is_object() => Some(Source::Codex),
-        _ => None,
+        // Most items of the Responses API have no role.
+        _ => Format::recognise(std::slice::from_ref(record)).map(|_| Source::Client),
     }
 }

@@ -112,7 +112,7 @@ impl Chain {
 
     pub fn thread(&self) -> Thread {
         let turns = &self.turns.all;
-        let (mut steps, mut model) = (Vec::new(), None);
+        let (mut steps, mut model, mut window) = (Vec::new(), None, None);
         let mut shown = vec![false; turns.len()];
         // The step of a boundary whose summary is still to come.
         let mut boundary = None;
@@ -126,7 +126,9 @@ impl Chain {
                         opening.push(turn.original.clone());
                         continue;
                     }
-                    model = turn.model.as_ref().or(model);
+                    if turn.model.is_some() {
+                        (model, window) = (turn.model.as_ref(), turn.window);
+                    }
                     steps.push(Step::Message(turn.original.clone()));
                     steps.extend(record::report_step(turn.report));
                     steps.extend(turn.results.map(|results| Step::Message(turns[results].original.clone())));
@@ -139,7 +141,7 @@ impl Chain {
             }
         }
         let (model, last_id) = (model.cloned(), self.turns.numbering.last);
-        Thread { source: Source::ClaudeCode, format: Format::Anthropic, model, window: None, steps, last_id }
+        Thread { source: Source::ClaudeCode, format: Format::Anthropic, model, window, steps, last_id }
     }
 
     fn kept(&self, preserved: &[usize], shown: &[bool]) -> Vec<MessageId> {

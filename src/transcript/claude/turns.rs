@@ -11,11 +11,14 @@ use crate::transcript::lines::LineKey;
 use crate::transcript::record::{self, Numbering, take};
 
 const NO_RESULT: &str = "[The call was interrupted before it gave a result]";
+/// What a model name that ends in `[1m]` asks for.
+const LONG_WINDOW: u64 = 1_000_000;
 
 pub struct Turn {
     pub original: Original,
     pub lines: Vec<LineKey>,
     pub model: Option<String>,
+    pub window: Option<u64>,
     pub report: Option<Report>,
     /// The turn that answers this reply's calls.
     pub results: Option<usize>,
@@ -84,6 +87,8 @@ impl Turns {
         let reply = &mut self.all[turn];
         reply.lines.push(key);
         reply.model = record::text(&fields["model"]).filter(|model| model != "<synthetic>");
+        let long = record["requestedModel"].as_str().is_some_and(|model| model.ends_with("[1m]"));
+        reply.window = long.then_some(LONG_WINDOW);
         // Each record repeats the usage, and the last has the final count of the output.
         reply.report = Report::read(&fields["usage"]).filter(|report| report.prompt > 0).or(reply.report);
         Ok(turn)
@@ -148,7 +153,7 @@ impl Turns {
 
     fn push(&mut self, message: Message, time: Option<i64>) -> usize {
         let original = self.numbering.number(message, time);
-        self.all.push(Turn { original, lines: Vec::new(), model: None, report: None, results: None });
+        self.all.push(Turn { original, lines: Vec::new(), model: None, window: None, report: None, results: None });
         self.all.len() - 1
     }
 }
