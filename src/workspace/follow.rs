@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use super::import::own_name;
 use super::{Hub, Key, place};
 use crate::error::{Kind, Result};
+use crate::format::Format;
 use crate::transcript::{self, Transcript, Watcher};
 
 /// An agent writes a reply as several records in quick succession.
@@ -42,14 +43,20 @@ impl Hub {
         }
     }
 
-    pub(super) fn follow_file(self: &Arc<Self>, path: &Path, key: Key) -> Result<()> {
+    pub(super) fn follow_file(self: &Arc<Self>, path: &Path, format: Option<Format>, key: Key) -> Result<()> {
+        let file: Arc<Path> = path.into();
         let (handle, name) = (self.conversation(key.clone()), path.file_name().map(ToOwned::to_owned));
         let on_event = move |event: notify::Result<notify::Event>| {
             let concerns_file = |event: notify::Event| {
                 !event.kind.is_access() && event.paths.iter().any(|path| path.file_name() == name.as_deref())
             };
             if event.is_ok_and(concerns_file) {
-                drop(handle.call(|_| Ok(())));
+                let file = Arc::clone(&file);
+                // A program that saves the file anew leaves it missing or incomplete for a moment.
+                drop(handle.call(move |live| match live.transcript() {
+                    Some(_) => Ok(()),
+                    None => live.attach(Transcript::open(&file, format)?),
+                }));
             }
         };
         // The folder is watched, since a file that is replaced would take its watch with it.
@@ -61,6 +68,10 @@ impl Hub {
         })?;
         self.watches.lock().files.insert(key, watcher);
         Ok(())
+    }
+
+    pub(super) fn unfollow_file(&self, key: &Key) {
+        self.watches.lock().files.remove(key);
     }
 }
 

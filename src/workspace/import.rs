@@ -43,7 +43,7 @@ impl Hub {
             if follow {
                 let path = transcript.path().map(Path::to_owned);
                 live.attach(transcript)?;
-                path.map(|path| hub.follow_file(&path, live.key.clone())).transpose()?;
+                path.map(|path| hub.follow_file(&path, format, live.key.clone())).transpose()?;
                 Ok(live.usage())
             } else {
                 live.copy_in(&transcript)

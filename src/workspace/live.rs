@@ -91,7 +91,10 @@ impl Live {
         }
         let before = (self.replica.row, self.replica.sequence);
         self.hub.store.read(|log| self.replica.catch_up(log))?;
+        let was_attached = self.transcript().is_some();
         let file_changed = self.refresh_file()?;
+        // A fork is announced only once it is resumed, which may take a single write.
+        self.changed |= file_changed && was_attached;
         if file_changed || before != (self.replica.row, self.replica.sequence) {
             self.absorb();
         }
@@ -218,6 +221,7 @@ impl Live {
 
     pub fn delete(&mut self) -> Result<()> {
         self.cancel_run();
+        self.hub.unfollow_file(&self.key);
         if self.replica.row.is_some() {
             self.hub.store.write(|log| log.find(&self.replica.key)?.map_or(Ok(()), |row| log.delete(row)))?;
             self.hub.store.scrub(false)?;
