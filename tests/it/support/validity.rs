@@ -14,7 +14,8 @@ pub fn assert_valid(format: Format, messages: &[Value]) {
         Format::Pi => {
             let sent =
                 messages.iter().filter(|message| !matches!(message["stopReason"].as_str(), Some("aborted" | "error")));
-            let sent: Vec<Value> = sent.cloned().collect();
+            // pi's system messages keep their text in `sections`.
+            let sent: Vec<Value> = sent.filter(|message| message["role"] != "system").cloned().collect();
             answered_in_turn(&sent, |message| ids(&message["content"], "toolCall", "id"), "toolResult", "toolCallId")
                 .and(no_empty_content(&sent))
         }
