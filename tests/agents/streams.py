@@ -1,0 +1,85 @@
+"""One reply as the event streams of the three APIs that the agents speak."""
+
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass
+class Reply:
+    number: int
+    model: str
+    text: str
+    calls: list[tuple[str, str]]
+    prompt_tokens: int
+    output_tokens: int
+
+
+def event(kind: str, **fields: Any) -> str:
+    return f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n"
+
+
+def chat(reply: Reply) -> Iterator[str]:
+    def chunk(**fields: Any) -> str:
+        return f"data: {json.dumps({'id': f'chat_{reply.number}', 'model': reply.model, **fields})}\n\n"
+
+    yield chunk(choices=[{"index": 0, "delta": {"role": "assistant", "content": reply.text}}])
+    for index, (call_id, command) in enumerate(reply.calls):
+        function = {"name": "bash", "arguments": json.dumps({"command": command})}
+        call = {"index": index, "id": call_id, "type": "function", "function": function}
+        yield chunk(choices=[{"index": 0, "delta": {"tool_calls": [call]}}])
+    yield chunk(choices=[{"index": 0, "delta": {}, "finish_reason": "tool_calls" if reply.calls else "stop"}])
+    yield chunk(choices=[], usage={"prompt_tokens": reply.prompt_tokens, "completion_tokens": reply.output_tokens})
+    yield "data: [DONE]\n\n"
+
+
+def messages(reply: Reply) -> Iterator[str]:
+    usage = {"input_tokens": 10, "cache_read_input_tokens": reply.prompt_tokens - 10, "output_tokens": 1}
+    start = {"id": f"msg_{reply.number}", "type": "message", "role": "assistant", "model": reply.model}
+    yield event("message_start", message={**start, "content": [], "usage": usage})
+    blocks: list[tuple[dict[str, Any], list[dict[str, str]]]] = [
+        (
+            {"type": "thinking", "thinking": ""},
+            [{"type": "thinking_delta", "thinking": "Hm."}, {"type": "signature_delta", "signature": "c2lnbmVk"}],
+        ),
+        ({"type": "text", "text": ""}, [{"type": "text_delta", "text": reply.text}]),
+    ]
+    for call_id, command in reply.calls:
+        arguments = {"type": "input_json_delta", "partial_json": json.dumps({"command": command})}
+        blocks.append(({"type": "tool_use", "id": call_id, "name": "Bash", "input": {}}, [arguments]))
+    for index, (block, deltas) in enumerate(blocks):
+        yield event("content_block_start", index=index, content_block=block)
+        yield from (event("content_block_delta", index=index, delta=delta) for delta in deltas)
+        yield event("content_block_stop", index=index)
+    reason = "tool_use" if reply.calls else "end_turn"
+    yield event("message_delta", delta={"stop_reason": reason}, usage={"output_tokens": reply.output_tokens})
+    yield event("message_stop")
+
+
+def responses(reply: Reply) -> Iterator[str]:
+    response_id = f"resp_{reply.number}"
+    items: list[dict[str, Any]] = [
+        {"type": "reasoning", "id": f"rs_{reply.number}", "summary": [], "encrypted_content": "c2VhbGVk"},
+        {
+            "type": "message",
+            "id": f"msg_{reply.number}",
+            "role": "assistant",
+            "content": [{"type": "output_text", "text": reply.text}],
+        },
+    ]
+    for call_id, command in reply.calls:
+        arguments = json.dumps({"cmd": command})
+        items.append({"type": "function_call", "call_id": call_id, "name": "exec_command", "arguments": arguments})
+    yield event("response.created", response={"id": response_id})
+    yield from (event("response.output_item.done", output_index=index, item=item) for index, item in enumerate(items))
+    usage = {"input_tokens": reply.prompt_tokens, "output_tokens": reply.output_tokens}
+    usage["total_tokens"] = reply.prompt_tokens + reply.output_tokens
+    yield event("response.completed", response={"id": response_id, "usage": usage})
+
+
+ENCODERS: dict[str, Callable[[Reply], Iterator[str]]] = {
+    "/v1/chat/completions": chat,
+    "/v1/messages": messages,
+    "/v1/responses": responses,
+}
