@@ -1,0 +1,1 @@
+"""Each module measures a few rows of the table."""

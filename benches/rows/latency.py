@@ -1,0 +1,75 @@
+"""Round trips to a running server."""
+
+from collections.abc import Iterator
+from itertools import islice
+from statistics import median
+
+from bench import Bench
+from client import Client
+from session import Session
+from table import Row, milliseconds, percentile
+
+from rows.compaction import full_context
+
+METHOD_NOT_FOUND = -32601
+BURSTS, BURST = 40, 25
+BUSY_SAMPLES = 5000
+
+
+def append(bench: Bench) -> Iterator[Row]:
+    session = Session()
+    nothing: list[float] = []
+    short: list[float] = []
+    long: list[float] = []
+    with bench.server() as server:
+        fill(server, session, "long", 100_000)
+        for burst in range(BURSTS):
+            fill(server, session, f"short-{burst}", 1000)
+        # The three take turns, so that a change in the machine's load meets them alike.
+        for burst in range(BURSTS):
+            nothing += [do_nothing(server) for _ in range(BURST)]
+            short += [append_2_kb(server, session, f"short-{burst}") for _ in range(BURST)]
+            long += [append_2_kb(server, session, "long") for _ in range(BURST)]
+    at_1000 = milliseconds(median(short))
+    yield Row("Append 2 KB, stored", at_1000, "a request that does nothing", milliseconds(median(nothing)), 3)
+    yield Row("The same at 100,000 messages", milliseconds(median(long)), "at 1,000", at_1000, 1.2)
+
+
+def fill(server: Client, session: Session, conversation: str, count: int) -> None:
+    messages = session.messages()
+    for _ in range(count // 500):
+        server.request("conversation/append", conversation=conversation, messages=list(islice(messages, 500)))
+
+
+def do_nothing(server: Client) -> float:
+    reply = server.timed("benchmark/nothing")
+    assert reply.message["error"]["code"] == METHOD_NOT_FOUND
+    return reply.seconds
+
+
+def append_2_kb(server: Client, session: Session, conversation: str) -> float:
+    message = {"role": "assistant", "content": session.code(90)[:2048]}
+    reply = server.timed("conversation/append", conversation=conversation, messages=[message])
+    assert len(reply.result["ids"]) == 1
+    return reply.seconds
+
+
+def usage_while_compacting(bench: Bench) -> Iterator[Row]:
+    def usage() -> float:
+        reply = server.timed("conversation/usage", conversation="watched")
+        assert reply.result["usedTokens"] > 0
+        return reply.seconds
+
+    idle: list[float] = []
+    busy: list[float] = []
+    with bench.server() as server:
+        server.request("conversation/append", conversation="watched", messages=full_context(server, "compacted"))
+        while len(busy) < BUSY_SAMPLES:
+            idle += [usage() for _ in range(BURST)]
+            run = server.send("compaction/run", conversation="compacted")
+            while not (outcome := server.result_of(run)):
+                busy.append(usage())
+            assert outcome["status"] == "compacted"
+            server.request("compaction/undo", conversation="compacted")
+    slow = milliseconds(percentile(busy, 99))
+    yield Row("`usage` while another compacts, 99th percentile", slow, "idle median", milliseconds(median(idle)), 10)
