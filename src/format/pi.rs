@@ -9,7 +9,7 @@ const FORMAT: Format = Format::Pi;
 pub fn is_own(message: &Value) -> bool {
     let role = message["role"].as_str().unwrap_or_default();
     matches!(role, "toolResult" | "bashExecution" | "compactionSummary" | "branchSummary")
-        || message["stopReason"].is_string()
+        || (role == "assistant" && message["stopReason"].is_string())
         || content::has_block(message, &["toolCall"])
 }
 

@@ -188,3 +188,14 @@ fn recognise(record: &Value) -> Option<Source> {
         _ => Format::recognise(std::slice::from_ref(record)).map(|_| Source::Client),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stop_hooks_record_is_not_taken_for_a_pi_message() {
+        let record = serde_json::json!({"type": "system", "parentUuid": null, "stopReason": ""});
+        assert_eq!(recognise(&record), Some(Source::ClaudeCode));
+    }
+}
