@@ -29,7 +29,6 @@ pub use meter::{Breakdown, Meter};
 pub use original::{Origin, Original};
 pub use rewrite::Piece;
 pub use slot::Slot;
-pub use sync::Synced;
 pub use tally::{Size, Tally};
 pub use thread::{Source, Step, Thread};
 pub use workflow::{Goal, Phase, Pin, Workflow};

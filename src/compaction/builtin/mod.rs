@@ -1,9 +1,31 @@
-//! The summariser that needs no model.
+//! The summariser that needs no model. It only quotes and counts, always from the originals.
 
-use super::secrets;
+mod action;
+mod digest;
+mod earlier;
+mod excerpt;
+mod failures;
+mod files;
+mod focus;
+mod intent;
+mod names;
+mod outcome;
+mod page;
+mod pasted;
+mod plan;
+mod rules;
+mod setting;
+mod shell;
+mod status;
+mod story;
+mod words;
+
+use digest::Digest;
+use status::Standing;
+
 use super::sections::Sections;
-use crate::conversation::{Original, Workflow};
-use crate::{text, tokens};
+use crate::conversation::{Original, Phase, Workflow};
+use crate::tokens;
 
 /// What a summary is made from.
 pub struct Material {
@@ -17,30 +39,116 @@ pub struct Material {
     pub instructions: Option<String>,
 }
 
+/// Percent of the budget that the sections may take. The files get what is left.
+struct Shares {
+    failures: u64,
+    story: u64,
+    pending: u64,
+    current: u64,
+}
+
+const INTENT_SHARE: u64 = 12;
+const SETTING_SHARE: u64 = 4;
+const NEXT_STEP_SHARE: u64 = 4;
+const USUAL_WORDS_SHARE: u64 = 18;
+const MOST_WORDS_SHARE: u64 = 55;
+const LEAST_FILES_SHARE: u64 = 12;
+
+impl Shares {
+    fn of(phase: Phase, has_instructions: bool) -> Self {
+        let (failures, story, pending, current) = match phase {
+            Phase::Idle | Phase::GoalActive => (8, 13, 6, 12),
+            Phase::Clarifying | Phase::GoalDrafting => (3, 32, 10, 12),
+            Phase::GoalVerifying => (18, 10, 8, 18),
+            Phase::Reviewing => (5, 32, 6, 18),
+        };
+        Self { failures, story: story + if has_instructions { 10 } else { 0 }, pending, current }
+    }
+}
+
+/// The text under the nine headings takes at most `budget` tokens.
 pub fn summarise(material: &Material, budget: u64) -> Sections {
-    let mut sections = Sections::default();
-    sections.0[2] = files(material, budget / 3);
-    sections.0[5] = user_messages(material, budget / 2);
-    sections
+    let digest = Digest::of(material);
+    let (rules, failures) = (rules::find(&digest), failures::find(&digest));
+    let standing = Standing::new(&digest, &failures);
+    let shares = Shares::of(material.workflow.phase, material.instructions.is_some());
+    let share = |percent: u64| budget * percent / 100;
+    let mut sheet = Sheet { sections: Sections::default(), room: budget };
+
+    let words = |usual: u64, most: u64| words::write(&digest, &rules, usual, most);
+    sheet.write(6, share(MOST_WORDS_SHARE), |most| words(share(USUAL_WORDS_SHARE), most));
+    sheet.write(1, share(INTENT_SHARE), |room| intent::write(&digest, &rules, room));
+    // Where the user's words took more than usual, the other sections shrink together.
+    let scale = sheet.room.min(share(75));
+    let share = |percent: u64| scale * percent / 75;
+    let writers: [(usize, u64, &dyn Fn(u64) -> String); 6] = [
+        (8, shares.current, &|room| standing.current(room)),
+        (7, shares.pending, &|room| standing.pending(room)),
+        (4, shares.failures, &|room| failures::write(&digest, &failures, room)),
+        (9, NEXT_STEP_SHARE, &|room| standing.next_step(room)),
+        (2, SETTING_SHARE, &|room| setting::write(&digest, room)),
+        (5, shares.story, &|room| story::write(&digest, room)),
+    ];
+    for (number, percent, writer) in writers {
+        sheet.write(number, share(percent).min(sheet.room.saturating_sub(share(LEAST_FILES_SHARE))), writer);
+    }
+    let told = sheet.sections.0.join("\n");
+    sheet.write(3, budget, |room| files::write(&digest, &names::rank(&digest), &told, room));
+
+    // What the files did not need goes round once more.
+    if sheet.room > budget / 20 {
+        sheet.extend(6, sheet.room * 3 / 4, |room| words(room, room));
+        sheet.extend(1, sheet.room / 2, |room| intent::write(&digest, &rules, room));
+        writers.into_iter().for_each(|(number, _, writer)| sheet.extend(number, sheet.room / 2, writer));
+        sheet.extend(6, sheet.room, |room| words(room, room));
+    }
+    sheet.sections
+}
+
+struct Sheet {
+    sections: Sections,
+    room: u64,
+}
+
+impl Sheet {
+    fn write(&mut self, number: usize, most: u64, writer: impl FnOnce(u64) -> String) {
+        let most = most.min(self.room);
+        let text = writer(most);
+        // Pieces counted apart can come to a token more when joined.
+        let text = tokens::head(&text, most);
+        self.room -= tokens::count(text);
+        self.sections.0[number - 1] = text.to_owned();
+    }
+
+    /// Writes a section anew, with `more` room than it has taken.
+    fn extend(&mut self, number: usize, more: u64, writer: impl FnOnce(u64) -> String) {
+        let before = std::mem::take(&mut self.sections.0[number - 1]);
+        let taken = tokens::count(&before);
+        self.room += taken;
+        self.write(number, taken + more, |room| {
+            Some(writer(room)).filter(|text| text.len() >= before.len()).unwrap_or(before)
+        });
+    }
 }
 
 /// Section 6, within `budget` tokens.
 pub fn user_messages(material: &Material, budget: u64) -> String {
-    let quote = |original: &Original| {
-        Some(format!("- {}: {}\n", original.id, text::one_line(&secrets::mask(original.user_words()?), 400)))
-    };
-    tokens::head(&material.history.iter().filter_map(quote).collect::<String>(), budget).to_owned()
+    let digest = Digest::of(material);
+    words::write(&digest, &rules::find(&digest), budget, budget)
 }
 
 /// The files that were changed and read, within `budget` tokens.
 pub fn files(material: &Material, budget: u64) -> String {
-    let calls = material.history.iter().flat_map(|original| &original.message.view.calls);
-    let paths: indexmap::IndexSet<&str> = calls.filter_map(|call| call.arguments["path"].as_str()).collect();
-    tokens::head(&paths.iter().map(|path| format!("- {path}\n")).collect::<String>(), budget).to_owned()
+    let digest = Digest::of(material);
+    let root = if digest.root.is_empty() { String::new() } else { setting::root_line(&digest) + "\n" };
+    let list = files::write(&digest, &[], "", budget.saturating_sub(tokens::count(&root)));
+    if list.is_empty() { list } else { root + &list }
 }
 
 /// The user's standing rules, and the errors with their fixes, as notes of one line each.
 pub fn lessons(material: &Material) -> Vec<String> {
-    let words = material.history.iter().filter_map(Original::user_words).flat_map(str::lines);
-    words.filter(|line| line.to_lowercase().contains("never")).map(str::to_owned).collect()
+    let digest = Digest::of(material);
+    let rules = rules::find(&digest).into_iter().map(|rule| format!("The user's rule: {}", rule.text));
+    let fixes = failures::find(&digest).into_iter().filter(|failure| failure.is_lesson(&digest));
+    rules.chain(fixes.map(|failure| failure.describe(&digest, false))).collect()
 }

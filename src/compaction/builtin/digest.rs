@@ -1,0 +1,178 @@
+//! The history as turns and actions.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+
+use super::Material;
+use super::action::Action;
+use super::focus::Focus;
+use super::outcome::{self, Outcome};
+use crate::conversation::{MessageId, Origin, Original, Workflow};
+use crate::format::Role;
+
+pub struct Digest<'a> {
+    pub material: &'a Material,
+    pub workflow: &'a Workflow,
+    pub focus: Focus,
+    pub turns: Vec<Turn<'a>>,
+    /// Those of the history, then those of the kept tail. The tail is never quoted, since the
+    /// host may still edit it; it only shows what is no longer open.
+    pub all_actions: Vec<Action<'a>>,
+    summarised_actions: usize,
+    /// The folder that most paths begin with, which is left off them. Empty, or ends in a slash.
+    pub root: String,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Said<'a> {
+    pub id: MessageId,
+    pub text: &'a str,
+    /// How many actions came before it.
+    pub after: usize,
+}
+
+/// A message of the user, and all that followed up to the next.
+#[derive(Default)]
+pub struct Turn<'a> {
+    pub request: Option<Said<'a>>,
+    pub remarks: Vec<Said<'a>>,
+    pub actions: Range<usize>,
+}
+
+impl<'a> Turn<'a> {
+    /// The reply that ended the turn, if it was not broken off.
+    pub fn answer(&self) -> Option<Said<'a>> {
+        self.remarks.last().copied().filter(|remark| remark.after == self.actions.end)
+    }
+}
+
+impl<'a> Digest<'a> {
+    pub fn of(material: &'a Material) -> Self {
+        let mut reader = Reader::default();
+        material.history.iter().for_each(|original| reader.read(original));
+        let (turns, summarised_actions) = (std::mem::take(&mut reader.turns), reader.actions.len());
+        material.tail.iter().for_each(|original| reader.read(original));
+        let mut all_actions = reader.actions;
+        let root = common_root(&all_actions[..summarised_actions]);
+        for (path, _) in all_actions.iter_mut().flat_map(|action| &mut action.files) {
+            *path = path.strip_prefix(root.as_str()).unwrap_or(path).trim_start_matches("./").to_owned();
+        }
+        let focus = Focus::new(material.instructions.as_deref().unwrap_or_default());
+        Self { material, workflow: &material.workflow, focus, turns, all_actions, summarised_actions, root }
+    }
+
+    pub fn actions(&self) -> &[Action<'a>] {
+        &self.all_actions[..self.summarised_actions]
+    }
+
+    pub fn requests(&self) -> impl DoubleEndedIterator<Item = Said<'a>> {
+        self.turns.iter().filter_map(|turn| turn.request)
+    }
+
+    /// The user's first message in the kept tail.
+    pub fn newer_request(&self) -> Option<MessageId> {
+        self.material.tail.iter().find(|original| original.user_words().is_some()).map(|original| original.id)
+    }
+
+    /// What the assistant last said before the `index`th action, in the same turn.
+    pub fn remark_before(&self, index: usize) -> Option<Said<'a>> {
+        let remarks = &self.turn_of(index)?.remarks;
+        remarks[..remarks.partition_point(|remark| remark.after <= index)].last().copied()
+    }
+
+    /// What the assistant first said after the `index`th action, in the same turn.
+    pub fn remark_after(&self, index: usize) -> Option<Said<'a>> {
+        let remarks = &self.turn_of(index)?.remarks;
+        remarks.get(remarks.partition_point(|remark| remark.after <= index)).copied()
+    }
+
+    fn turn_of(&self, index: usize) -> Option<&Turn<'a>> {
+        self.turns.get(self.turns.partition_point(|turn| turn.actions.end <= index))
+    }
+
+    /// The last summary that somebody else wrote, which may hold what the log does not.
+    pub fn earlier_summary(&self) -> Option<(MessageId, &'a str)> {
+        let summaries = self
+            .material
+            .history
+            .iter()
+            .chain(&self.material.inherited)
+            .filter(|original| original.origin == Origin::Summary);
+        let texts = summaries.map(|original| {
+            let view = &original.message.view;
+            (original.id, if view.text.len() > view.aside.len() { view.text.as_str() } else { view.aside.as_str() })
+        });
+        texts.filter(|(_, text)| !text.is_empty()).max_by_key(|(id, _)| *id)
+    }
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    turns: Vec<Turn<'a>>,
+    actions: Vec<Action<'a>>,
+    /// By call id, the action that its result belongs to.
+    open: FxHashMap<&'a str, usize>,
+    /// Commands that are still running, by their session.
+    running: FxHashMap<u64, usize>,
+}
+
+impl<'a> Reader<'a> {
+    fn read(&mut self, original: &'a Original) {
+        let (view, id, after) = (&original.message.view, original.id, self.actions.len());
+        if view.unsent {
+            return;
+        }
+        for result in &view.results {
+            let Some(index) = self.open.remove(result.call_id.as_str()) else { continue };
+            self.actions[index].answer(id, &result.text, original.failed(result));
+            if self.actions[index].outcome == Outcome::Running {
+                self.running.extend(outcome::session(&result.text).map(|session| (session, index)));
+            }
+        }
+        let request = original.user_words().map(|text| Said { id, text, after });
+        if request.is_some() || self.turns.is_empty() {
+            self.turns.push(Turn { request, remarks: Vec::new(), actions: after..after });
+        }
+        for call in &view.calls {
+            // Asking a running command for more output is part of that command.
+            let polled =
+                call.arguments.get("session_id").and_then(|session| self.running.get(&session.as_u64()?)).copied();
+            self.open.insert(&call.id, polled.unwrap_or(self.actions.len()));
+            if polled.is_none() {
+                self.actions.push(Action::new(id, call));
+            }
+        }
+        if let Some(turn) = self.turns.last_mut() {
+            turn.actions.end = self.actions.len();
+            if view.role == Role::Assistant && original.origin == Origin::Author && !view.text.trim().is_empty() {
+                turn.remarks.push(Said { id, text: &view.text, after });
+            }
+        }
+    }
+}
+
+/// The longest folder that holds most absolute paths, if leaving it off saves enough.
+fn common_root(actions: &[Action]) -> String {
+    const LEAST_BYTES: usize = 16;
+    let stated =
+        actions.iter().rev().find_map(|action| action.field(&["workdir", "cwd"]).or_else(|| leading_cd(action)));
+    let paths: Vec<&str> = actions
+        .iter()
+        .flat_map(|action| &action.files)
+        .map(|(path, _)| path.as_str())
+        .filter(|path| path.starts_with('/'))
+        .collect();
+    let holds_most =
+        |folder: &&str| paths.iter().filter(|path| path.starts_with(folder)).count() * 4 >= paths.len() * 3;
+    let stated = stated
+        .map(|folder| format!("{}/", folder.trim_end_matches('/')))
+        .filter(|folder| folder.starts_with('/') && holds_most(&folder.as_str()));
+    let middle = paths.get(paths.len() / 2).filter(|_| paths.len() > 3).copied().unwrap_or_default();
+    let shared = || middle.rmatch_indices('/').map(|(at, _)| &middle[..=at]).find(holds_most).map(str::to_owned);
+    stated.or_else(shared).filter(|root| root.len() >= LEAST_BYTES).unwrap_or_default()
+}
+
+fn leading_cd<'a>(action: &Action<'a>) -> Option<&'a str> {
+    Some(action.field(&["command", "cmd"])?.strip_prefix("cd ")?.split_once(" && ")?.0)
+}

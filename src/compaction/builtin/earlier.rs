@@ -1,0 +1,43 @@
+//! What is taken over from a summary that came with the history. Where a file begins with one,
+//! it is all that is known of what went before.
+
+use super::digest::Digest;
+use super::excerpt;
+use super::page::Page;
+use crate::compaction::frame::PINS_HEADING;
+use crate::compaction::secrets;
+use crate::compaction::sections::HEADINGS;
+use crate::format::SUMMARY_TITLE;
+
+/// Its start, where summaries state the goal and what is done.
+pub fn quote_start(digest: &Digest, page: &mut Page) {
+    let Some((id, text)) = digest.earlier_summary() else { return };
+    let start = text.split_once(HEADINGS[0]).map_or(text, |(_, rest)| rest);
+    let start =
+        start.split_once(HEADINGS[1]).map_or(start, |(own, _)| own.trim_end_matches(|c: char| !c.is_alphabetic()));
+    page.add_fitted(2_000, |bytes| {
+        let gist = excerpt::gist(crate::text::head(start, bytes * 3), usize::MAX);
+        format!("From an earlier summary ({id}): {}", excerpt::quoted(&gist, bytes))
+    });
+}
+
+/// The text under a heading of one of our own summaries.
+fn own_part<'a>(digest: &Digest<'a>, heading: &str) -> Option<&'a str> {
+    let (_, text) = digest.earlier_summary().filter(|(_, text)| text.starts_with(SUMMARY_TITLE))?;
+    text.split_once(&format!("\n{heading}\n"))?.1.split("\n## ").next()
+}
+
+pub fn quote_pins(digest: &Digest, page: &mut Page) {
+    if let Some(pins) = own_part(digest, PINS_HEADING) {
+        page.add(format!("Pinned earlier: {}", excerpt::block(&secrets::mask(pins))));
+    }
+}
+
+/// Their ids belong to another file, so they are left off.
+pub fn quote_user_messages(digest: &Digest, page: &mut Page) {
+    let section = own_part(digest, &format!("## 6. {}", HEADINGS[5])).unwrap_or_default();
+    let quotes = section
+        .split("\n- ")
+        .filter_map(|quote| Some(quote.split_once(": ")?.1.split("\n(").next()?.replace("\n  > ", "\n")));
+    page.add_list("", quotes.map(|text| ((), format!("- earlier: {}", excerpt::block(&secrets::mask(&text))))));
+}
