@@ -86,7 +86,7 @@ impl<'a> Action<'a> {
         let paths: Vec<&str> = self.files.iter().map(|(path, _)| path.as_str()).collect();
         let tool = excerpt::line(&self.call.name, 40);
         match (&self.command, self.field(SUBJECT_FIELDS)) {
-            (Some(command), _) => code(&command.text, 140),
+            (Some(command), _) => code(&command.text, 120),
             _ if !paths.is_empty() => format!("{tool} {}", excerpt::line(&paths.join(", "), 240)),
             (None, Some(subject)) => format!("{tool} {}", code(subject, 100)),
             (None, None) => tool,

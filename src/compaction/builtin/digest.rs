@@ -56,7 +56,7 @@ impl<'a> Digest<'a> {
         let mut all_actions = reader.actions;
         let root = common_root(&all_actions[..summarised_actions]);
         for (path, _) in all_actions.iter_mut().flat_map(|action| &mut action.files) {
-            *path = path.strip_prefix(root.as_str()).unwrap_or(path).trim_start_matches("./").to_owned();
+            *path = relative(path, &root);
         }
         let focus = Focus::new(material.instructions.as_deref().unwrap_or_default());
         Self { material, workflow: &material.workflow, focus, turns, all_actions, summarised_actions, root }
@@ -150,6 +150,16 @@ impl<'a> Reader<'a> {
             }
         }
     }
+}
+
+/// `path` as seen from `root`, if it is inside or beside it.
+pub fn relative(path: &str, root: &str) -> String {
+    let parent = root.trim_end_matches('/').rsplit_once('/').map(|(parent, _)| &root[..=parent.len()]);
+    let beside = || Some(format!("../{}", path.strip_prefix(parent.filter(|parent| parent.len() > 1)?)?));
+    path.strip_prefix(root)
+        .map(|inside| inside.trim_start_matches("./").to_owned())
+        .or_else(beside)
+        .unwrap_or_else(|| path.to_owned())
 }
 
 /// The longest folder that holds most absolute paths, if leaving it off saves enough.

@@ -12,6 +12,7 @@ use crate::text::{self, pattern};
 
 /// Longer than any secret, so that one which begins in an excerpt is seen whole.
 const MARGIN_BYTES: usize = 4_096;
+const SHORT_LISTING_BYTES: usize = 90;
 
 /// The start of `text` on one line.
 pub fn line(text: &str, bytes: usize) -> String {
@@ -63,11 +64,20 @@ pub fn prose_lines(text: &str) -> impl Iterator<Item = &str> {
 pub fn gist(reply: &str, bytes: usize) -> String {
     let masked = secrets::mask(reply);
     let mut flat = String::new();
-    for line in prose_lines(&masked) {
+    let mut add = |piece: &str| {
         if !flat.is_empty() {
             flat.push_str(if flat.ends_with(['.', ':', '?', '!', '。', ',']) { " " } else { "; " });
         }
-        flat.push_str(&line.trim_start_matches(['#', ' ']).trim_start_matches("- ").replace("**", ""));
+        flat.push_str(piece);
+    };
+    for (index, part) in masked.split("```").enumerate() {
+        let listing = part.split_once('\n').map_or(part, |(_language, listing)| listing).trim();
+        match index % 2 {
+            0 => data_lines(part)
+                .for_each(|line| add(&line.trim_start_matches(['#', ' ']).trim_start_matches("- ").replace("**", ""))),
+            _ if listing.len() <= SHORT_LISTING_BYTES => add(&format!("`{listing}`")),
+            _ => add("[code]"),
+        }
     }
     let flat = text::one_line(&without_link_targets(&flat), usize::MAX);
     if flat.len() <= bytes || bytes < 300 {
@@ -103,6 +113,15 @@ pub fn sentences(line: &str) -> impl Iterator<Item = &str> {
         let (sentence, after) = rest.split_at(end);
         rest = after.trim_start();
         (!sentence.is_empty()).then_some(sentence)
+    })
+}
+
+/// A remark such as "Let me check the type", which the next step shows anyway.
+pub fn only_announces(remark: &str) -> bool {
+    sentences(remark.trim()).all(|sentence| {
+        ["Let me check", "Let me look", "Let me see", "Let me read", "Let me verify"]
+            .iter()
+            .any(|opening| sentence.starts_with(opening))
     })
 }
 

@@ -96,11 +96,12 @@ impl Failure {
 
     pub fn describe(&self, digest: &Digest, with_ids: bool) -> String {
         let all = &digest.all_actions;
-        let shown = &all[if matches!(self.state, State::Fixed(_)) { self.first } else { self.last }];
+        let from_first = matches!(self.state, State::Fixed(_)) && !all[self.first].output.trim().is_empty();
+        let shown = &all[if from_first { self.first } else { self.last }];
         let id = |index: usize| if with_ids { format!(" ({})", all[index].result_id) } else { String::new() };
         let times = if self.tries > 1 { format!(" {} times", self.tries) } else { String::new() };
         let at = if with_ids { format!(" ({})", shown.result_id) } else { String::new() };
-        let cause = outcome::cause(shown.output, if self.is_open(digest) { 360 } else { 170 });
+        let cause = outcome::cause(shown.output, if self.is_open(digest) { 360 } else { 150 });
         let what = format!("{} failed{times}{at}: {cause}", shown.describe(&digest.root));
         let summarised = digest.actions().len();
         match self.state {
@@ -129,7 +130,9 @@ impl Failure {
     }
 
     fn reaction(&self, digest: &Digest) -> String {
-        let remark = digest.remark_after(self.last).filter(|remark| remark.after <= self.last + 3);
+        let remark = digest
+            .remark_after(self.last)
+            .filter(|remark| remark.after <= self.last + 3 && !excerpt::only_announces(remark.text));
         remark
             .map(|remark| format!(" → assistant: \"{}\"", excerpt::gist(remark.text, 150).trim_end_matches(':')))
             .unwrap_or_default()

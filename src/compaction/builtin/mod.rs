@@ -1,6 +1,7 @@
 //! The summariser that needs no model. It only quotes and counts, always from the originals.
 
 mod action;
+mod checklist;
 mod digest;
 mod earlier;
 mod excerpt;
@@ -57,7 +58,7 @@ const LEAST_FILES_SHARE: u64 = 12;
 impl Shares {
     fn of(phase: Phase, has_instructions: bool) -> Self {
         let (failures, story, pending, current) = match phase {
-            Phase::Idle | Phase::GoalActive => (8, 13, 6, 12),
+            Phase::Idle | Phase::GoalActive => (8, 19, 7, 13),
             Phase::Clarifying | Phase::GoalDrafting => (3, 32, 10, 12),
             Phase::GoalVerifying => (18, 10, 8, 18),
             Phase::Reviewing => (5, 32, 6, 18),

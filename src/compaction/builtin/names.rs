@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::action::{Action, patch_header};
-use super::digest::Digest;
+use super::digest::{Digest, relative};
 use super::outcome::Outcome;
 use super::shell::is_path;
 use crate::compaction::secrets;
@@ -26,7 +26,8 @@ const REMEMBERED: f32 = 0.08;
 const OLDEST_TYPED: usize = 500;
 const OLDEST_SEEN: usize = 120;
 const MOST_BYTES_PER_TEXT: usize = 64 * 1024;
-const MOST_NAMES: usize = 1_500;
+/// Beyond this, more names only bury the useful ones.
+const MOST_NAMES: usize = 520;
 const DEFINERS: &[&str] = &[
     "fn",
     "def",
@@ -83,7 +84,9 @@ pub fn rank(digest: &Digest) -> Vec<Name> {
         mention.weight * 0.5_f32.powf((actions.len() - index) as f32 / mention.half_life)
     };
     for (index, action) in actions.iter().enumerate().rev().take(OLDEST_TYPED) {
-        collector.read_call(action, weight(TYPED, index));
+        for text in json::strings(&action.call.arguments) {
+            collector.read(text, only_file(action), weight(TYPED, index), &digest.root);
+        }
         if actions.len() - index <= OLDEST_SEEN
             && matches!(
                 action.purpose,
@@ -114,13 +117,6 @@ fn only_file<'a>(action: &'a Action) -> Option<&'a str> {
 }
 
 impl Collector {
-    fn read_call(&mut self, action: &Action, weight: f32) {
-        for text in json::strings(&action.call.arguments) {
-            let root = action.files.first().and_then(|(path, _)| patch_root(text, path)).unwrap_or_default();
-            self.read(text, only_file(action), weight, root);
-        }
-    }
-
     /// In a patch and in a search's output, lines say which file they are from.
     fn read(&mut self, text: &str, file: Option<&str>, weight: f32, root: &str) {
         self.texts += 1;
@@ -128,16 +124,14 @@ impl Collector {
         let mut file = file.map(|path| self.file_number(path));
         for line in masked.lines() {
             if let Some((path, _)) = patch_header(line) {
-                file = Some(self.file_number(path.strip_prefix(root).unwrap_or(path)));
+                file = Some(self.file_number(&relative(path, root)));
             }
-            let found_in =
-                file.or_else(|| search_hit(line).map(|path| self.file_number(path.strip_prefix(root).unwrap_or(path))));
+            let found_in = file.or_else(|| search_hit(line).map(|path| self.file_number(&relative(path, root))));
             each_name(line, |name, defined| self.count(name, defined, found_in, weight));
         }
     }
 
     fn file_number(&mut self, path: &str) -> usize {
-        let path = path.trim_start_matches("./");
         self.files.get_index_of(path).unwrap_or_else(|| self.files.insert_full(path.to_owned()).0)
     }
 
@@ -173,11 +167,6 @@ impl Collector {
     }
 }
 
-/// What the paths in a patch have before the form in which the digest keeps them.
-fn patch_root<'a>(patch: &'a str, first_path: &str) -> Option<&'a str> {
-    patch.lines().take(3).find_map(patch_header)?.0.strip_suffix(first_path)
-}
-
 /// The file of a line such as `src/main.rs:12:fn main() {`.
 fn search_hit(line: &str) -> Option<&str> {
     let (path, rest) = text::head(line, 300).split_once(':')?;
@@ -186,7 +175,10 @@ fn search_hit(line: &str) -> Option<&str> {
 
 /// Visits each compound identifier and file name, and tells whether the line defines it.
 fn each_name(line: &str, mut visit: impl FnMut(&str, bool)) {
-    let is_method = line.trim_start_matches(|c: char| !c.is_ascii_alphabetic()).starts_with("func (");
+    let opening = line.trim_start_matches(|c: char| !c.is_ascii_alphabetic());
+    let is_method = opening.starts_with("func (");
+    // `import { type Name }` and its continuation lines define nothing.
+    let may_define = !opening.starts_with("import ") && !line.contains("} from ") && !line.trim_end().ends_with(',');
     let mut previous = "";
     for run in line.split(|c: char| !(c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '-' | '\\'))) {
         // In JSON inside a string, the `n` of an escaped line end would cling to the next word.
@@ -195,9 +187,9 @@ fn each_name(line: &str, mut visit: impl FnMut(&str, bool)) {
             if is_file_name(run) {
                 visit(run, false);
             } else if run.len() >= 5 {
-                let mut words = run.split(['.', '-']).filter(|word| is_compound(word)).peekable();
-                let defined = DEFINERS.contains(&previous) || (is_method && line.contains(&format!(") {run}(")));
-                words.by_ref().for_each(|word| visit(word, defined));
+                let defined =
+                    (may_define && DEFINERS.contains(&previous)) || (is_method && line.contains(&format!(") {run}(")));
+                run.split(['.', '-']).filter(|word| is_compound(word)).for_each(|word| visit(word, defined));
             }
             previous = if run.is_empty() { previous } else { run };
         }

@@ -92,14 +92,21 @@ pub fn cause(output: &str, bytes: usize) -> String {
         |line: &str| ["PASSED", "--- PASS", "=== RUN", "... ok", "✓"].iter().any(|mark| line.contains(mark));
     let found =
         |kind: &'static Regex| lines.iter().copied().filter(move |line| kind.is_match(line) && !is_passing(line));
-    let mut chosen: Vec<&str> = found(&CAUSE[0]).take(2).collect();
-    chosen.extend(found(&CAUSE[1]).next().filter(|line| !chosen.contains(line)));
+    let stated = |kind| found(kind).take(3).collect::<Vec<_>>();
+    let mut chosen = [stated(&CAUSE[0]), stated(&CAUSE[1])].into_iter().find(|lines| !lines.is_empty());
+    let chosen = chosen.get_or_insert_with(|| lines[lines.len().saturating_sub(2)..].to_vec());
+    // A long path before a message would push the message out.
+    chosen.iter_mut().for_each(|line| *line = without_folders(line));
     chosen.dedup();
-    if chosen.is_empty() {
-        chosen = lines[lines.len().saturating_sub(2)..].to_vec();
-    }
-    let each = (bytes / chosen.len().max(1)).max(bytes * 2 / 3);
-    excerpt::quoted(&chosen.iter().map(|line| excerpt::line(line, each)).collect::<Vec<_>>().join(" … "), bytes)
+    if chosen.is_empty() { "no output".to_owned() } else { excerpt::quoted(&chosen.join(" | "), bytes) }
+}
+
+fn without_folders(line: &str) -> &str {
+    let first_word = line.split(' ').next().unwrap_or_default();
+    first_word
+        .rfind('/')
+        .filter(|_| first_word.ends_with(':') && !first_word.contains("//"))
+        .map_or(line, |at| &line[at + 1..])
 }
 
 /// The last lines of an output, where programs sum up.

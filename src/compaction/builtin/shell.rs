@@ -128,6 +128,11 @@ fn touched(words: &[String]) -> Vec<(String, Touch)> {
         "tee" => Some(Touch::Written),
         program => READERS.contains(&program).then_some(Touch::Read),
     };
+    if let [program, .., copy] = own
+        && matches!(program.as_str(), "cp" | "mv")
+    {
+        return is_path(copy).then(|| (copy.clone(), Touch::Written)).into_iter().collect();
+    }
     let named = own.iter().skip(1).filter_map(|word| Some((word, touch?)));
     named
         .chain(written.get(1).map(|word| (word, Touch::Written)))

@@ -87,6 +87,7 @@ impl<'a> Standing<'a> {
             );
         }
         self.write_plan(&mut page);
+        self.write_checklist(&mut page);
         page.finish()
     }
 
@@ -111,6 +112,20 @@ impl<'a> Standing<'a> {
         page.add_list(&heading, lines);
     }
 
+    fn write_checklist(&self, page: &mut Page) {
+        let Some(list) = super::checklist::latest(self.digest.actions()) else { return };
+        let lines = list.open.iter().map(|(heading, first, count)| {
+            let more = if *count > 1 { format!(" (+{} more)", count - 1) } else { String::new() };
+            let under = if heading.is_empty() { String::new() } else { excerpt::line(heading, 80) + ": " };
+            ((), format!("- {under}{}{more}", excerpt::line(first, 70)))
+        });
+        let heading = format!("Unticked in {}:", excerpt::line(list.path, 200));
+        let left_out = page.add_list(&heading, lines);
+        if left_out > 0 {
+            page.add(format!("(and {left_out} more there)"));
+        }
+    }
+
     pub fn current(&self, budget: u64) -> String {
         let mut page = Page::new(budget);
         page.part(budget / 3, |page| self.write_phase(page));
@@ -119,7 +134,16 @@ impl<'a> Standing<'a> {
         else {
             return page.finish();
         };
-        let request = turn.request.map(|request| format!("{} {}", request.id, excerpt::quoted(request.text, 110)));
+        let request = turn.request.map(|request| {
+            format!(
+                "{} {}",
+                request.id,
+                excerpt::quoted(
+                    &super::pasted::shorten(&crate::compaction::secrets::mask(request.text), 400, request.id),
+                    110
+                )
+            )
+        });
         let request = request.unwrap_or_else(|| "the earlier task".to_owned());
         page.add(match (self.digest.newer_request(), self.answer()) {
             (Some(newer), _) => {
@@ -232,7 +256,7 @@ impl<'a> Standing<'a> {
     fn write_steps(&self, turn: &Turn, page: &mut Page) {
         let actions = self.digest.actions()[turn.actions.clone()].iter().rev().take(LAST_ACTIONS).enumerate();
         let actions = actions.map(|(age, action)| {
-            (age * 2 + 1, (action.id, 1, usize::MAX - age), self.step(action, if age == 0 { 260 } else { 0 }))
+            (age * 2 + 1, (action.id, 1, usize::MAX - age), self.step(action, if age == 0 { 160 } else { 0 }))
         });
         let remarks = turn
             .remarks

@@ -10,7 +10,9 @@ use crate::format::tools::Purpose;
 use crate::search::Search;
 
 /// The latest answers get the most room, and each earlier one less.
-const ANSWER_BYTES: [usize; 4] = [520, 320, 220, 160];
+const ANSWER_BYTES: [usize; 4] = [420, 280, 200, 170];
+/// Among older answers, those of turns that changed files come first.
+const LATEST_ANSWERS: usize = 2;
 const MOST_ITEMS: usize = 60;
 const MOST_PASSAGES: usize = 5;
 
@@ -28,13 +30,18 @@ pub fn write(digest: &Digest, budget: u64) -> String {
     // Room that few answers would leave unused goes to quoting them more fully.
     let finished = &digest.turns[..digest.turns.len().saturating_sub(1)];
     let fair_bytes = (page.room() as usize * 3 / finished.len().max(1)).min(2_000);
+    let mut answered: Vec<(&Turn, Said)> =
+        finished.iter().rev().filter_map(|turn| Some((turn, conclusion(turn)?))).collect();
+    let changed_files =
+        |turn: &Turn| digest.actions()[turn.actions.clone()].iter().any(|action| action.changes().next().is_some());
+    if let Some(older) = answered.get_mut(LATEST_ANSWERS..) {
+        older.sort_by_cached_key(|(turn, answer)| !(changed_files(turn) || digest.focus.names(answer.text)));
+    }
     let sizes = ANSWER_BYTES.into_iter().chain(std::iter::repeat(ANSWER_BYTES[3]));
-    let answers = finished.iter().rev().filter_map(|turn| Some((turn, conclusion(turn)?))).zip(sizes).map(
-        |((turn, answer), bytes)| {
-            let asked = turn.request.map(|request| format!("on {}, ", request.id)).unwrap_or_default();
-            (answer.id, format!("- {asked}{}: {}", answer.id, excerpt::gist(answer.text, bytes.max(fair_bytes))))
-        },
-    );
+    let answers = answered.into_iter().zip(sizes).map(|((turn, answer), bytes)| {
+        let asked = turn.request.map(|request| format!(" (to {})", request.id)).unwrap_or_default();
+        (answer.id, format!("- {}{asked}: {}", answer.id, excerpt::gist(answer.text, bytes.max(fair_bytes))))
+    });
     page.add_list("What the assistant reported:", answers.take(MOST_ITEMS));
     let findings =
         digest.turns.last().into_iter().flat_map(|turn| turn.remarks.iter().rev().skip(super::status::LAST_REMARKS));
