@@ -28,8 +28,10 @@ struct Rewrite {
     cut: Option<usize>,
     /// The length of the history when it was made.
     end: usize,
-    /// The messages from here to `end` lose their thinking.
-    drops_thinking_from: Option<usize>,
+    /// The first message that it changed, or that follows its summary.
+    from: usize,
+    /// The messages from `from` to `end` lose their thinking.
+    drops_thinking: bool,
     effect: Effect,
 }
 
@@ -173,7 +175,8 @@ impl Conversation {
             id: Some(act.id),
             cut: Some(span.cut),
             end: self.history.len(),
-            drops_thinking_from: (!act.keep_thinking).then_some(span.cut),
+            from: span.cut,
+            drops_thinking: !act.keep_thinking,
             effect: Effect::Summary { compaction, kept_system },
         });
     }
@@ -185,7 +188,8 @@ impl Conversation {
                 id: Some(clearing.act.id),
                 cut: None,
                 end: self.history.len(),
-                drops_thinking_from: first.filter(|_| !clearing.act.keep_thinking),
+                from: first.unwrap_or(self.history.len()),
+                drops_thinking: !clearing.act.keep_thinking,
                 effect: Effect::Clearing(clearing),
             });
         }
@@ -206,7 +210,7 @@ impl Conversation {
             span: self.history.span(cut),
         });
         let effect = Effect::Replacement { opening, kept };
-        self.push(Rewrite { id: None, cut: Some(cut), end, drops_thinking_from: None, effect });
+        self.push(Rewrite { id: None, cut: Some(cut), end, from: cut, drops_thinking: false, effect });
         self.seal();
     }
 
@@ -218,7 +222,7 @@ impl Conversation {
     pub(super) fn undo(&mut self, ids: &[CompactionId]) {
         let undone = |rewrite: &mut Rewrite| rewrite.id.is_some_and(|id| ids.contains(&id));
         for rewrite in self.rewrites.stack.extract_if(.., undone) {
-            if rewrite.drops_thinking_from.is_some() {
+            if rewrite.drops_thinking {
                 self.history.slots_mut(rewrite.end, usize::MAX).iter_mut().for_each(|slot| slot.orphaned = true);
             }
         }
@@ -229,10 +233,12 @@ impl Conversation {
     pub(super) fn rewind(&mut self, length: usize) {
         self.history.truncate(length);
         let before = self.rewrites.stack.len();
-        self.rewrites.stack.retain(|rewrite| rewrite.cut.is_none_or(|cut| cut <= length));
+        // A summary needs all that it covers, and a clearing at least one of its results.
+        let stays = |rewrite: &Rewrite| rewrite.cut.map_or(rewrite.from < length, |cut| cut <= length);
+        self.rewrites.sealed = self.rewrites.stack.iter().take(self.rewrites.sealed).filter(|it| stays(it)).count();
+        self.rewrites.stack.retain(stays);
         self.rewrites.stack.iter_mut().for_each(|rewrite| rewrite.end = rewrite.end.min(length));
         let voided = before - self.rewrites.stack.len();
-        self.rewrites.sealed = self.rewrites.sealed.min(self.rewrites.stack.len());
         if self.rewrites.stack.iter().all(|rewrite| rewrite.id.is_some()) {
             self.rewrites.inherited.clear();
         }
@@ -262,8 +268,8 @@ impl Conversation {
         let mut cleared: FxHashMap<MessageId, Vec<usize>> = FxHashMap::default();
         self.history.slots_mut(cut, usize::MAX).iter_mut().for_each(|slot| slot.edits = Edits::default());
         for rewrite in self.rewrites.stack.iter().filter(|rewrite| rewrite.end > cut) {
-            if let Some(from) = rewrite.drops_thinking_from {
-                let following = self.history.slots_mut(from.max(cut), rewrite.end);
+            if rewrite.drops_thinking {
+                let following = self.history.slots_mut(rewrite.from.max(cut), rewrite.end);
                 following.iter_mut().for_each(|slot| slot.edits.without_thinking = true);
             }
             match &rewrite.effect {
