@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use tower_lsp::jsonrpc::{self, ErrorCode, Id, Request, Response};
 
 use super::frames::{Frame, MAX_FRAME_BYTES};
-use super::rpc_error;
+use super::{rpc_error, salvage};
 use crate::error::Kind;
 use crate::json::{self, ParseError};
 
@@ -18,19 +18,19 @@ pub enum Incoming {
 }
 
 pub fn decode(frame: Frame) -> Incoming {
-    let refuse = |bytes: &[u8], error| Incoming::Refusal(Response::from_error(salvage_id(bytes), error));
+    let refuse = |bytes: &[u8], error| Incoming::Refusal(Response::from_error(salvage::id(bytes), error));
     let problem = |code, message: String| jsonrpc::Error { code, message: message.into(), data: None };
     let body = match frame {
         Frame::Body(body) => body,
         Frame::BadHeader => {
             return refuse(&[], problem(ErrorCode::ParseError, "A frame has no valid Content-Length header.".into()));
         }
-        Frame::TooLarge(start) => {
+        Frame::TooLarge(id) => {
             let message = format!(
                 "The frame is larger than the limit of {} MiB. Send the messages in several batches.",
                 MAX_FRAME_BYTES >> 20
             );
-            return refuse(&start, rpc_error(Kind::TooLarge.error(message)));
+            return Incoming::Refusal(Response::from_error(id, rpc_error(Kind::TooLarge.error(message))));
         }
     };
     match json::parse(body.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&body)) {
@@ -95,35 +95,4 @@ fn initial_folders(params: &Value) -> Vec<Value> {
         .filter_map(|uri| crate::workspace::place::from_uri(uri).ok())
         .map(|uri| json!({"uri": uri, "name": ""}))
         .collect()
-}
-
-/// The outermost `id` of a request that does not parse, so that its sender stops waiting.
-fn salvage_id(bytes: &[u8]) -> Id {
-    let (mut depth, mut at, mut id) = (0_usize, 0, Id::Null);
-    while let Some(byte) = bytes.get(at) {
-        let start = at;
-        at += 1;
-        match byte {
-            b'{' | b'[' => depth += 1,
-            b'}' | b']' => depth = depth.saturating_sub(1),
-            b'"' => {
-                while let Some(byte) = bytes.get(at).filter(|byte| **byte != b'"') {
-                    at += if *byte == b'\\' { 2 } else { 1 };
-                }
-                at += 1;
-                let value =
-                    bytes.get(at..).and_then(|rest| rest.trim_ascii_start().strip_prefix(b":")).filter(|_| depth == 1);
-                match (bytes.get(start..at), value) {
-                    (Some(b"\"id\""), Some(value)) => {
-                        id = Id::deserialize(&mut serde_json::Deserializer::from_slice(value)).unwrap_or(Id::Null)
-                    }
-                    // The id of an answer is one of ours, and means nothing to the client.
-                    (Some(b"\"result\"" | b"\"error\""), Some(_)) => return Id::Null,
-                    _ => {}
-                }
-            }
-            _ => {}
-        }
-    }
-    id
 }

@@ -17,10 +17,11 @@ use crate::workspace::{Handle, Key, Live, place};
 
 const DEFAULT_CONVERSATION: &str = "default";
 
+pub type Method = (&'static str, Handler);
 pub type Handler = fn(Call) -> Result<Reply>;
 type Reply = BoxFuture<'static, Result<Value>>;
 
-pub const ALL: &[(&str, Handler)] = &[
+pub const ALL: &[Method] = &[
     ("conversation/append", |call| call.queue(Live::append)),
     ("conversation/sync", |call| call.named()?.queue(Live::sync)),
     ("conversation/context", |call| Ok(reply(abandonable(call.handle().context(call.params()?))))),

@@ -9,8 +9,12 @@ mod lifecycle;
 mod methods;
 mod output;
 mod progress;
+mod salvage;
+#[cfg(test)]
+mod tests;
 mod transport;
 
+use std::io::Read;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
@@ -22,6 +26,7 @@ use tower_lsp::{Client, LspService};
 use cancellation::Cancellations;
 use editor::Editor;
 use lifecycle::Session;
+use methods::Method;
 use output::Output;
 
 use crate::error::Error;
@@ -43,7 +48,10 @@ struct Server {
 }
 
 pub async fn run(places: &Places) {
-    let output = Output::start(std::io::stdout());
+    run_on(std::io::stdin(), Output::start(std::io::stdout()), places, methods::ALL).await;
+}
+
+async fn run_on(input: impl Read + Send + 'static, output: Output, places: &Places, methods: &[Method]) {
     let (settings, problems) = Settings::load(places);
     let (sender, mut events) = mpsc::unbounded_channel();
     let hub = Hub::new(places, settings.clone(), Some(sender));
@@ -56,7 +64,7 @@ pub async fn run(places: &Places) {
         cancellations: Cancellations::default(),
         session,
     });
-    for &(name, handler) in methods::ALL {
+    for &(name, handler) in methods {
         builder = builder.custom_method(name, move |server: &Server, params: Value| {
             methods::answer(server.clone(), handler, params)
         });
@@ -64,7 +72,7 @@ pub async fn run(places: &Places) {
     let (service, socket) = builder.finish();
     service.inner().hub.editor.get_or_init(|| service.inner().editor.models());
 
-    let mut serving = std::pin::pin!(transport::serve(service, socket));
+    let mut serving = std::pin::pin!(transport::serve(input, service, socket));
     let mut burst = Vec::new();
     loop {
         tokio::select! {

@@ -1,6 +1,7 @@
 //! The loop around `LspService`. Unlike tower-lsp's own, it survives bad frames and panics,
 //! admits requests in order, and never lets slow ones block the rest.
 
+use std::io::Read;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
@@ -28,7 +29,7 @@ const GRACE: Duration = Duration::from_secs(2);
 const CONGESTION_PAUSE: Duration = Duration::from_millis(20);
 
 /// Serves until `exit` or the end of the input, and answers what it has admitted.
-pub async fn serve(mut service: LspService<Server>, socket: ClientSocket) {
+pub async fn serve(input: impl Read + Send + 'static, mut service: LspService<Server>, socket: ClientSocket) {
     let server = service.inner().clone();
     let (mut requests, mut answers) = socket.split();
     let output = server.output.clone();
@@ -38,7 +39,7 @@ pub async fn serve(mut service: LspService<Server>, socket: ClientSocket) {
         }
     });
 
-    let mut input = read_input();
+    let mut input = read_input(input);
     let in_flight = TaskTracker::new();
     let places = Arc::new(Semaphore::new(MOST_IN_FLIGHT));
     while let Some(incoming) = input.recv().await.filter(|_| !server.output.is_closed()) {
@@ -72,10 +73,10 @@ pub async fn serve(mut service: LspService<Server>, socket: ClientSocket) {
     server.hub.close().await;
 }
 
-fn read_input() -> mpsc::Receiver<Incoming> {
+fn read_input(input: impl Read + Send + 'static) -> mpsc::Receiver<Incoming> {
     let (sender, receiver) = mpsc::channel(4);
     std::thread::spawn(move || {
-        let mut frames = Frames::new(std::io::stdin());
+        let mut frames = Frames::new(input);
         while frames.read().is_ok_and(|frame| sender.blocking_send(decode(frame)).is_ok()) {}
     });
     receiver
