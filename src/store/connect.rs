@@ -51,6 +51,12 @@ pub fn open_frozen(path: &Path) -> Result<Connection, Fault> {
     Ok(connection)
 }
 
+/// A newer release may upgrade the store while this one has it open.
+pub fn check_version(connection: &Connection) -> Result<(), Fault> {
+    let version = connection.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get(0))?;
+    if version > FORMAT_VERSION { Err(Fault::Newer(version)) } else { Ok(()) }
+}
+
 /// Fails for a database that is neither blank nor ours.
 fn is_blank(connection: &Connection) -> Result<bool, Fault> {
     let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) \

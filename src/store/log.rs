@@ -40,6 +40,10 @@ impl Log<'_> {
         Ok(query.query_row([&key.name, &key.workspace], |row| row.get(0).map(Row)).optional()?)
     }
 
+    pub fn has(&self, row: Row) -> Result<bool> {
+        Ok(self.0.prepare_cached("SELECT 1 FROM conversations WHERE id = ?")?.exists([row.0])?)
+    }
+
     /// The workspaces that have a conversation of this name.
     pub fn workspaces_with(&self, name: &str) -> Result<Vec<String>> {
         let mut query = self.0.prepare_cached("SELECT workspace FROM conversations WHERE name = ? ORDER BY id")?;
@@ -114,8 +118,13 @@ impl Log<'_> {
             "SELECT sequence, written_us, entry FROM entries WHERE conversation = ? AND sequence > ? ORDER BY sequence",
         )?;
         let mut rows = query.query([row.0, last])?;
+        let mut sequence = last;
         while let Some(row) = rows.next()? {
-            if visit(Stored { sequence: row.get(0)?, written_us: row.get(1)?, entry: parsed(row, 2)? }).is_break() {
+            sequence += 1;
+            if row.get::<_, i64>(0)? != sequence {
+                return Err(Fault::Damaged);
+            }
+            if visit(Stored { sequence, written_us: row.get(1)?, entry: parsed(row, 2)? }).is_break() {
                 return Ok(ControlFlow::Break(()));
             }
         }

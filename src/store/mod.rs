@@ -126,13 +126,14 @@ impl Store {
 
     fn explain(&self, fault: Fault) -> Error {
         let path = self.path.display();
+        let fault = if matches!(&fault, Fault::Sqlite(error) if is_damage(error)) { Fault::Damaged } else { fault };
         let code = match &fault {
             Fault::Sqlite(error) => error.sqlite_error_code(),
             _ => None,
         };
         Kind::Storage.error(match (fault, code) {
             (Fault::Refused(error), _) => return error,
-            (Fault::Damaged, _) | (_, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) => {
+            (Fault::Damaged, _) => {
                 self.damaged.store(true, Ordering::Relaxed);
                 format!("The store {path} is damaged, and was left as it is. Restore it from a backup or move it away, then restart.")
             }
@@ -156,6 +157,16 @@ impl Store {
     }
 }
 
+/// Our statements fit our schema, so a missing table or a value of another type is damage too.
+fn is_damage(error: &rusqlite::Error) -> bool {
+    use rusqlite::Error::{IntegralValueOutOfRange, InvalidColumnType, SqlInputError};
+    matches!(error, SqlInputError { .. } | InvalidColumnType(..) | IntegralValueOutOfRange(..))
+        || matches!(
+            error.sqlite_error_code(),
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase | ErrorCode::Unknown)
+        )
+}
+
 fn is_read_only(error: &rusqlite::Error) -> bool {
     matches!(error.sqlite_error_code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
 }
@@ -172,6 +183,7 @@ fn transact<T>(connection: &Connection, begin: &str, work: impl FnOnce(&Log) -> 
     }
     connection.prepare_cached(begin)?.execute([])?;
     let _open = Open(connection);
+    connect::check_version(connection)?;
     let result = work(&Log(connection))?;
     connection.prepare_cached("COMMIT")?.execute([])?;
     Ok(result)

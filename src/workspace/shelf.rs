@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::conversation::{MessageId, Original};
 use crate::error::{Error, Result};
 use crate::format::Format;
-use crate::store::{Row, Store};
+use crate::store::{Fault, Row, Store};
 
 pub struct Shelf {
     pub store: Arc<Store>,
@@ -30,9 +30,16 @@ impl Shelf {
         Ok(found.unwrap_or_default())
     }
 
-    /// All of `ids`. They are missing only if the conversation has been deleted meanwhile.
+    /// All of `ids`. In a sound store they are missing only if the conversation has been deleted meanwhile.
     pub fn get(&self, ids: &[MessageId]) -> Result<Vec<Original>> {
-        Some(self.find(ids)?).filter(|found| found.len() == ids.len()).ok_or(Error::Cancelled)
+        let found = self.find(ids)?;
+        if found.len() == ids.len() {
+            return Ok(found);
+        }
+        if let Some(row) = self.row {
+            self.store.read(|log| if log.has(row)? { Err(Fault::Damaged) } else { Ok(()) })?;
+        }
+        Err(Error::Cancelled)
     }
 
     /// Visits every message that was ever in the conversation, one at a time.
