@@ -10,9 +10,14 @@ use crate::error::{Error, Result};
 pub const GLOBAL: &str = "compaction:global";
 
 pub fn from_path(path: &Path) -> String {
-    let canonical = dunce::canonicalize(path).or_else(|_| std::path::absolute(path));
-    let tidy = canonical.map(|path| path.components().collect::<PathBuf>());
-    tidy.ok().and_then(|path| Url::from_file_path(path).ok()).map_or_else(|| GLOBAL.to_owned(), String::from)
+    canonical(path).and_then(|path| Url::from_file_path(path).ok()).map_or_else(|| GLOBAL.to_owned(), String::from)
+}
+
+/// As far as it exists, so that a folder keeps its name after it has been deleted.
+fn canonical(path: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(path).ok()?;
+    let resolve = |above: &Path| Some(dunce::canonicalize(above).ok()?.join(path.strip_prefix(above).ok()?));
+    Some(path.ancestors().find_map(resolve).as_ref().unwrap_or(&path).components().collect())
 }
 
 /// A URI that is no local folder, as of a remote workspace, stands for itself.
