@@ -171,6 +171,13 @@ impl Client {
         }
     }
 
+    /// Sends SIGKILL, and returns all that the server had written and nobody has taken.
+    pub fn kill(mut self) -> Vec<Value> {
+        self.child.kill().unwrap();
+        self.ended();
+        std::mem::take(&mut self.unread).into()
+    }
+
     /// Ends the server in good order. Dropping the client kills it.
     pub fn stop(mut self) {
         self.close_input();
@@ -185,7 +192,7 @@ impl Drop for Client {
     }
 }
 
-fn read_frame(output: &mut impl BufRead) -> Option<Value> {
+pub fn read_frame(output: &mut impl BufRead) -> Option<Value> {
     let mut header = String::new();
     while !header.ends_with("\r\n\r\n") {
         output.read_line(&mut header).ok().filter(|read| *read > 0)?;

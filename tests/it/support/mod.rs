@@ -2,6 +2,7 @@
 
 mod client;
 pub mod messages;
+pub mod stress;
 pub mod validity;
 
 use std::io::Write;
@@ -10,7 +11,7 @@ use std::process::{Command, Output, Stdio};
 
 use serde_json::{Value, json};
 
-pub use client::Client;
+pub use client::{Client, read_frame};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_compaction-ls");
 

@@ -1,0 +1,6 @@
+//! The wire: what editors really send, and what must not stop the server.
+
+mod folders;
+mod frames;
+mod lifetime;
+mod slow;
