@@ -69,6 +69,7 @@ impl Snapshot {
             history: self.shelf.get(&self.ids)?,
             inherited: self.shelf.get(&self.inherited)?,
             tail: self.shelf.get(&self.tail)?,
+            folder: super::place::to_path(&self.key.workspace).map(|path| path.to_string_lossy().into_owned()),
             workflow: self.workflow.clone(),
             instructions: self.instructions.clone(),
         })

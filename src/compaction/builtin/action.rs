@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::excerpt;
 use super::outcome::{self, Outcome};
 use super::shell::{Command, Effect, Touch};
+use super::{excerpt, paths};
 use crate::conversation::MessageId;
 use crate::format::Call;
 use crate::format::tools::{self, Purpose};
@@ -19,6 +19,8 @@ pub struct Action<'a> {
     pub call: &'a Call,
     pub purpose: Purpose,
     pub command: Option<Command>,
+    /// Where a command runs, if the call says so.
+    pub folder: Option<&'a str>,
     pub files: Vec<(String, Touch)>,
     /// The result's message; the call's own until there is one.
     pub result_id: MessageId,
@@ -34,6 +36,7 @@ impl<'a> Action<'a> {
             call,
             purpose,
             command: None,
+            folder: None,
             files: Vec::new(),
             result_id: id,
             output: "",
@@ -49,7 +52,16 @@ impl<'a> Action<'a> {
         action.files.extend(path.zip(touch));
         if purpose == Purpose::Shell {
             action.command = command_line(&call.arguments).map(|line| Command::parse(&line));
-            action.files.extend(action.command.iter().flat_map(|command| command.files.clone()));
+            let entered = action
+                .field(&["command", "cmd"])
+                .and_then(|line| Some(line.strip_prefix("cd ")?.split_once(" && ")?.0));
+            action.folder =
+                entered.map(|folder| folder.trim_matches(['"', '\''])).or_else(|| action.field(&["workdir", "cwd"]));
+            for (path, touch) in action.command.iter().flat_map(|command| &command.files) {
+                action
+                    .files
+                    .push((action.folder.map_or_else(|| path.clone(), |folder| paths::within(folder, path)), *touch));
+            }
         }
         if matches!(purpose, Purpose::Shell | Purpose::Patch) {
             action.files.extend(json::strings(&call.arguments).into_iter().flat_map(patched_files));

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::Material;
 use super::action::Action;
 use super::focus::Focus;
 use super::outcome::{self, Outcome};
+use super::{Material, paths};
 use crate::conversation::{MessageId, Origin, Original, Workflow};
 use crate::format::Role;
 
@@ -54,9 +54,9 @@ impl<'a> Digest<'a> {
         let (turns, summarised_actions) = (std::mem::take(&mut reader.turns), reader.actions.len());
         material.tail.iter().for_each(|original| reader.read(original));
         let mut all_actions = reader.actions;
-        let root = common_root(&all_actions[..summarised_actions]);
+        let root = paths::root(&all_actions[..summarised_actions], material.folder.as_deref());
         for (path, _) in all_actions.iter_mut().flat_map(|action| &mut action.files) {
-            *path = relative(path, &root);
+            *path = paths::relative(path, &root);
         }
         let focus = Focus::new(material.instructions.as_deref().unwrap_or_default());
         Self { material, workflow: &material.workflow, focus, turns, all_actions, summarised_actions, root }
@@ -150,39 +150,4 @@ impl<'a> Reader<'a> {
             }
         }
     }
-}
-
-/// `path` as seen from `root`, if it is inside or beside it.
-pub fn relative(path: &str, root: &str) -> String {
-    let parent = root.trim_end_matches('/').rsplit_once('/').map(|(parent, _)| &root[..=parent.len()]);
-    let beside = || Some(format!("../{}", path.strip_prefix(parent.filter(|parent| parent.len() > 1)?)?));
-    path.strip_prefix(root)
-        .map(|inside| inside.trim_start_matches("./").to_owned())
-        .or_else(beside)
-        .unwrap_or_else(|| path.to_owned())
-}
-
-/// The longest folder that holds most absolute paths, if leaving it off saves enough.
-fn common_root(actions: &[Action]) -> String {
-    const LEAST_BYTES: usize = 16;
-    let stated =
-        actions.iter().rev().find_map(|action| action.field(&["workdir", "cwd"]).or_else(|| leading_cd(action)));
-    let paths: Vec<&str> = actions
-        .iter()
-        .flat_map(|action| &action.files)
-        .map(|(path, _)| path.as_str())
-        .filter(|path| path.starts_with('/'))
-        .collect();
-    let holds_most =
-        |folder: &&str| paths.iter().filter(|path| path.starts_with(folder)).count() * 4 >= paths.len() * 3;
-    let stated = stated
-        .map(|folder| format!("{}/", folder.trim_end_matches('/')))
-        .filter(|folder| folder.starts_with('/') && holds_most(&folder.as_str()));
-    let middle = paths.get(paths.len() / 2).filter(|_| paths.len() > 3).copied().unwrap_or_default();
-    let shared = || middle.rmatch_indices('/').map(|(at, _)| &middle[..=at]).find(holds_most).map(str::to_owned);
-    stated.or_else(shared).filter(|root| root.len() >= LEAST_BYTES).unwrap_or_default()
-}
-
-fn leading_cd<'a>(action: &Action<'a>) -> Option<&'a str> {
-    Some(action.field(&["command", "cmd"])?.strip_prefix("cd ")?.split_once(" && ")?.0)
 }

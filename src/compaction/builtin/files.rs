@@ -16,6 +16,11 @@ use crate::tokens;
 const PATH_BYTES: usize = 300;
 const NOTE_BYTES: usize = 130;
 const MOST_NOTES: usize = 6;
+/// Older changed files share their folder's line, unless a name needs them on their own.
+const MOST_LINES: usize = 12;
+/// A name without a file says little, and neither does a file that only a search showed.
+const MOST_LOOSE_NAMES: usize = 40;
+const MOST_SEARCHED_FILES: usize = 4;
 /// For the headings, and for saying how many files were left out.
 const FRAME_TOKENS: u64 = 45;
 
@@ -66,7 +71,13 @@ pub fn write(digest: &Digest, names: &[Name], told: &str, budget: u64) -> String
     changed.iter().for_each(|path| listing.show_in_folder(path, 0));
     read.iter().for_each(|path| listing.show_in_folder(path, listing.page.room().min(budget * 3 / 4)));
     let spare = listing.page.room() * 2 / 3;
-    changed.iter().for_each(|path| _ = listing.show_on_line(path, spare));
+    let (removed, present): (Vec<&str>, Vec<&str>) =
+        changed.iter().partition(|path| listing.files[*path].change == Some(Touch::Deleted));
+    removed
+        .iter()
+        .take(MOST_LINES / 2)
+        .chain(present.iter().take(MOST_LINES))
+        .for_each(|path| _ = listing.show_on_line(path, spare));
     changed.iter().take(MOST_NOTES).for_each(|path| listing.add_note(digest, path, spare));
     let told: FxHashSet<&str> =
         told.split(|c: char| !(c.is_alphanumeric() || "_-.".contains(c))).map(|word| word.trim_matches('.')).collect();
@@ -117,7 +128,7 @@ fn split(path: &str) -> (&str, &str) {
 impl File<'_> {
     fn head(&self, path: &str) -> String {
         let what = match (self.change, self.changes) {
-            (Some(Touch::Deleted), _) => "deleted, ".to_owned(),
+            (Some(Touch::Deleted), _) => "removed, ".to_owned(),
             (Some(Touch::Written), 1) => "written, ".to_owned(),
             (Some(Touch::Written), changes) => format!("written and edited {}×, ", changes - 1),
             (Some(_), changes) => format!("edited {changes}×, "),
@@ -181,6 +192,11 @@ impl<'a> Listing<'a> {
         self.files[path].note = note.filter(|note| self.spend(cost(note), spare));
     }
 
+    fn may_list(&self, path: &str) -> bool {
+        self.files.contains_key(path)
+            || self.files.values().filter(|file| file.id == MessageId::default()).count() < MOST_SEARCHED_FILES
+    }
+
     fn add_name(&mut self, name: &'a Name, spare: u64) {
         const LABEL_TOKENS: u64 = 4;
         if self.page.room() <= spare {
@@ -189,7 +205,7 @@ impl<'a> Listing<'a> {
         let price = tokens::count(&format!(" {}", name.text));
         let (room, spare) = (self.page.room(), spare + price + LABEL_TOKENS);
         let (list, label) = match &name.owner {
-            Owner::File(path) if self.show_on_line(path, spare) => {
+            Owner::File(path) if self.may_list(path) && self.show_on_line(path, spare) => {
                 let file = &mut self.files[path.as_str()];
                 (if name.defined { &mut file.defines } else { &mut file.uses }, LABEL_TOKENS)
             }
@@ -197,7 +213,8 @@ impl<'a> Listing<'a> {
             _ if room < spare + LABEL_TOKENS * 2 => return,
             owner => (&mut self.loose[usize::from(*owner == Owner::Tree)], LABEL_TOKENS * 3),
         };
-        if self.page.spend(price + if list.is_empty() { label } else { 0 }) {
+        let is_full = list.len() >= MOST_LOOSE_NAMES && !matches!(name.owner, Owner::File(_));
+        if !is_full && self.page.spend(price + if list.is_empty() { label } else { 0 }) {
             list.push(&name.text);
         }
     }

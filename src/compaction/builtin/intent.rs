@@ -8,7 +8,7 @@ use crate::compaction::secrets;
 use crate::text::counted;
 
 /// A message shorter than this, such as "yes, go on", takes its meaning from what came before.
-const BRIEF_BYTES: usize = 60;
+const BRIEF_BYTES: usize = 90;
 const REQUEST_BYTES: usize = 320;
 
 pub fn write(digest: &Digest, rules: &[Rule], budget: u64) -> String {
@@ -30,7 +30,7 @@ pub fn write(digest: &Digest, rules: &[Rule], budget: u64) -> String {
             .rfind(|request| request.text.len() >= BRIEF_BYTES)
             .filter(|_| latest.text.len() < BRIEF_BYTES);
         if let Some(request) = substantial.filter(|request| request.id != before[0].id) {
-            page.part(page.room() * 2 / 3, |page| quote(page, "The last longer one", request));
+            page.part(page.room() * 2 / 3, |page| quote(page, "The last longer message before it", request));
         }
         before.first().inspect(|first| quote(page, "The conversation began with", first));
     });

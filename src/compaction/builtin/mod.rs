@@ -13,6 +13,7 @@ mod names;
 mod outcome;
 mod page;
 mod pasted;
+mod paths;
 mod plan;
 mod rules;
 mod setting;
@@ -36,6 +37,8 @@ pub struct Material {
     pub inherited: Vec<Original>,
     /// What stays in the context.
     pub tail: Vec<Original>,
+    /// The workspace's folder.
+    pub folder: Option<String>,
     pub workflow: Workflow,
     pub instructions: Option<String>,
 }

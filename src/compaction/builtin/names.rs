@@ -3,8 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::action::{Action, patch_header};
-use super::digest::{Digest, relative};
+use super::digest::Digest;
 use super::outcome::Outcome;
+use super::paths::relative;
 use super::shell::is_path;
 use crate::compaction::secrets;
 use crate::format::tools::Purpose;
@@ -28,6 +29,8 @@ const OLDEST_SEEN: usize = 120;
 const MOST_BYTES_PER_TEXT: usize = 64 * 1024;
 /// Beyond this, more names only bury the useful ones.
 const MOST_NAMES: usize = 520;
+/// About that of a name which was seen once, 35 actions ago.
+const LEAST_WORTH: f32 = 0.018;
 const DEFINERS: &[&str] = &[
     "fn",
     "def",
@@ -94,7 +97,9 @@ pub fn rank(digest: &Digest) -> Vec<Name> {
             )
         {
             let seen = weight(SEEN, index) + REMEMBERED * weight(TYPED, index);
-            collector.read(action.output, only_file(action), seen, &digest.root);
+            let searched =
+                action.field(&["path"]).filter(|path| is_path(path)).map(|path| relative(path, &digest.root));
+            collector.read(action.output, only_file(action).or(searched.as_deref()), seen, &digest.root);
         }
     }
     let talk = digest.turns.iter().flat_map(|turn| turn.request.iter().chain(&turn.remarks));
@@ -157,7 +162,8 @@ impl Collector {
             let worth = tally.score / (12.0 + name.len() as f32).sqrt();
             (if is_named { worth * FOCUS_BOOST } else { worth }, name, file, tally.claim.0)
         };
-        let mut ranked: Vec<_> = self.tallies.into_iter().map(worth).collect();
+        let mut ranked: Vec<_> =
+            self.tallies.into_iter().map(worth).filter(|(worth, ..)| *worth >= LEAST_WORTH).collect();
         ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
         let name = |(_, text, file, defined): (f32, Box<str>, Option<&String>, bool)| {
             let owner = if text.contains('.') { Owner::Tree } else { file.cloned().map_or(Owner::Work, Owner::File) };

@@ -32,13 +32,14 @@ static FAILURE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?m-u)^(?:--- FAIL|FAIL\b|FAILED\b|error(?:\[E[0-9]+\])?:|panic:|Traceback \(most)|\berror TS[0-9]|\b[1-9][0-9]* (?:failed|failing)\b",
     )
 });
-/// Lines that state a cause, and lines that only say that something failed.
-static CAUSE: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+/// Lines that state a cause, lines that name what failed, and lines that might do either.
+static CAUSE: LazyLock<[Regex; 3]> = LazyLock::new(|| {
     [
         pattern(
-            r"(?i-u)(?:error|exception|fatal|panic)[a-z0-9\[\] ]*:|panicked|assert|expected|undefined|not found|no such|cannot|could not|denied|\.[a-z]+:[0-9]+(?::[0-9]+)?: ",
+            r"(?i-u)(?:error|exception|fatal|panic)[a-z0-9\[\] ]*:|panicked|assert|expected|undefined|not found|no such|cannot|could not|denied",
         ),
-        pattern(r"(?i-u)fail|error|timed out"),
+        pattern(r"(?-u)FAIL|\bfailed\b"),
+        pattern(r"(?i-u)fail|error|timed out|\.[a-z]+:[0-9]+(?::[0-9]+)?: "),
     ]
 });
 
@@ -93,7 +94,7 @@ pub fn cause(output: &str, bytes: usize) -> String {
     let found =
         |kind: &'static Regex| lines.iter().copied().filter(move |line| kind.is_match(line) && !is_passing(line));
     let stated = |kind| found(kind).take(3).collect::<Vec<_>>();
-    let mut chosen = [stated(&CAUSE[0]), stated(&CAUSE[1])].into_iter().find(|lines| !lines.is_empty());
+    let mut chosen = CAUSE.iter().map(stated).find(|lines| !lines.is_empty());
     let chosen = chosen.get_or_insert_with(|| lines[lines.len().saturating_sub(2)..].to_vec());
     // A long path before a message would push the message out.
     chosen.iter_mut().for_each(|line| *line = without_folders(line));

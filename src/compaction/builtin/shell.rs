@@ -6,7 +6,8 @@ const EXPLORERS: &[&str] = &[
     "ls", "rg", "grep", "egrep", "find", "fd", "wc", "tree", "pwd", "which", "echo", "printf", "diff", "stat", "file",
     "sort", "uniq", "awk", "jq", "cut", "sleep", "true", "test", "[", "du", "ps", "date", "env", "xargs", "command",
 ];
-const HOUSEKEEPERS: &[&str] = &["mkdir", "rm", "mv", "cp", "touch", "chmod", "tee", "git", "kill", "pkill"];
+const HOUSEKEEPERS: &[&str] =
+    &["mkdir", "rmdir", "ln", "rm", "mv", "cp", "touch", "chmod", "tee", "git", "kill", "pkill"];
 const SET_UP: &[&str] = &["cd", "export", "set", "source", "."];
 const CHECKS: &[&str] = &[
     "test",
@@ -128,10 +129,13 @@ fn touched(words: &[String]) -> Vec<(String, Touch)> {
         "tee" => Some(Touch::Written),
         program => READERS.contains(&program).then_some(Touch::Read),
     };
-    if let [program, .., copy] = own
+    if let [program, .., source, target] = own
         && matches!(program.as_str(), "cp" | "mv")
     {
-        return is_path(copy).then(|| (copy.clone(), Touch::Written)).into_iter().collect();
+        let name = source.rsplit('/').next().unwrap_or(source);
+        let target = if is_path(target) { target.clone() } else { format!("{}/{name}", target.trim_end_matches('/')) };
+        let moved = (program == "mv").then(|| (source.clone(), Touch::Deleted));
+        return moved.into_iter().chain([(target, Touch::Written)]).filter(|(path, _)| is_path(path)).collect();
     }
     let named = own.iter().skip(1).filter_map(|word| Some((word, touch?)));
     named
