@@ -25,7 +25,8 @@ export class Session implements vscode.Disposable {
   private readonly meter = new Meter();
   private readonly due = new DueNotices();
   private readonly failing = new Set<string>();
-  private dueTimer: NodeJS.Timeout | undefined;
+  private loading = Promise.resolve();
+private dueTimer: NodeJS.Timeout | undefined;
 
   constructor(readonly context: vscode.ExtensionContext) {
     this.server = new Server(context, this.log, this.listen.bind(this));
@@ -38,10 +39,17 @@ export class Session implements vscode.Disposable {
     await this.context.workspaceState.update(CHOICE, target && targetOf(target));
   }
 
-  async reload(): Promise<void> {
-    this.conversations.clear();
-    if (this.server.health.state === "running") await reporting(() => this.load());
-  }
+  /** Waits for a start that is under way, during which the meter's conversation is not yet the right one. */
+async current(): Promise<Usage | undefined> {
+await this.server.client();
+await this.loading;
+return this.conversations.current;
+}
+
+reload(): void {
+this.conversations.clear();
+if (this.server.health.state === "running") this.loading = reporting(() => this.load());
+}
 
   dispose(): void {
     clearTimeout(this.dueTimer);
@@ -59,12 +67,7 @@ export class Session implements vscode.Disposable {
   }
 
   private onHealth(health: Health): void {
-    if (health.state === "running") {
-      this.render();
-      void reporting(() => this.load());
-      return;
-    }
-    this.conversations.clear();
+    this.reload();
     if (health.state !== "failed") return;
     fail(health.problem, {
       Restart: command("restart"),

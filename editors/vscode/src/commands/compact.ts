@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { WorkDoneProgress } from "vscode-languageclient/node";
-import { type Actions, inform, warn } from "../notify";
-import type { Outcome, Requests, Usage } from "../protocol";
+import { type Actions, command, inform, warn } from "../notify";
+import { type Outcome, type Requests, targetOf, type Usage } from "../protocol";
 import type { Session } from "../session";
 import { plain, sentence } from "../text";
 import { counted, fullness, saving } from "../wording";
@@ -14,7 +14,7 @@ type RunOptions = Requests["compaction/run"][0];
 export async function compact(session: Session, usage: Usage, options: RunOptions = {}): Promise<void> {
   const outcome = await run(session, usage, options);
   // Someone who dismissed the offer to resume, and compacts again, wants that offer back.
-  if (outcome.status === "skipped" && usage.pendingFork) await resume(session, usage);
+  if (outcome.status === "skipped" && usage.pendingFork && !options.instructions) await resume(session, usage);
   else await conclude(session, usage, outcome);
 }
 
@@ -60,14 +60,22 @@ export async function run({ server }: Session, usage: Usage, options: RunOptions
   );
 }
 
-export function reportProblems({ status, reason, warnings = [] }: Outcome): void {
+export function reportProblems(usage: Usage, { status, reason, warnings = [] }: Outcome): void {
   if (warnings.length > 0) warn(warnings.map(sentence).join(" "));
-  if (status === "skipped") inform(`Nothing was compacted: ${sentence(reason ?? "there is too little")}`);
+  if (status !== "skipped") return;
+  if (!usage.pendingFork) inform(`Nothing was compacted: ${sentence(reason ?? "there is too little")}`);
+  else {
+    const target = targetOf(usage);
+    inform("A compacted copy is already waiting. Resume it, or undo it to compact in another way.", {
+      Resume: command("resume", target),
+      Undo: command("undoLast", target),
+    });
+  }
 }
 
 /** Tells the user what came of a compaction, and what they can do next. */
 export async function conclude(session: Session, usage: Usage, outcome: Outcome): Promise<void> {
-  reportProblems(outcome);
+  reportProblems(usage, outcome);
   const { status, cleared, compactionId = "" } = outcome;
   if (status === "skipped") return;
   const done = `${cleared ? `Cleared ${counted(cleared.length, "old tool result")}` : "Compacted"}: ${saving(outcome)}.`;

@@ -22,10 +22,10 @@ export function registerCommands(session: Session): vscode.Disposable[] {
   const onConversation =
     (run: (session: Session, usage: Usage) => Promise<void>): Handler =>
     async (argument) => {
-      await session.server.client();
+      
       const usage = isTarget(argument)
         ? await session.server.ask("conversation/usage", argument)
-        : session.conversations.current;
+        : await session.current();
       if (usage) await run(session, usage);
       else inform("There is no conversation yet. Start pi, Claude Code or Codex in this folder.");
     };

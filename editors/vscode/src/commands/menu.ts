@@ -9,8 +9,9 @@ import { separator } from "./picker";
 type Entry = vscode.QuickPickItem & { name?: string };
 
 /** What a click on the meter opens. */
-export async function showMenu({ conversations }: Session): Promise<void> {
+export async function showMenu({ conversations, server }: Session): Promise<void> {
   const usage = conversations.current;
+  const absence = server.health.state === "failed" ? "The server is not running" : "No conversation yet";
   const entries: Entry[] = [
     ...(usage ? entriesFor(usage) : []),
     separator("extension"),
@@ -21,7 +22,7 @@ export async function showMenu({ conversations }: Session): Promise<void> {
   ];
   const choice = await vscode.window.showQuickPick(entries, {
     title: usage ? plain(titleOf(usage), 70) : "Compaction",
-    placeHolder: usage ? `${usage.percent}% full · ${fullness(usage)}` : "No conversation yet",
+    placeHolder: usage ? `${usage.percent}% full · ${fullness(usage)}` : absence,
   });
   // Another conversation may have become the last active one while the menu was open.
   if (choice?.name) await command(choice.name, usage && targetOf(usage))();

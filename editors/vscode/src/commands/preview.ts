@@ -25,7 +25,7 @@ export class Previews {
 
   async open(usage: Usage): Promise<void> {
     const outcome = await run(this.session, usage, { preview: true });
-    reportProblems(outcome);
+    reportProblems(usage, outcome);
     const { previewId, body = "", tokensBefore, tokensAfter } = outcome;
     if (previewId === undefined) return;
     const uri = await this.drafts.create({ ...targetOf(usage), previewId, tokensBefore, tokensAfter }, body);

@@ -31,8 +31,8 @@ export async function recall(session: Session, usage: Usage): Promise<void> {
   const hit = (await choiceFrom(picker))?.item.hit;
   clearTimeout(timer);
   if (!hit) return;
-  if (MESSAGE_ID.test(hit.id)) reveal(await openMessage(usage, hit.id), picker.value);
-  else await openMemory(session, usage.workspace);
+  if (hit.id === "memory") await openMemory(session, usage.workspace);
+  else reveal(await openMessage(usage, hit.id), picker.value);
 }
 
 async function search({ server }: Session, usage: Usage, query: string): Promise<Row[]> {

@@ -21,7 +21,11 @@ export async function complete(
     const justification = "To summarise a conversation whose context is filling up.";
     const response = await model.sendRequest([vscode.LanguageModelChatMessage.User(prompt)], { justification }, token);
     let text = "";
-    for await (const part of response.text) text += part;
+    for await (const part of response.text) {
+      // VS Code may not tell a model that has begun.
+      if (token.isCancellationRequested) throw new vscode.CancellationError();
+      text += part;
+    }
     return { text };
   } catch (error) {
     throw new ResponseError(LSPErrorCodes.RequestFailed, messageOf(error));

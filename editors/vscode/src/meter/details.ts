@@ -41,7 +41,7 @@ export function details(usage: Usage, isChosen: boolean): string {
     usage.compactions > 0 && counted(usage.compactions, "compaction"),
   ];
   const actions = usage.pendingFork
-    ? [link("Resume Copy", "resume"), link("Discard Copy", "undoLast")]
+    ? [link("Resume Copy", "resume"), link("Undo", "undoLast")]
     : [link("Compact", "compactNow"), link("Preview", "preview")];
   const switchLink = link(isChosen ? "$(lock) Switch" : "Switch", "chooseConversation");
   return [

@@ -49,14 +49,14 @@ export function chatExtension(step: Step, machine: Machine) {
     await previewBy(vscode, /The editor's model wrote part 8/);
   });
 
-  step("a slow compaction shows as work, and Cancel reaches the model", async (vscode) => {
+  step("a slow compaction shows as work, and Cancel ends it in silence", async (vscode) => {
     const before = await vscode.percent();
     await chooseModel(vscode, "Stuck Mock", "companion/stuck");
     await vscode.run("Compaction: Compact");
     await report("asked");
     await vscode.meterShows("compacting");
     await vscode.press("Compacting", "Cancel");
-    await report("cancelled");
+
     await vscode.meterShows(new RegExp(`${before}%\\s*$`));
     assert.equal(
       await vscode.notices

@@ -76,6 +76,12 @@ export function followedAgent(step: Step, machine: Machine) {
     await vscode.run("Terminal: Kill All Terminals");
   });
 
+  step("instructions are not dropped in silence while a copy waits", async (vscode) => {
+    await vscode.run("Compaction: Compact with Instructions…");
+    await vscode.answer("Compact with Instructions", "The lexer");
+    await vscode.notice("A compacted copy is already waiting");
+  });
+
   step("the summary can be read, and Undo discards the copy", async (vscode) => {
     await vscode.run("Compaction: Browse Earlier Summaries…");
     await vscode.pick("Earlier Summaries", "Summary");

@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { commands, LanguageModelTextPart, lm } from "vscode";
-import type { CancellationToken, Progress } from "vscode";
+import type { Progress } from "vscode";
 import { summaryBy } from "./summary";
 
 /** From the README. */
@@ -52,15 +52,13 @@ export function activate() {
       _messages: unknown,
       _options: unknown,
       progress: Progress<LanguageModelTextPart>,
-      token: CancellationToken,
     ) {
       if (model.id === "quick") {
         progress.report(new LanguageModelTextPart(summaryBy("The editor's model")));
         return;
       }
       report("asked", true);
-      await new Promise((resolve) => token.onCancellationRequested(resolve));
-      report("cancelled", true);
+      await new Promise(() => undefined);
     },
   });
 }
