@@ -29,7 +29,10 @@ export function command(name: string, ...args: unknown[]): () => Thenable<unknow
 }
 
 export function openSettings(query = "@ext:compaction-ls.compaction-ls"): Thenable<unknown> {
-  return vscode.commands.executeCommand("workbench.action.openSettings", query);
+  // In a remote window, only the remote tab has the machine settings.
+  return vscode.commands.executeCommand(`workbench.action.open${vscode.env.remoteName ? "Remote" : ""}Settings`, {
+    query,
+  });
 }
 
 /** Runs what the user asked for, and tells them if it fails. */

@@ -26,7 +26,7 @@ export class Session implements vscode.Disposable {
   private readonly due = new DueNotices();
   private readonly failing = new Set<string>();
   private loading = Promise.resolve();
-private dueTimer: NodeJS.Timeout | undefined;
+  private dueTimer: NodeJS.Timeout | undefined;
 
   constructor(readonly context: vscode.ExtensionContext) {
     this.server = new Server(context, this.log, this.listen.bind(this));
@@ -40,16 +40,16 @@ private dueTimer: NodeJS.Timeout | undefined;
   }
 
   /** Waits for a start that is under way, during which the meter's conversation is not yet the right one. */
-async current(): Promise<Usage | undefined> {
-await this.server.client();
-await this.loading;
-return this.conversations.current;
-}
+  async current(): Promise<Usage | undefined> {
+    await this.server.client();
+    await this.loading;
+    return this.conversations.current;
+  }
 
-reload(): void {
-this.conversations.clear();
-if (this.server.health.state === "running") this.loading = reporting(() => this.load());
-}
+  reload(): void {
+    this.conversations.clear();
+    if (this.server.health.state === "running") this.loading = reporting(() => this.load());
+  }
 
   dispose(): void {
     clearTimeout(this.dueTimer);

@@ -5,7 +5,7 @@ import { flash } from "../notify";
 import type { Phase, Usage } from "../protocol";
 import type { Session } from "../session";
 import { plain } from "../text";
-import { ago, fullness, parseTokens, PHASES, sourceName, titleOf, tokens } from "../wording";
+import { ago, parseTokens, PHASES, sourceName, titleOf, tokens } from "../wording";
 import { separator } from "./picker";
 
 export async function chooseConversation(session: Session, current: Usage): Promise<void> {
@@ -16,8 +16,8 @@ export async function chooseConversation(session: Session, current: Usage): Prom
     ...all.map((usage) => ({
       usage,
       label: `${mark(isChosen && usage === current)} ${plain(titleOf(usage), 70)}`,
-      description: `${usage.percent}%`,
-      detail: `$(blank) ${plain([sourceName(usage), usage.model, fullness(usage), ago(usage.lastActive)].filter(Boolean).join(" · "))}`,
+
+      detail: `$(blank) ${plain([`${usage.percent}%`, ago(usage.lastActive), sourceName(usage), usage.model].filter(Boolean).join(" · "))}`,
     })),
   ];
   const options = {

@@ -22,7 +22,6 @@ export function registerCommands(session: Session): vscode.Disposable[] {
   const onConversation =
     (run: (session: Session, usage: Usage) => Promise<void>): Handler =>
     async (argument) => {
-      
       const usage = isTarget(argument)
         ? await session.server.ask("conversation/usage", argument)
         : await session.current();

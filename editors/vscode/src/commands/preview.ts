@@ -58,8 +58,8 @@ function lenses({ uri }: vscode.TextDocument): vscode.CodeLens[] {
   const lens = (title: string, command: string): vscode.CodeLens =>
     new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), { title, command, arguments: command ? [uri] : [] });
   return [
-    lens(`$(check) Apply (${saving(draftOf(uri))})`, "compaction.applyPreview"),
-    lens("$(discard) Discard", "compaction.discardPreview"),
+    lens(`$(check)\u00a0Apply (${saving(draftOf(uri))})`, "compaction.applyPreview"),
+    lens("$(discard)\u00a0Discard", "compaction.discardPreview"),
     lens("Edit freely. Pins and the goal are added on apply.", ""),
   ];
 }

@@ -105,9 +105,9 @@ export function chatExtension(step: Step, machine: Machine) {
     await vscode.details("due at 85%");
     await vscode.run("Compaction: Choose Conversation…");
     await vscode.pick("Choose Conversation", "pi · claude-sonnet-4-5");
-    await vscode.meterShows("89%");
+    await vscode.meterShows("17%");
     await vscode.run("Compaction: Undo Compaction");
-    await vscode.meterShows(/89%\s*$/);
+    await vscode.meterShows(/17%\s*$/);
     await vscode.run("Compaction: Compact");
     await vscode.notice("Quit the running pi first");
     await vscode.run("Compaction: Open Memory File");

@@ -116,10 +116,16 @@ export function followedAgent(step: Step, machine: Machine) {
     await vscode.tab("Summary Preview").click();
     await vscode.page.keyboard.press("ControlOrMeta+Home");
     await vscode.page.locator(".codelens-decoration a").filter({ hasText: "Apply" }).click();
-    await vscode.press("Quit the running pi first", "Copy Command");
     assert.match(await newFork(), /The lexer is frozen\./);
-    await eventually(async () => (await vscode.clipboard()).startsWith("pi --session "));
     await vscode.tab("Summary Preview").waitFor({ state: "detached" });
+  });
+
+  step("what the agent said while the offer stood is in the copy that is resumed", async (vscode) => {
+    agent.turn("One late wish.", 0, 179_000);
+    await vscode.details("179k of 200k");
+    await vscode.press("Quit the running pi first", "Copy Command");
+    assert.match(await newFork(), /One late wish\./);
+    await eventually(async () => (await vscode.clipboard()).startsWith("pi --session "));
     await vscode.run("Compaction: Undo Compaction");
     await vscode.meterShows(/89%\s*$/);
     await vscode.clearNotices();

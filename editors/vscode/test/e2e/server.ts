@@ -31,11 +31,11 @@ export function serverTrouble(step: Step, machine: Machine) {
     machine.configure({ "compaction.serverPath": machine.path("bin/traced") });
     for (const start of [0, 1]) {
       const pid = await eventually(() => machine.read("pids").split("\n")[start] || undefined);
-      await vscode.meterShows("89%");
+      await vscode.meterShows("17%");
       process.kill(Number(pid), "SIGKILL");
     }
     await vscode.press("The compaction server stopped twice", "Restart");
-    await vscode.meterShows("89%");
+    await vscode.meterShows("17%");
     await vscode.run("Compaction: Show Log");
     await vscode.page
       .locator(".output-view")

@@ -12,10 +12,9 @@ const QUIET_EDITOR = {
   "workbench.reduceMotion": "on",
   "files.autoSave": "off",
   "git.enabled": false,
-"editor.minimap.enabled": false,
-"editor.cursorBlinking": "solid",
-"terminal.integrated.gpuAcceleration": "off",
-  
+  "editor.minimap.enabled": false,
+  "editor.cursorBlinking": "solid",
+  "terminal.integrated.gpuAcceleration": "off",
 };
 
 /** A scratch home with a project in it, and a code-server that sees nothing else. */
