@@ -6,6 +6,7 @@ mod follow_forks;
 mod fuzz;
 mod limits;
 mod meter;
+mod model;
 mod operations;
 mod store;
 mod support;

@@ -1,0 +1,95 @@
+//! Summaries that a model writes, against a scripted server.
+
+mod concurrency;
+mod editor;
+mod failures;
+mod memory;
+mod pieces;
+mod prompt;
+mod providers;
+mod replies;
+mod server;
+mod two_pass;
+
+use serde_json::{Value, json};
+
+use crate::support::messages::{assistant, filler, user};
+use crate::support::{Client, Sandbox};
+use server::{Answer, ModelServer};
+
+const APIS: [&str; 4] = ["openai", "anthropic", "gemini", "ollama"];
+const STORY: &str = "The lexer now reads 한글 and 🎉.";
+
+/// A good reply, with `story` under Problem Solving.
+fn reply(story: &str) -> String {
+    format!(
+        "<analysis>Private musings.</analysis>\n<summary>\n## 1. Primary Request and Intent\nA parser.\n\
+         ## 2. Key Technical Concepts\nPratt parsing.\n## 3. Files and Code Sections\nThe lexer matters most.\n\
+         ## 4. Errors and Fixes\nNone.\n## 5. Problem Solving\n{story}\n## 6. All User Messages\n\
+         ## 7. Pending Tasks\nNone.\n## 8. Current Work\nThe lexer.\n## 9. Optional Next Step\nNone.\n</summary>"
+    )
+}
+
+fn good() -> Answer {
+    Answer::Text(reply(STORY))
+}
+
+fn held() -> Answer {
+    Answer::Held(reply(STORY))
+}
+
+/// An error that permits another attempt at once.
+fn refusal(status: u16, message: &str) -> Answer {
+    Answer::Status(status, "retry-after: 0\r\n".into(), json!({"error": {"message": message}}).to_string())
+}
+
+/// Turns of about 1,000 tokens, each with a mark of its own such as `step-7;`.
+fn turns(numbers: std::ops::Range<usize>) -> Vec<Value> {
+    let turn = |number| [user(&format!("Do task {number}.")), assistant(&format!("step-{number}; {}", filler(980)))];
+    numbers.flat_map(turn).collect()
+}
+
+/// The numbers of the turns that `text` shows.
+fn marks(text: &str) -> Vec<usize> {
+    text.split("step-").skip(1).filter_map(|rest| rest.split_once(';')?.0.parse().ok()).collect()
+}
+
+/// A server whose provider is `model`, with `settings` on top.
+fn connect(sandbox: &Sandbox, model: &ModelServer, mut settings: Value) -> Client {
+    let fields = settings.as_object_mut().unwrap();
+    fields.entry("provider").or_insert(model.provider("openai"));
+    fields.entry("compactModel").or_insert("writer".into());
+    sandbox.server_with(settings)
+}
+
+/// The same, with three turns in the conversation.
+fn talking(sandbox: &Sandbox, model: &ModelServer, settings: Value) -> Client {
+    let mut client = connect(sandbox, model, settings);
+    client.append(&turns(0..3));
+    client
+}
+
+fn start_run(client: &mut Client) -> u64 {
+    client.send("compaction/run", json!({"keepRecentTokens": 0}))
+}
+
+/// Waits for that status, and returns it.
+fn status(client: &mut Client, kind: &str, state: &str) -> Value {
+    client.notification("compaction/status", |status| status["kind"] == kind && status["state"] == state)
+}
+
+#[track_caller]
+fn assert_holds(text: &Value, part: &str) {
+    let text = text.as_str().map_or_else(|| text.to_string(), str::to_owned);
+    assert!(text.contains(part), "{part:?} is not in {text}");
+}
+
+/// Runs the cases side by side, since many of them wait between attempts.
+fn each<T: Send>(cases: impl IntoIterator<Item = T>, check: impl Fn(T) + Sync) {
+    let check = &check;
+    std::thread::scope(|scope| {
+        for case in cases {
+            scope.spawn(move || check(case));
+        }
+    });
+}

@@ -1,0 +1,98 @@
+use serde_json::json;
+
+use super::server::Received;
+use super::*;
+use crate::support::{number, section, tokens};
+
+/// Summarises by listing every mark that it was shown, so a lost piece or earlier summary shows.
+fn listing(request: &Received) -> Answer {
+    Answer::Text(reply(&marks(&request.prompt).iter().map(|mark| format!("step-{mark}; ")).collect::<String>()))
+}
+
+fn size(request: &Received) -> u64 {
+    tokens(&request.prompt) + request.body["max_tokens"].as_u64().unwrap_or(0)
+}
+
+#[track_caller]
+fn assert_all_read(outcome: &Value, turns: usize) {
+    assert_eq!(json!([outcome["summarizer"], outcome["passes"], outcome["warnings"]]), json!(["model", 1, []]));
+    assert_eq!(marks(&section(&outcome["summary"], 5)), (0..turns).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_history_of_three_windows_is_read_whole_and_so_is_the_earlier_summary() {
+    let (sandbox, model) = (Sandbox::new(), ModelServer::start(listing));
+    let mut client = talking(&sandbox, &model, json!({"contextWindows": {"writer": 4_096}}));
+    client.compact();
+    client.append(&turns(3..16));
+    assert_all_read(&client.compact(), 16);
+    assert!(model.requests().iter().all(|request| size(request) <= 4_096));
+}
+
+#[test]
+fn one_message_larger_than_the_window_is_read_whole() {
+    let (sandbox, model) = (Sandbox::new(), ModelServer::start(listing));
+    let mut client = connect(&sandbox, &model, json!({"contextWindows": {"writer": 4_096}}));
+    let pasted: String = (0..12).map(|number| format!(" step-{number}; {}", "한국어문장".repeat(250))).collect();
+    client.append(&[user(&pasted), assistant("Noted.")]);
+    assert_all_read(&client.compact(), 12);
+    assert!(model.requests().iter().all(|request| size(request) <= 4_096));
+}
+
+#[test]
+fn each_way_of_saying_too_long_leads_to_pieces() {
+    let cases = [
+        (400, "prompt is too long: 14000 tokens > 6000 maximum", 1),
+        (400, "This model's maximum context length is 6000 tokens. You asked for 9000 with max_tokens.", 1),
+        (400, "The input token count (14000) exceeds the maximum number of tokens allowed (6000).", 1),
+        (400, "request (14000 tokens) exceeds the available context size (6000 tokens)", 1),
+        (400, "This model's maximum prompt length is 6000 but the request contains more.", 1),
+        (429, "Request too large for it on tokens per min (TPM): Limit 6000, Requested 14000.", 1),
+        (400, "prompt is too long: 250000 tokens > 200000 maximum", 20),
+        (500, "Input is too long for requested model.", 3),
+        (413, "", 3),
+    ];
+    each(cases, |(code, message, most_refusals)| {
+        let fits = |request: &Received| size(request) <= 6_000;
+        let model =
+            ModelServer::start(move |request| if fits(request) { listing(request) } else { refusal(code, message) });
+        let sandbox = Sandbox::new();
+        let mut client = talking(&sandbox, &model, json!({}));
+        client.append(&turns(3..12));
+        assert_all_read(&client.compact(), 12);
+        assert!(model.requests().iter().filter(|request| !fits(request)).count() <= most_refusals, "{message}");
+    });
+}
+
+#[test]
+fn a_prompt_that_ollama_cut_in_silence_is_sent_again_in_pieces() {
+    each([(4_096, 4_096), (4_096, 2_050), (8_192, 8_192)], |(window, read_when_cut)| {
+        let model = ModelServer::start(move |request| match tokens(&request.prompt) > window {
+            true => Answer::Truncated(reply("I saw only the end."), read_when_cut),
+            false => listing(request),
+        });
+        let sandbox = Sandbox::new();
+        let mut client = talking(&sandbox, &model, json!({"provider": model.provider("ollama")}));
+        client.append(&turns(3..9));
+        assert_all_read(&client.compact(), 9);
+    });
+}
+
+#[test]
+fn a_model_with_a_low_output_limit_is_asked_for_less() {
+    let model = ModelServer::start(|request| match number(&request.body["max_tokens"]) > 4_096 {
+        true => refusal(400, "max_tokens is too large. This model supports at most 4096 completion tokens."),
+        false => listing(request),
+    });
+    let sandbox = Sandbox::new();
+    assert_all_read(&talking(&sandbox, &model, json!({})).compact(), 3);
+}
+
+#[test]
+fn a_window_that_holds_nothing_ends_in_the_fallback() {
+    each([json!({}), json!({"contextWindows": {"writer": 1}})], |settings| {
+        let (sandbox, model) = (Sandbox::new(), ModelServer::answering([refusal(413, "")]));
+        assert_holds(&talking(&sandbox, &model, settings).compact()["warnings"], "window is too small");
+        assert!(model.requests().len() < 10);
+    });
+}
