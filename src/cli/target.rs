@@ -32,7 +32,7 @@ impl Target {
             false => Transcript::open(&absolute(path), self.address.format)?,
         };
         transcript.warnings().iter().for_each(|warning| terminal::complain("warning", warning));
-        hub.open_file(transcript, changes == Changes::Forgotten || from_input).await
+        hub.open_file(transcript, self.address.workspace()?, changes == Changes::Forgotten || from_input).await
     }
 }
 

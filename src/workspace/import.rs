@@ -61,9 +61,14 @@ impl Hub {
     }
 
     /// Opens a file for the command line. It gets the pins and the past that are stored for it.
-    /// With `scratch`, nothing that is done to it is stored.
-    pub async fn open_file(self: &Arc<Self>, transcript: Transcript, scratch: bool) -> Result<Arc<Handle>> {
-        let workspace = transcript.cwd().map_or_else(|| place::GLOBAL.to_owned(), place::from_path);
+    /// With `scratch`, nothing that is done to it is stored. A file that names no folder belongs to `here`.
+    pub async fn open_file(
+        self: &Arc<Self>,
+        transcript: Transcript,
+        here: String,
+        scratch: bool,
+    ) -> Result<Arc<Handle>> {
+        let workspace = transcript.cwd().map_or(here, place::from_path);
         let handle = self.conversation(Key { workspace, name: own_name(&transcript) });
         handle
             .call_as_is(move |live| {

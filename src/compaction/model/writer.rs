@@ -176,7 +176,7 @@ impl Writer {
             return Err(too_small());
         }
         let size = refused.prompt_tokens + refused.max_tokens;
-        self.window = stated.map_or(size / 2, |stated| stated.min(size / 8 * 7)).max(SMALLEST_WINDOW);
+        self.window = stated.map_or(size / 2, |stated| stated.min(size / 4 * 3)).max(SMALLEST_WINDOW);
         Ok(())
     }
 }

@@ -3,20 +3,6 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::*;
-use crate::support::section;
-
-/// The warning of a compaction that fell back, and the number of requests that it made.
-fn fallback(api: &str, answer: Answer) -> (Value, usize) {
-    let (sandbox, model) = (Sandbox::new(), ModelServer::answering([answer]));
-    let mut client = talking(&sandbox, &model, json!({"provider": model.provider(api)}));
-    let mut outcome = client.compact();
-    assert_eq!(outcome["summarizer"], "builtin");
-    assert_holds(&outcome["warnings"][0], "The built-in summary was used instead.");
-    assert!(section(&outcome["summary"], 6).contains("Do task 2."));
-    client.request("compaction/undo", json!({}));
-    assert_eq!(client.messages(), turns(0..3));
-    (outcome["warnings"][0].take(), model.requests().len())
-}
 
 #[test]
 fn a_passing_failure_gets_three_attempts_and_a_lasting_one_gets_one() {
@@ -37,24 +23,27 @@ fn a_passing_failure_gets_three_attempts_and_a_lasting_one_gets_one() {
         (Answer::Status(503, "retry-after: Fri, 01 Jan 2100 00:00:00 GMT\r\n".into(), "{}".into()), 1, "HTTP 503"),
         (body(429, json!([{"error": {"message": "Quota", "details": [{"retryDelay": "900s"}]}}])), 1, "Quota"),
     ];
-    each(cases, |(answer, attempts, advice)| {
-        let (warning, requests) = fallback("openai", answer);
-        assert_holds(&warning, advice);
-        assert_eq!(requests, attempts, "{warning}");
-    });
+    for ((warning, requests), (_, attempts, advice)) in
+        fallbacks("openai", cases.clone().map(|case| case.0)).iter().zip(cases)
+    {
+        assert_holds(warning, advice);
+        assert_eq!(*requests, attempts, "{warning}");
+    }
 }
 
 #[test]
 fn a_stream_that_ends_badly_is_never_taken_for_a_summary() {
-    for api in APIS {
+    each(APIS, |api| {
         let cases = [
             (Answer::CutOff(reply(STORY)), "cut off"),
             (Answer::Broken(reply(STORY)), "broke off"),
             (Answer::ErrorEvent("The runner died".into()), "The runner died"),
             (refusal(503, "Loading"), "HTTP 503 (Loading)"),
         ];
-        each(cases, |(answer, cause)| assert_holds(&fallback(api, answer).0, cause));
-    }
+        for ((warning, _), (_, cause)) in fallbacks(api, cases.clone().map(|case| case.0)).iter().zip(cases) {
+            assert_holds(warning, cause);
+        }
+    });
 }
 
 #[test]

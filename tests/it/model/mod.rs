@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use crate::support::messages::{assistant, filler, user};
 use crate::support::{Client, Sandbox};
-use server::{Answer, ModelServer};
+use server::{Answer, ModelServer, Received};
 
 const APIS: [&str; 4] = ["openai", "anthropic", "gemini", "ollama"];
 const STORY: &str = "The lexer now reads 한글 and 🎉.";
@@ -84,7 +84,7 @@ fn assert_holds(text: &Value, part: &str) {
     assert!(text.contains(part), "{part:?} is not in {text}");
 }
 
-/// Runs the cases side by side, since many of them wait between attempts.
+/// Runs each case on its own thread, since many of them wait.
 fn each<T: Send>(cases: impl IntoIterator<Item = T>, check: impl Fn(T) + Sync) {
     let check = &check;
     std::thread::scope(|scope| {
@@ -92,4 +92,39 @@ fn each<T: Send>(cases: impl IntoIterator<Item = T>, check: impl Fn(T) + Sync) {
             scope.spawn(move || check(case));
         }
     });
+}
+
+/// Compacts `count` conversations of `messages` at once in one server. The script is told which one
+/// a request is for. Returns each outcome with the requests that it took.
+fn side_by_side(
+    api: &str,
+    count: usize,
+    messages: &[Value],
+    script: impl Fn(usize, &Received) -> Answer + Send + Sync + 'static,
+) -> Vec<(Value, Vec<Received>)> {
+    let case_of = |request: &Received| request.prompt.split('§').nth(1).unwrap().parse::<usize>().unwrap();
+    let (sandbox, model) = (Sandbox::new(), ModelServer::start(move |request| script(case_of(request), request)));
+    let mut client = connect(&sandbox, &model, json!({"provider": model.provider(api)}));
+    let start = |case: usize| {
+        let name = format!("§{case}§");
+        client.request("conversation/append", json!({"conversation": name, "messages": messages}));
+        client.send("compaction/run", json!({"conversation": name, "keepRecentTokens": 0, "instructions": name}))
+    };
+    let runs: Vec<u64> = (0..count).map(start).collect();
+    let requests = |case| model.requests().into_iter().filter(|request| case_of(request) == case).collect();
+    runs.into_iter().enumerate().map(|(case, run)| (client.result(run), requests(case))).collect()
+}
+
+/// Gives each conversation one of the answers, again and again. All must end in the labelled fallback.
+/// Returns each warning, and the number of attempts.
+fn fallbacks(api: &str, answers: impl IntoIterator<Item = Answer>) -> Vec<(Value, usize)> {
+    let answers: Vec<Answer> = answers.into_iter().collect();
+    let results = side_by_side(api, answers.len(), &turns(0..3), move |case, _| answers[case].clone());
+    let warning = |(mut outcome, requests): (Value, Vec<Received>)| {
+        assert_eq!(json!([outcome["status"], outcome["summarizer"]]), json!(["compacted", "builtin"]));
+        assert_holds(&outcome["warnings"][0], "The built-in summary was used instead.");
+        assert_holds(&outcome["summary"], "Do task 2.");
+        (outcome["warnings"][0].take(), requests.len())
+    };
+    results.into_iter().map(warning).collect()
 }

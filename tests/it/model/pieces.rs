@@ -1,6 +1,5 @@
 use serde_json::json;
 
-use super::server::Received;
 use super::*;
 use crate::support::{number, section, tokens};
 
@@ -48,20 +47,20 @@ fn each_way_of_saying_too_long_leads_to_pieces() {
         (400, "request (14000 tokens) exceeds the available context size (6000 tokens)", 1),
         (400, "This model's maximum prompt length is 6000 but the request contains more.", 1),
         (429, "Request too large for it on tokens per min (TPM): Limit 6000, Requested 14000.", 1),
-        (400, "prompt is too long: 250000 tokens > 200000 maximum", 20),
+        (400, "prompt is too long: 250000 tokens > 200000 maximum", 6),
         (500, "Input is too long for requested model.", 3),
         (413, "", 3),
     ];
-    each(cases, |(code, message, most_refusals)| {
-        let fits = |request: &Received| size(request) <= 6_000;
-        let model =
-            ModelServer::start(move |request| if fits(request) { listing(request) } else { refusal(code, message) });
-        let sandbox = Sandbox::new();
-        let mut client = talking(&sandbox, &model, json!({}));
-        client.append(&turns(3..12));
-        assert_all_read(&client.compact(), 12);
-        assert!(model.requests().iter().filter(|request| !fits(request)).count() <= most_refusals, "{message}");
-    });
+    let fits = |request: &Received| size(request) <= 6_000;
+    let script = move |case: usize, request: &Received| {
+        if fits(request) { listing(request) } else { refusal(cases[case].0, cases[case].1) }
+    };
+    for ((outcome, requests), (_, message, most_refusals)) in
+        side_by_side("openai", cases.len(), &turns(0..12), script).iter().zip(cases)
+    {
+        assert_all_read(outcome, 12);
+        assert!(requests.iter().filter(|request| !fits(request)).count() <= most_refusals, "{message}");
+    }
 }
 
 #[test]

@@ -130,6 +130,8 @@ fn the_command_line_compacts_in_one_pass_and_in_two() {
                 json!(["model", passes, []])
             );
             assert!(number(&outcome["tokensAfter"]) < number(&outcome["tokensBefore"]));
+            let requests = model.requests().len();
+            println!("{file}: {} to {} tokens in {requests} requests", outcome["tokensBefore"], outcome["tokensAfter"]);
             assert!(passes == 1 || model.prompts().last().unwrap().contains(STORY), "{file}");
         }
     }

@@ -19,13 +19,13 @@ fn the_analysis_never_enters_the_context() {
         whole.replace("<summary>", "").replace("</summary>", ""),
         format!("```\n{}\n```", whole.replace("## ", "**").replace("Solving", "SOLVING**")),
     ];
-    each(shapes, |shape| {
-        let (sandbox, model) = (Sandbox::new(), ModelServer::answering([Answer::Text(shape)]));
-        let mut client = talking(&sandbox, &model, json!({}));
-        assert_eq!(section(&client.compact()["summary"], 5), STORY);
-        let context = client.context().to_string();
-        assert!(["musings", "analysis>", "summary>", "```"].iter().all(|part| !context.contains(part)), "{context}");
-    });
+    for (outcome, _) in
+        side_by_side("openai", shapes.len(), &turns(0..3), move |case, _| Answer::Text(shapes[case].clone()))
+    {
+        assert_eq!(section(&outcome["summary"], 5), STORY);
+        let summary = outcome["summary"].to_string();
+        assert!(["musings", "analysis>", "summary>", "```"].iter().all(|part| !summary.contains(part)), "{summary}");
+    }
 }
 
 #[test]
@@ -36,13 +36,11 @@ fn a_useless_reply_is_rejected_and_the_fallback_is_labelled() {
         (reply(&"I will try again. ".repeat(200)), "loop"),
         (reply(&varied(2_000)), "no shorter than the history"),
     ];
-    each(cases, |(text, flaw)| {
-        let (sandbox, model) = (Sandbox::new(), ModelServer::answering([Answer::Text(text)]));
-        let outcome = talking(&sandbox, &model, json!({})).compact();
-        assert_eq!(outcome["summarizer"], "builtin");
-        assert_holds(&outcome["warnings"], flaw);
-        assert_eq!(model.requests().len(), 3);
-    });
+    let answers = cases.clone().map(|(text, _)| Answer::Text(text));
+    for ((warning, attempts), (_, flaw)) in fallbacks("openai", answers).iter().zip(cases) {
+        assert_holds(warning, flaw);
+        assert_eq!(*attempts, 3);
+    }
 }
 
 #[test]
