@@ -1,7 +1,7 @@
 // Builds the .vsix for one platform, with the server inside.
 
 import { execFileSync } from "node:child_process";
-import { chmodSync, cpSync, existsSync, mkdtempSync, rmSync } from "node:fs";
+import { chmodSync, cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
@@ -49,7 +49,10 @@ async function main(): Promise<void> {
     cpSync(binary, server, { dereference: true });
     chmodSync(server, 0o755);
     cpSync(join(REPOSITORY, "LICENSE"), join(stage, "LICENSE"));
-    for (const name of ["package.json", "README.md", "icon.png"]) cpSync(join(EXTENSION, name), join(stage, name));
+    for (const name of ["package.json", "icon.png"]) cpSync(join(EXTENSION, name), join(stage, name));
+    // An extension's page shows only images from the web.
+    const readme = readFileSync(join(EXTENSION, "README.md"), "utf8");
+    writeFileSync(join(stage, "README.md"), readme.replace(/^!\[.*$/gm, ""));
     buildSync({
       entryPoints: [join(EXTENSION, "src/extension.ts")],
       outfile: join(stage, manifest.main),
@@ -65,7 +68,6 @@ async function main(): Promise<void> {
       target,
       dependencies: false,
       allowMissingRepository: true,
-      rewriteRelativeLinks: false,
     });
   } finally {
     rmSync(stage, { recursive: true });

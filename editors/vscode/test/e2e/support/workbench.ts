@@ -6,14 +6,14 @@ import { eventually, PATIENCE_MS } from "./wait";
 export class Workbench {
   private constructor(readonly page: Page) {}
 
-  static async open(address: string, home: string, deviceScaleFactor = 1): Promise<Workbench> {
+  static async open(address: string, home: string): Promise<Workbench> {
     const browser = await chromium.launch({
       executablePath: required("CHROMIUM"),
       args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
       env: { HOME: home, PATH: "/usr/bin:/bin" },
     });
     const permissions = ["clipboard-read", "clipboard-write"];
-    const page = await browser.newPage({ viewport: { width: 1200, height: 720 }, deviceScaleFactor, permissions });
+    const page = await browser.newPage({ viewport: { width: 1200, height: 720 }, permissions });
     page.setDefaultTimeout(PATIENCE_MS);
     await page.goto(address);
     return new Workbench(page);
