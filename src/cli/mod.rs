@@ -21,10 +21,15 @@ use crate::error::{Error, Result};
 use crate::server;
 use crate::settings::Places;
 
+/// Each may hold two files of the store open, and macOS allows a process 256.
+const MOST_WORKERS: usize = 32;
+
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     start_logging();
-    let Ok(runtime) = tokio::runtime::Builder::new_current_thread().enable_all().build() else {
+    let Ok(runtime) =
+        tokio::runtime::Builder::new_current_thread().max_blocking_threads(MOST_WORKERS).enable_all().build()
+    else {
         terminal::complain("error", "Cannot start: the system is out of threads or files.");
         return ExitCode::FAILURE;
     };

@@ -1,10 +1,10 @@
 //! Opens the database. Nothing is written before it is known to be ours, whole and of our version.
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags, ffi};
 use url::Url;
 
 use super::{Fault, private};
@@ -41,14 +41,33 @@ pub fn open(path: &Path, check: bool) -> Result<Connection, Fault> {
     Ok(connection)
 }
 
-/// For a folder that we may not write to, as in an agent's sandbox. SQLite cannot make its
-/// working files there, and their absence shows that nobody else has the database open.
-pub fn open_frozen(path: &Path) -> Result<Connection, Fault> {
+/// For a full disk, or a folder that we may not write to, as in an agent's sandbox: SQLite cannot
+/// make its working files there. `None` for a blank database.
+pub fn open_frozen(path: &Path) -> Result<Option<Connection>, Fault> {
     let uri = Url::from_file_path(path).map_err(|()| Fault::Io(std::io::ErrorKind::InvalidFilename.into()))?;
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
     let connection = Connection::open_with_flags(format!("{uri}?immutable=1"), flags)?;
-    is_blank(&connection)?;
-    Ok(connection)
+    Ok((!is_blank(&connection)?).then_some(connection))
+}
+
+/// Moves the write-ahead log into the database, and cuts it to nothing.
+pub fn empty_log(connection: &Connection) -> Result<(), Fault> {
+    patiently(|| match connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
+        false => Ok(()),
+        true => Err(rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_BUSY), None)),
+    })
+}
+
+/// For the statements that do not wait for other processes by themselves.
+fn patiently(attempt: impl Fn() -> rusqlite::Result<()>) -> Result<(), Fault> {
+    let started = Instant::now();
+    while let Err(error) = attempt() {
+        if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || started.elapsed() > BUSY_TIMEOUT {
+            return Err(error.into());
+        }
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    Ok(())
 }
 
 /// A newer release may upgrade the store while this one has it open.
@@ -75,14 +94,7 @@ fn create(connection: &Connection, path: &Path) -> Result<(), Fault> {
     turn.lock()?;
     if is_blank(connection)? {
         let schema = include_str!("schema.sql");
-        let started = std::time::Instant::now();
-        while let Err(error) = connection.execute_batch("PRAGMA journal_mode = WAL") {
-            if error.sqlite_error_code() != Some(rusqlite::ErrorCode::DatabaseBusy) || started.elapsed() > BUSY_TIMEOUT
-            {
-                return Err(error.into());
-            }
-            std::thread::sleep(Duration::from_millis(2));
-        }
+        patiently(|| connection.execute_batch("PRAGMA journal_mode = WAL"))?;
         connection.execute_batch(&format!(
             "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE; {schema}
              PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION}; COMMIT"

@@ -33,7 +33,9 @@ pub struct Store {
     /// One writer: threads queue here more fairly than they would inside SQLite.
     writer: Mutex<Option<Connection>>,
     readers: Mutex<Vec<Connection>>,
-    checked: AtomicBool,
+    /// Whether the file has been checked. It is held while connecting: a thread that made the file
+    /// closes it again, which would release the locks that another thread's SQLite has taken on it.
+    checked: Mutex<bool>,
     damaged: AtomicBool,
 }
 
@@ -60,7 +62,7 @@ impl Store {
             path: folder.join("store.sqlite3"),
             writer: Mutex::default(),
             readers: Mutex::default(),
-            checked: AtomicBool::new(false),
+            checked: Mutex::new(false),
             damaged: AtomicBool::new(false),
         }
     }
@@ -76,9 +78,9 @@ impl Store {
             return Ok(None);
         }
         let connection = match pooled.map_or_else(|| self.connect(), Ok) {
-            Err(Fault::Sqlite(error)) if is_read_only(&error) && !self.path.with_extension("sqlite3-wal").exists() => {
-                let frozen = connect::open_frozen(&self.path).and_then(|frozen| transact(&frozen, "BEGIN", read));
-                return frozen.map(Some).map_err(|fault| self.explain(fault));
+            Err(fault) if is_unwritable(&fault) && self.is_checkpointed() => {
+                let read = |frozen: Option<Connection>| frozen.map(|it| transact(&it, "BEGIN", read)).transpose();
+                return connect::open_frozen(&self.path).and_then(read).map_err(|fault| self.explain(fault));
             }
             opened => opened.map_err(|fault| self.explain(fault))?,
         };
@@ -94,9 +96,11 @@ impl Store {
 
     /// Makes deleted text leave the write-ahead log, and with `shrink` gives its space back.
     pub fn scrub(&self, shrink: bool) -> Result<()> {
-        let vacuum = if shrink { "VACUUM;" } else { "" };
         self.with_writer(|connection| {
-            Ok(connection.execute_batch(&format!("{vacuum} PRAGMA wal_checkpoint(TRUNCATE)"))?)
+            if shrink {
+                connection.execute_batch("VACUUM")?;
+            }
+            connect::empty_log(connection)
         })
     }
 
@@ -119,9 +123,15 @@ impl Store {
     }
 
     fn connect(&self) -> Result<Connection, Fault> {
-        let connection = connect::open(&self.path, !self.checked.load(Ordering::Relaxed))?;
-        self.checked.store(true, Ordering::Relaxed);
+        let mut checked = self.checked.lock();
+        let connection = connect::open(&self.path, !*checked)?;
+        *checked = true;
         Ok(connection)
+    }
+
+    /// True if the database file alone holds everything.
+    fn is_checkpointed(&self) -> bool {
+        !self.path.with_extension("sqlite3-wal").metadata().is_ok_and(|log| log.len() > 0)
     }
 
     fn explain(&self, fault: Fault) -> Error {
@@ -167,8 +177,14 @@ fn is_damage(error: &rusqlite::Error) -> bool {
         )
 }
 
-fn is_read_only(error: &rusqlite::Error) -> bool {
-    matches!(error.sqlite_error_code(), Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen))
+fn is_unwritable(fault: &Fault) -> bool {
+    use ErrorCode::{CannotOpen, DiskFull, ReadOnly, SystemIoFailure};
+    match fault {
+        Fault::Sqlite(error) => {
+            matches!(error.sqlite_error_code(), Some(ReadOnly | CannotOpen | DiskFull | SystemIoFailure))
+        }
+        other => matches!(other, Fault::Io(_)),
+    }
 }
 
 fn transact<T>(connection: &Connection, begin: &str, work: impl FnOnce(&Log) -> Result<T, Fault>) -> Result<T, Fault> {

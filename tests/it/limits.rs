@@ -8,14 +8,12 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::support::messages::{Format, assistant, call, filler, user};
-use crate::support::{BINARY, Client, Sandbox, number, read_frame};
+use crate::support::{Client, Sandbox, number, read_frame};
 
 /// The system ends a process that goes past either cap. Processor time does not grow on a busy
 /// machine, and this much is for a debug build: it tells work that is linear from work that is not.
 fn capped(sandbox: &Sandbox, megabytes: u64) -> Command {
-    let mut command = sandbox.program("/bin/sh");
-    command.args(["-c", &format!("ulimit -d {} && ulimit -t 60 && exec \"$0\" \"$@\"", megabytes << 10), BINARY]);
-    command
+    sandbox.command_after(&format!("ulimit -d {} && ulimit -t 60", megabytes << 10))
 }
 
 fn capped_server(sandbox: &Sandbox, megabytes: u64) -> Client {
@@ -122,6 +120,17 @@ fn a_megabyte_of_one_character_is_counted_summarised_and_recalled() {
         server.request("compaction/undo", json!({}));
         assert!(server.messages() == messages);
     }
+}
+
+#[test]
+fn hundreds_of_open_conversations_fit_in_256_open_files() {
+    let sandbox = Sandbox::new();
+    let mut server = Client::spawn(sandbox.command_after("ulimit -n 256"));
+    server.initialize(&sandbox.project(), json!({}));
+    let append = |name: usize| json!({"conversation": name.to_string(), "messages": [user("Hello.")]});
+    let ids: Vec<u64> = (0..600).map(|name| server.send("conversation/append", append(name))).collect();
+    ids.into_iter().for_each(|id| drop(server.result(id)));
+    assert_eq!(server.request("conversation/list", json!({}))["conversations"].as_array().unwrap().len(), 600);
 }
 
 fn frame(id: usize, method: &str, params: &Value) -> Vec<u8> {

@@ -57,14 +57,28 @@ fn a_store_that_a_newer_release_upgrades_meanwhile_is_not_written_to() {
     assert_storage_error(&server.error("conversation/append", json!({"messages": [user("More.")]})), "newer");
 }
 
+/// Past a limit on the size of files, writes fail as they do on a full disk.
+fn server_with_room(sandbox: &Sandbox, blocks: u32) -> Client {
+    let mut server = Client::spawn(sandbox.command_after(&format!("ulimit -f {blocks}")));
+    server.initialize(&sandbox.project(), json!({"autoCompact": false}));
+    server
+}
+
+#[test]
+fn a_disk_that_is_full_from_the_start_can_still_be_read() {
+    let (used, writer) = filled();
+    writer.stop();
+    for (sandbox, count) in [(used, 2), (Sandbox::new(), 0)] {
+        let mut server = server_with_room(&sandbox, 0);
+        assert_storage_error(&server.error("conversation/update", json!({"model": "any"})), "free space");
+        assert_eq!(server.messages().len(), count);
+    }
+}
+
 #[test]
 fn a_full_disk_fails_the_request_and_nothing_else() {
     let sandbox = Sandbox::new();
-    // Past a limit on the size of files, writes fail as they do on a full disk.
-    let mut command = sandbox.program("/bin/sh");
-    command.args(["-c", "ulimit -f 1024 && exec \"$0\"", BINARY]);
-    let mut server = Client::spawn(command);
-    server.initialize(&sandbox.project(), json!({"autoCompact": false}));
+    let mut server = server_with_room(&sandbox, 1024);
     let before = server.append(&[user("Before.")])["usage"].take();
 
     let large = json!({"messages": [user("Part of the batch."), assistant(&filler(300_000))]});

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::tree;
 use crate::support::messages::{assistant, filler, user};
-use crate::support::{BINARY, Client, Sandbox};
+use crate::support::{Client, Sandbox};
 
 const PRIVATE: &str = "marzipan-7731";
 
@@ -26,9 +26,7 @@ fn confide(server: &mut Client) {
 #[test]
 fn every_file_is_its_owners_alone_whatever_the_umask() {
     let sandbox = Sandbox::new();
-    let mut command = sandbox.program("/bin/sh");
-    command.args(["-c", "umask 0 && exec \"$0\"", BINARY]);
-    let mut server = Client::spawn(command);
+    let mut server = Client::spawn(sandbox.command_after("umask 0"));
     server.initialize(&sandbox.project(), json!({}));
     confide(&mut server);
     server.request("conversation/export", json!({}));

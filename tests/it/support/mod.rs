@@ -73,6 +73,13 @@ impl Sandbox {
         self.program(BINARY)
     }
 
+    /// The binary, started by a shell that first runs `preparation`.
+    pub fn command_after(&self, preparation: &str) -> Command {
+        let mut command = self.program("/bin/sh");
+        command.args(["-c", &format!("{preparation} && exec \"$0\" \"$@\""), BINARY]);
+        command
+    }
+
     pub fn run(&self, arguments: &[&str]) -> Output {
         self.run_with_input(arguments, b"")
     }
