@@ -127,7 +127,9 @@ async fn perform(command: Command, hub: &Arc<Hub>) -> Result<Option<Printable>> 
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
-            terminal::write(&script).map(|()| None)?
+            // For bash, clap_complete spells a name with a hyphen in two ways, and then completes no flag.
+            let script = String::from_utf8_lossy(&script).replace("compaction__subcmd__ls", "compaction__ls");
+            terminal::write(script.as_bytes()).map(|()| None)?
         }
     })
 }
