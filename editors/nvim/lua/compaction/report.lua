@@ -14,7 +14,7 @@ local PARTS = {
   { "assistant", "Assistant" },
   { "toolCalls", "Tool calls" },
   { "toolResults", "Tool results" },
-  { "unseen", "Unseen" },
+  { "unseen", "Overhead" },
 }
 
 ---@param label string

@@ -6,6 +6,8 @@ local server = require("compaction.server")
 
 -- CodeCompanion's callbacks cannot be resumed later, so a request has to wait for its context.
 local CONTEXT_LIMIT_MS = 15000
+-- Time for the built-in summariser, and too little to be felt.
+local QUICK_LIMIT_MS = 300
 -- The server's own deadline for a compaction ends this wait first.
 local OVERFLOW_LIMIT_MS = 60 * 60 * 1000
 
@@ -83,27 +85,34 @@ function Chat:sync(callback)
   end)
 end
 
----A compaction that runs is waited for only when the request would not fit without it.
+---@param wait boolean
+---@param limit_ms integer
+---@return compaction.Error? err
+---@return any context
+function Chat:fetch(wait, limit_ms)
+  return server.wait(function(callback)
+    return self.conversation:context(callback, { wait = wait })
+  end, limit_ms)
+end
+
+---A slow compaction is waited for only when the request would not fit without it.
 ---@return compaction.Error? err
 ---@return compaction.Context context
 function Chat:context()
   local err = server.wait(function(callback)
     return self:sync(callback)
   end, CONTEXT_LIMIT_MS)
-  ---@param wait boolean
-  ---@return compaction.Error?, any
-  local function fetch(wait)
-    return server.wait(function(callback)
-      return self.conversation:context(callback, { wait = wait })
-    end, wait and OVERFLOW_LIMIT_MS or CONTEXT_LIMIT_MS)
-  end
   local context
   if not err then
-    err, context = fetch(false)
+    err, context = self:fetch(false, CONTEXT_LIMIT_MS)
   end
-  if context and context.usage.percent >= 100 then
-    say.info("The context is full. Waiting for compaction; CTRL-C sends it as it is.")
-    context = select(2, fetch(true)) or context
+  if context and context.usage.shouldCompact then
+    local _, compacted = self:fetch(true, QUICK_LIMIT_MS)
+    if not compacted and context.usage.percent >= 100 then
+      say.info("The context is full. Waiting for compaction; CTRL-C sends it as it is.")
+      _, compacted = self:fetch(true, OVERFLOW_LIMIT_MS)
+    end
+    context = compacted or context
   end
   return err, context
 end
