@@ -34,7 +34,7 @@ impl History {
     }
 
     pub fn position(&self, id: MessageId) -> Option<usize> {
-        Some(self.len() - 1 - self.marks().rev().position(|mark| mark.id == id)?)
+        self.marks().rev().position(|mark| mark.id == id).map(|from_end| self.len() - 1 - from_end)
     }
 
     /// The span of the first `cut` messages.

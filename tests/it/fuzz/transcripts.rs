@@ -63,6 +63,13 @@ fn mutated_transcripts_are_refused_or_can_be_compacted_and_forked() {
             server.request("conversation/delete", json!({"conversation": "fork"}));
             fs::remove_file(fork).unwrap();
         }
+        if follow {
+            // Our compactions now lie over a file that has shrunk, and then over none.
+            sandbox.write("file.jsonl", &bytes[..mutator.random.usize(..=bytes.len())]);
+            attempt(&mut server, "conversation/context", &name, json!({}));
+            fs::remove_file(path).unwrap();
+            attempt(&mut server, "conversation/context", &name, json!({}));
+        }
         server.request("conversation/delete", json!({"conversation": name}));
         assert_no_panic(&server.log());
     }
