@@ -79,10 +79,12 @@ impl<'a> Intake<'a> {
     pub fn add(&mut self, original: Original) {
         let header = self.keep(original);
         if header.role == Role::System && self.length == 0 {
-            self.system.push(header);
+            self.system.push(header.clone());
             // One entry serves a whole run of leading system messages.
-            self.batch.entries.pop_if(|entry| matches!(entry, Entry::System(_)));
-            self.push(Entry::System(self.system.clone()));
+            match self.batch.entries.last_mut() {
+                Some(Entry::System(run)) => run.push(header),
+                _ => self.push(Entry::System(self.system.clone())),
+            }
         } else {
             self.length += 1;
             self.push(Entry::Message(header));

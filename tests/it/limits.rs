@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::messages::{Format, assistant, call, filler, user};
+use crate::support::messages::{Format, assistant, call, filler, system, user};
 use crate::support::{Client, Sandbox, number, read_frame};
 
 /// The system ends a process that goes past either cap. Processor time does not grow on a busy
@@ -120,6 +120,13 @@ fn a_megabyte_of_one_character_is_counted_summarised_and_recalled() {
         server.request("compaction/undo", json!({}));
         assert!(server.messages() == messages);
     }
+}
+
+#[test]
+fn thirty_thousand_system_messages_are_taken_in_one_batch() {
+    let sandbox = Sandbox::new();
+    let messages: Vec<Value> = (0..30_000).map(|number| system(&format!("Rule {number}."))).collect();
+    assert_eq!(capped_server(&sandbox, 400).append(&messages)["ids"][29_999], "m30000");
 }
 
 #[test]
