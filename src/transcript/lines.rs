@@ -86,7 +86,7 @@ pub fn holds_records(text: impl BufRead) -> io::Result<bool> {
     for (index, line) in filled.take(HEAD_LINES).enumerate() {
         let line = line?;
         let line = line.trim_ascii();
-        let opens_document = line.starts_with(b"[{") || line.ends_with(b"[") || line == b"{";
+        let opens_document = line.starts_with(b"[") || matches!(line.last(), Some(b'[' | b'{' | b','));
         if opens_document && index == 0 {
             return Ok(false);
         }

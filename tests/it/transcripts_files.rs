@@ -25,6 +25,11 @@ fn spellings(records: &[Value]) -> Vec<(&'static str, Vec<u8>)> {
         ("no last line end", text.trim_end().into()),
         ("pretty-printed", records.iter().map(|record| format!("{record:#}\n")).collect::<String>().into()),
         ("a list", json!(records).to_string().into()),
+        ("a list that starts with its first entry", format!("[ {}\n]", text.trim_end().replace('\n', ",\n")).into()),
+        (
+            "an object",
+            format!("{{\"top_k\": 1,\n\"messages\": [\n{}\n]}}", text.trim_end().replace('\n', ",\n")).into(),
+        ),
         ("a list, one entry a line", format!("[\n{}\n]", text.trim_end().replace('\n', ",\n")).into()),
     ]
 }
