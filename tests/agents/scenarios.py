@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from agents import Agent, ClaudeCode, Codex, Pi
+from editor import Editor, Json
 from model import Model, Request
-from server import Json, Server
 
 SUMMARY_HEADING = "Primary Request and Intent"
 # Enough for the last task with its three results, and not for the one before.
@@ -44,12 +44,12 @@ def assert_calls_are_answered(request: Request) -> None:
 class Trial:
     def __init__(self, binary: Path, agent: Agent, model: Model) -> None:
         self.binary, self.agent, self.model = binary, agent, model
-        self.server = Server(binary, agent.workspace, agent.environment)
+        self.editor = Editor(binary, agent.workspace, agent.environment)
 
     def meter_after_last_reply(self) -> Json:
         reply = self.model.requests[-1].reply
         size = reply.prompt_tokens + reply.output_tokens
-        return self.server.meter(f"meter at {size}", lambda usage: usage["usedTokens"] == size)
+        return self.editor.meter(f"meter at {size}", lambda usage: usage["usedTokens"] == size)
 
     def work(self) -> Json:
         """Three tasks. The model holds back its second reply until the meter shows the first one's results."""
@@ -57,7 +57,7 @@ class Trial:
 
         def wait_for_meter() -> None:
             if len(self.model.requests) == 1:
-                seen_meanwhile.append(self.server.meter("results", lambda usage: usage["breakdown"]["toolResults"] > 0))
+                seen_meanwhile.append(self.editor.meter("results", lambda usage: usage["breakdown"]["toolResults"] > 0))
 
         self.model.before_reply = wait_for_meter
         self.agent.turn("Please do task alpha.", [])
@@ -92,15 +92,15 @@ class Trial:
         return subprocess.run(shell, env={}, capture_output=True, text=True, check=True).stdout
 
     def compact(self, conversation: str) -> None:
-        self.server.request("conversation/pin", conversation=conversation, text="Never touch the vendor folder.")
-        self.server.request("compaction/run", conversation=conversation, keepRecentTokens=TAIL_TOKENS)
-        request = self.resume(self.server.request("conversation/export", conversation=conversation))
+        self.editor.request("conversation/pin", conversation=conversation, text="Never touch the vendor folder.")
+        self.editor.request("compaction/run", conversation=conversation, keepRecentTokens=TAIL_TOKENS)
+        request = self.resume(self.editor.request("conversation/export", conversation=conversation))
         assert request.text.count(SUMMARY_HEADING) == 1
         for kept in ("Never touch the vendor folder.", "first-gamma-100 of", "second-gamma-100 of", "Thank you."):
             assert kept in request.text, kept
         for gone in ("first-alpha-100 of", "first-beta-100 of", "call_alpha_0"):
             assert gone not in request.text, gone
-        hit = self.server.request("conversation/recall", conversation=conversation, query="first-alpha-100")["hits"][0]
+        hit = self.editor.request("conversation/recall", conversation=conversation, query="first-alpha-100")["hits"][0]
         assert "first-alpha-100 of" in self.recall(request, hit["id"])
 
     def microcompact(self, transcript: str) -> None:
@@ -109,6 +109,7 @@ class Trial:
         request = self.resume(result)
         assert "first-alpha-100 of" not in request.text and SUMMARY_HEADING not in request.text
         assert "Please do task alpha." in request.text
+        assert request.text.count("<environment_context>") <= 1, "the agent described its environment again"
         assert request.text.count("No such file or directory") == 3, "failed results stay"
         cleared = re.findall(r"\[Compacted\] \w+ result \(recall (m\d+)\)", request.text)
         assert "-alpha-100 of" in self.recall(request, cleared[0])
@@ -125,7 +126,7 @@ def check(kind: type[Agent], binary: Path, tools: Path) -> None:
             trial.microcompact(usage["path"])
             assert Path(usage["path"]).read_bytes() == original, "the agent's own file was changed"
         finally:
-            trial.server.close()
+            trial.editor.close()
 
 
 def raise_loopback() -> None:

@@ -108,7 +108,7 @@ fn a_fork_holds_the_summary_the_tail_and_what_the_agent_added_meanwhile_but_no_o
         assert!(summary <= 1, "{name}: {outline:?}");
         assert_eq!(tail, ["user: Good.", "assistant: Noted.", "user: One more thing.", "assistant: Noted."], "{name}");
         let alone = fresh.json(&["usage", &fork]);
-        assert!(alone["basis"] == "estimated" && number(&alone["usedTokens"]) < 2_000, "{alone}");
+        assert!(alone["basis"] == "estimated" && number(&alone["usedTokens"]) < LONG_SIZE / 2, "{alone}");
         assert!(number(&alone["breakdown"]["summary"]) > 0, "{alone}");
     }
 }
@@ -215,6 +215,16 @@ fn a_fork_carries_what_the_agent_needs_besides_messages() {
     assert_eq!(entry("compaction")["systemMessage"]["sections"]["preamble"], "You tend an orchard.");
     let header = &records(&fork("codex-parallel"))[0]["payload"];
     assert!(header["model_provider"] == "openai" && header.get("history_mode").is_none(), "{header}");
+}
+
+#[test]
+fn codex_is_told_what_it_has_briefed_only_by_a_fork_that_keeps_the_briefing() {
+    let sandbox = Sandbox::new();
+    let path = install_long(&sandbox, "codex-parallel");
+    for (command, keeps) in [("microcompact", true), ("compact", false)] {
+        let fork = sandbox.text(&[command, &path, "--keep-recent-tokens", "500", "--out", "-"]);
+        assert_eq!(["environment_context", "world_state", "turn_context"].map(|part| fork.contains(part)), [keeps; 3]);
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Codex's rollouts: the items that the model gets, in order, between events.
 
 mod base;
+mod briefing;
 mod read;
 mod write;
 

@@ -5,6 +5,7 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
+use super::briefing::Briefing;
 use super::{INHERITED, base};
 use crate::conversation::{Origin, Original, Source, Step, Thread};
 use crate::format::{Format, Message, Problem, Report, Role, View};
@@ -20,6 +21,7 @@ const MOST_ANCESTORS: usize = 64;
 pub struct Rollout {
     path: Option<PathBuf>,
     pub(super) header: Option<Value>,
+    pub(super) briefing: Briefing,
     ancestors: FxHashSet<String>,
     base_missing: bool,
     steps: Vec<Step>,
@@ -41,7 +43,11 @@ impl Rollout {
         let (payload, time) = (take(&mut record, "payload"), record::time(&record));
         match record::kind(&record) {
             "session_meta" => self.start(payload, session),
-            "turn_context" => self.model = record::text(&payload["model"]).or(self.model.take()),
+            "world_state" => self.briefing.state(payload, self.numbering.last),
+            "turn_context" => {
+                self.model = record::text(&payload["model"]).or(self.model.take());
+                self.briefing.turn(payload);
+            }
             "event_msg" => self.event(&payload),
             "token_usage_record" => self.report(&payload["usage"], &payload["thread_token_usage"]),
             "compacted" => return self.compacted(payload, time),
@@ -152,7 +158,7 @@ impl Rollout {
             }
             opening.push(original);
         }
-        self.unreported_reply = false;
+        (self.unreported_reply, self.briefing) = (false, Briefing::default());
         self.steps.push(Step::Compacted { opening, kept: Vec::new() });
         Ok(())
     }

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use super::INHERITED;
+use super::{INHERITED, Rollout};
 use crate::conversation::Origin;
 use crate::format::{Format, Role};
 use crate::transcript::Transcript;
@@ -13,6 +13,10 @@ const CARRIED_OVER: &[&str] =
     &["originator", "cli_version", "source", "model_provider", "base_instructions", "dynamic_tools", "git"];
 
 pub fn records(fork: &Fork, cwd: &str, parent: Option<&Transcript>) -> Vec<Value> {
+    let parent = parent.and_then(|parent| match &parent.reader.records {
+        Records::Codex(rollout) => Some(rollout),
+        _ => None,
+    });
     let text_item = |text: &str| Format::Responses.user_message(text, 0);
     let mut records = vec![record("session_meta", header(fork, cwd, parent), None)];
     records.extend(fork.system.iter().flat_map(message_records));
@@ -29,25 +33,25 @@ pub fn records(fork: &Fork, cwd: &str, parent: Option<&Transcript>) -> Vec<Value
                 message.value()
             }
         });
-        let history = history.collect();
+        let history = fork.system.iter().map(ForkMessage::value).chain(history).collect();
         records.push(compacted(summary, history));
     }
     records.extend(parts.into_iter().flat_map(|part| match part {
         Part::Message(message) => message_records(message),
         Part::Note(note) => vec![record("response_item", text_item(&note), None)],
     }));
+    let briefing = parent.into_iter().flat_map(|parent| parent.briefing.carried_into(fork));
+    records.extend(briefing.map(|(kind, payload)| record(kind, payload, None)));
     records
 }
 
-fn header(fork: &Fork, cwd: &str, parent: Option<&Transcript>) -> Value {
+fn header(fork: &Fork, cwd: &str, parent: Option<&Rollout>) -> Value {
     let mut header = json!({
         "id": fork.session_id, "timestamp": timestamp(None), "cwd": cwd,
         "originator": "compaction-ls", "cli_version": env!("CARGO_PKG_VERSION"), "source": "cli",
         INHERITED: {"model": fork.model, "window": fork.window}
     });
-    if let Some(Records::Codex(rollout)) = parent.map(|parent| &parent.reader.records)
-        && let Some(earlier) = &rollout.header
-    {
+    if let Some(earlier) = parent.and_then(|parent| parent.header.as_ref()) {
         for field in CARRIED_OVER.iter().filter(|field| earlier.get(field).is_some()) {
             header[field] = earlier[field].clone();
         }

@@ -11,7 +11,7 @@ Json = dict[str, Any]
 PATIENCE_SECS = 30
 
 
-class Server:
+class Editor:
     def __init__(self, binary: Path, workspace: Path, environment: dict[str, str]) -> None:
         self._process = subprocess.Popen([binary], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
         self._received: list[Json] = []
