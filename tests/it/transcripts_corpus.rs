@@ -68,6 +68,12 @@ fn cut_after_a_reply_the_meter_is_the_reported_prompt_plus_that_reply() {
     }
 }
 
+/// The content of the replies whose calls were interrupted. pi answers those itself when it sends them.
+fn unanswered_pi_calls(messages: &[Value]) -> Vec<&Value> {
+    let pairs = messages.windows(2).filter(|pair| pair[0]["stopReason"] == "toolUse" && pair[1]["role"] == "user");
+    pairs.map(|pair| &pair[0]["content"]).collect()
+}
+
 #[test]
 fn every_line_is_read_and_forks_are_valid_and_smaller() {
     let sandbox = Sandbox::new();
@@ -76,12 +82,17 @@ fn every_line_is_read_and_forks_are_valid_and_smaller() {
         let usage = client.request("conversation/import", json!({"path": path}));
         assert!(usage["warnings"].as_array().is_none_or(Vec::is_empty), "{usage}");
         let whole = context(&mut client, &path);
-        assert_valid(format, &whole);
+        let interrupted = unanswered_pi_calls(&whole);
+        let assert_valid = |messages: &[Value]| {
+            let sent = messages.iter().filter(|message| !interrupted.contains(&&message["content"]));
+            assert_valid(format, &sent.cloned().collect::<Vec<_>>());
+        };
+        assert_valid(&whole);
         for command in ["compact", "microcompact"] {
             let fork = sandbox.text(&[command, &path, "--keep-recent-tokens", "3000", "--out", "-"]);
             let changed = fork.contains("[Compacted]") || command == "compact";
             let mut forked = context(&mut client, &sandbox.write("fork", fork));
-            assert_valid(format, &forked);
+            assert_valid(&forked);
             if command == "microcompact" {
                 forked.retain(|message| !message.to_string().contains(" recall --home "));
                 assert_eq!(forked.len(), whole.len(), "{path}");
