@@ -49,7 +49,8 @@ async function main(): Promise<void> {
     cpSync(binary, server, { dereference: true });
     chmodSync(server, 0o755);
     cpSync(join(REPOSITORY, "LICENSE"), join(stage, "LICENSE"));
-    for (const name of ["package.json", "icon.png"]) cpSync(join(EXTENSION, name), join(stage, name));
+    for (const name of ["package.json", "summary.tmLanguage.json", "icon.png"])
+      cpSync(join(EXTENSION, name), join(stage, name));
     // An extension's page shows only images from the web.
     const readme = readFileSync(join(EXTENSION, "README.md"), "utf8");
     writeFileSync(join(stage, "README.md"), readme.replace(/^!\[.*$/gm, ""));

@@ -8,18 +8,16 @@ let session: Session | undefined;
 
 export function activate(context: vscode.ExtensionContext): Api {
   session = new Session(context);
-  const { server } = session;
+  const reconfigure = session.reconfigure.bind(session);
   context.subscriptions.push(
     session,
     ...registerCommands(session),
     vscode.lm.registerTool("compaction_recall", recallTool(session)),
-    vscode.workspace.onDidChangeConfiguration(
-      (change) => change.affectsConfiguration("compaction") && server.reconfigure(),
-    ),
+    vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("compaction") && reconfigure()),
     vscode.workspace.onDidChangeWorkspaceFolders(session.reload.bind(session)),
-    context.secrets.onDidChange(() => server.reconfigure()),
+    context.secrets.onDidChange(reconfigure),
   );
-  void server.restart();
+  void session.server.restart();
   return createApi(session);
 }
 

@@ -4,10 +4,10 @@ import { Conversations } from "./conversations";
 import { complete } from "./lm/complete";
 import { DueNotices } from "./meter/due";
 import { Meter } from "./meter/item";
-import { command, fail, inform, openSettings, reporting, warn } from "./notify";
+import { command, fail, inform, openSettings, warn } from "./notify";
 import { keyOf, type Status, type Target, targetOf, type Usage } from "./protocol";
 import { type Health, Server } from "./server/server";
-import { plain } from "./text";
+import { messageOf, plain } from "./text";
 import { titleOf } from "./wording";
 
 const NO_FOLDER = "compaction:global";
@@ -48,7 +48,13 @@ export class Session implements vscode.Disposable {
 
   reload(): void {
     this.conversations.clear();
-    if (this.server.health.state === "running") this.loading = reporting(() => this.load());
+    this.refresh();
+  }
+
+  /** The server announces new figures only for the conversations that it has open, so the others are asked for. */
+  async reconfigure(): Promise<void> {
+    await this.server.reconfigure();
+    this.refresh();
   }
 
   dispose(): void {
@@ -76,12 +82,21 @@ export class Session implements vscode.Disposable {
     });
   }
 
+  private refresh(): void {
+    if (this.server.health.state === "running")
+      this.loading = this.load().catch((error: unknown) => {
+        // A restart that cuts the list short asks for it again.
+        if (this.server.health.state === "running") fail(`The conversations could not be listed: ${messageOf(error)}`);
+      });
+  }
+
   private async load(): Promise<void> {
+    const known = new Set<Usage | undefined>([undefined, ...this.conversations.all]);
     for (const workspace of vscode.workspace.workspaceFolders?.map(({ uri }) => uri.toString()) ?? [NO_FOLDER]) {
       const list = await this.server.request<{ conversations: Usage[] }>("conversation/list", { workspace });
       for (const usage of list.conversations) {
         // A notification may have overtaken the list.
-        if (usage.lastActive > 0 && !this.conversations.get(usage)) this.conversations.update(usage);
+        if (usage.lastActive > 0 && known.has(this.conversations.get(usage))) this.conversations.update(usage);
       }
     }
   }

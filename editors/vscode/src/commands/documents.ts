@@ -5,6 +5,11 @@ import { type Target, targetOf } from "../protocol";
 import type { Session } from "../session";
 
 const SCHEME = "compaction";
+/**
+ * The manifest gives this folder a language with Markdown's colours. In Markdown proper, a
+ * `command:` link that the summary quotes would be one click from running.
+ */
+export const SUMMARY_FOLDER = "/compaction-summary";
 
 interface Address extends Target {
   kind: "message" | "summary" | "pin";
@@ -19,7 +24,7 @@ export function registerDocuments(session: Session): vscode.Disposable {
 }
 
 export function openSummary(target: Target, id: string): Promise<vscode.TextEditor> {
-  return open(`Summary ${id}.md`, { ...targetOf(target), kind: "summary", id });
+  return open(`${SUMMARY_FOLDER}/Summary ${id}.md`, { ...targetOf(target), kind: "summary", id });
 }
 
 export function openMessage(target: Target, id: string): Promise<vscode.TextEditor> {

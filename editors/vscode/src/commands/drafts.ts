@@ -3,6 +3,7 @@ import { mkdir, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import * as vscode from "vscode";
 import type { Saving, Target } from "../protocol";
+import { SUMMARY_FOLDER } from "./documents";
 
 export const DRAFT_SCHEME = "compaction-preview";
 
@@ -27,7 +28,11 @@ export class Drafts implements vscode.FileSystemProvider {
   constructor(private readonly folder: string) {}
 
   async create(draft: Draft, body: string): Promise<vscode.Uri> {
-    const address = { authority: randomUUID(), path: "/Summary Preview.md", query: JSON.stringify(draft) };
+    const address = {
+      authority: randomUUID(),
+      path: `${SUMMARY_FOLDER}/Summary Preview.md`,
+      query: JSON.stringify(draft),
+    };
     const uri = vscode.Uri.from({ scheme: DRAFT_SCHEME, ...address });
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
     await this.writeFile(uri, Buffer.from(body));

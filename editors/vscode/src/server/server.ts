@@ -19,7 +19,6 @@ export type Health = { state: "starting" | "running" } | { state: "failed"; prob
 interface Running {
   client: Client;
   child: ChildProcess;
-  launch: Launch;
   settings: object;
 }
 
@@ -29,6 +28,7 @@ export class Server {
   private readonly healthChanged = new vscode.EventEmitter<Health>();
   readonly onDidChangeHealth = this.healthChanged.event;
   private running: Running | undefined;
+  private launch: Launch | undefined;
   private transitions = Promise.resolve();
   private lastCrash = -Infinity;
 
@@ -68,11 +68,13 @@ export class Server {
     return this.inTurn(async () => {
       const launch = await launchOf(this.context);
       const { running } = this;
+      const isSameLaunch = isDeepStrictEqual(launch, this.launch);
+      // Trying the same program again at each change of a setting would only repeat the error.
+      if (!running && isSameLaunch) return;
       const settings = serverSettings(userSetting, launch.key !== undefined);
       // Only a new server goes back to config.toml for a provider or model that the user has unset.
       const isUnset = (name: string): boolean => !(name in settings);
-      if (!running || !isDeepStrictEqual(launch, running.launch) || Object.keys(running.settings).some(isUnset))
-        return this.start();
+      if (!running || !isSameLaunch || Object.keys(running.settings).some(isUnset)) return this.start();
       running.settings = settings;
       return running.client.sendNotification(DidChangeConfigurationNotification.type, {
         settings: { compaction: settings },
@@ -96,6 +98,7 @@ export class Server {
     await this.shutDown();
     this.setHealth({ state: "starting" });
     const launch = await launchOf(this.context);
+    this.launch = launch;
     const child = await spawnServer(launch);
     const settings = serverSettings(userSetting, launch.key !== undefined);
     const client: Client = new Client(child, this.log, settings, () => {
@@ -112,7 +115,7 @@ export class Server {
       throw new Error(`${launch.command} did not start as a compaction server; the log may say why. ${advice()}`);
     }
     this.log.info(`Started ${launch.command} ${result?.serverInfo?.version ?? ""} as process ${String(child.pid)}.`);
-    this.running = { client, child, launch, settings };
+    this.running = { client, child, settings };
     this.setHealth({ state: "running" });
   }
 

@@ -111,7 +111,7 @@ export function chatExtension(step: Step, machine: Machine) {
     await vscode.run("Compaction: Compact");
     await vscode.notice("Quit the running pi first");
     await vscode.run("Compaction: Open Memory File");
-    assert.match(await vscode.textOf("memory"), /Never rename the public functions/);
+    assert.match(await vscode.textOf("project"), /^# Memory.*Never rename the public functions/s);
     await vscode.clearNotices();
   });
 }

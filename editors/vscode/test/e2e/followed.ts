@@ -95,10 +95,12 @@ export function followedAgent(step: Step, machine: Machine) {
   step("a discarded preview changes nothing and leaves no file", async (vscode) => {
     const drafts = machine.path("data/User/globalStorage/compaction-ls.compaction-ls/previews");
     await vscode.run("Compaction: Preview Summary");
-    await vscode.tab("Summary Preview").waitFor();
+    const discard = vscode.page.locator(".codelens-decoration a").filter({ hasText: "Discard" });
+    await discard.waitFor();
+    await vscode.page.locator(".statusbar").getByText("Markdown Summary").waitFor();
     assert.equal(readdirSync(drafts).length, 1);
-    await vscode.page.keyboard.type("Unwanted. ");
-    await vscode.run("Compaction: Discard Summary");
+    await vscode.page.keyboard.insertText("Unwanted. ");
+    await discard.click();
     await vscode.tab("Summary Preview").waitFor({ state: "detached" });
     await eventually(() => readdirSync(drafts).length === 0);
     await vscode.meterShows(/89%\s*$/);
@@ -113,9 +115,8 @@ export function followedAgent(step: Step, machine: Machine) {
     await vscode.page.locator(".tab.dirty").waitFor({ state: "detached" });
     await Promise.all([vscode.page.waitForEvent("load"), vscode.run("Developer: Reload Window")]);
     await vscode.meterShows("89%");
-    await vscode.tab("Summary Preview").click();
-    await vscode.page.keyboard.press("ControlOrMeta+Home");
-    await vscode.page.locator(".codelens-decoration a").filter({ hasText: "Apply" }).click();
+    await vscode.page.locator(".editor-instance .view-line").first().waitFor();
+    await vscode.page.getByRole("button", { name: "Apply Summary" }).click();
     assert.match(await newFork(), /The lexer is frozen\./);
     await vscode.tab("Summary Preview").waitFor({ state: "detached" });
   });

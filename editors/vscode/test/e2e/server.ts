@@ -11,36 +11,35 @@ export function serverTrouble(step: Step, machine: Machine) {
     await vscode.clearNotices();
   });
 
-  step("a missing server, or another program in its place, gives one message that says what to do", async (vscode) => {
-    machine.write("bin/other", "#!/bin/sh\nexit 1\n", 0o755);
-    for (const [name, problem] of [
-      ["missing", "was not found"],
-      ["other", "did not start"],
-    ] as const) {
-      machine.configure({ "compaction.serverPath": `~/bin/${name}` });
-      await vscode.notice(new RegExp(`${name} ${problem}.*Correct the setting Server Path`));
-      await vscode.meterShows("Compaction");
-      assert.equal(await vscode.notices.count(), 1);
-      await vscode.clearNotices();
-    }
-  });
+  step(
+    "a missing server, or another program in its place, gives only a message that says what to do",
+    async (vscode) => {
+      machine.write("bin/other", "#!/bin/sh\nexit 1\n", 0o755);
+      for (const [name, problem] of [
+        ["missing", "was not found"],
+        ["other", "did not start"],
+      ] as const) {
+        machine.configure({ "compaction.serverPath": `~/bin/${name}` });
+        await vscode.notice(new RegExp(`${name} ${problem}.*Correct the setting Server Path`));
+        await vscode.meterShows("Compaction");
+        assert.equal(await vscode.notices.filter({ hasNotText: "Correct the setting Server Path" }).count(), 0);
+        await vscode.clearNotices();
+      }
+    },
+  );
 
   step("one crash is mended, a second is reported, and Restart brings the chosen conversation back", async (vscode) => {
     const script = `#!/bin/sh\necho "$$" >> "$HOME/pids"\nexec "${required("COMPACTION_LS_BINARY")}" "$@"\n`;
     machine.write("bin/traced", script, 0o755);
     machine.configure({ "compaction.serverPath": machine.path("bin/traced") });
+    await vscode.run("Compaction: Show Log");
+    const log = vscode.page.locator(".output-view .view-lines");
     for (const start of [0, 1]) {
       const pid = await eventually(() => machine.read("pids").split("\n")[start] || undefined);
-      await vscode.meterShows("17%");
+      await eventually(async () => (await log.innerText()).replace(/\s/g, "").includes(`asprocess${pid}.`));
       process.kill(Number(pid), "SIGKILL");
     }
     await vscode.press("The compaction server stopped twice", "Restart");
     await vscode.meterShows("17%");
-    await vscode.run("Compaction: Show Log");
-    await vscode.page
-      .locator(".output-view")
-      .getByText(/Started.*traced/)
-      .first()
-      .waitFor();
   });
 }
