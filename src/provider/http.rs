@@ -7,6 +7,7 @@ use futures::StreamExt;
 use futures::future::BoxFuture;
 use genai::adapter::AdapterKind;
 use genai::chat::{ChatOptions, ChatRequest, ChatStreamEvent, ReasoningEffort, StopReason, StreamEnd};
+use serde_json::Value;
 use tokio::time::timeout;
 
 use super::ProviderSettings;
@@ -25,6 +26,26 @@ pub struct HttpModel {
     endpoint: Endpoint,
     /// How long a reply that has begun may stay silent. Before that, the model may be reading or thinking.
     patience: Duration,
+}
+
+/// What genai passes over in a stream.
+#[derive(Default)]
+struct Overlooked {
+    /// Ollama's, in the middle of a reply.
+    error: OnceLock<Value>,
+    /// That of an OpenAI-compatible server which sends no `[DONE]` after it.
+    stop_reason: OnceLock<StopReason>,
+}
+
+impl Overlooked {
+    fn note(&self, frame: Value) {
+        if let Some(reason) = frame["choices"][0]["finish_reason"].as_str().filter(|reason| !reason.is_empty()) {
+            self.stop_reason.get_or_init(|| reason.to_owned().into());
+        }
+        if !frame["error"].is_null() {
+            self.error.get_or_init(|| frame);
+        }
+    }
 }
 
 impl HttpModel {
@@ -49,8 +70,8 @@ impl HttpModel {
 
     async fn stream(&self, request: Request<'_>) -> Result<String, Failure> {
         let diagnosis = Diagnosis { endpoint: &self.endpoint, prompt: request.prompt };
-        let ollama_error = Arc::default();
-        let options = self.options(request.max_tokens, &ollama_error);
+        let overlooked = Arc::<Overlooked>::default();
+        let options = self.options(request.max_tokens, &overlooked);
         let response = self.client.exec_chat_stream(
             self.endpoint.target(),
             ChatRequest::from_user(request.prompt),
@@ -62,7 +83,7 @@ impl HttpModel {
         loop {
             let patience = if reply.is_empty() { Duration::MAX } else { self.patience };
             let event = timeout(patience, events.next()).await.map_err(|_| diagnosis.interrupted("stalled"))?;
-            if let Some(error) = ollama_error.get() {
+            if let Some(error) = overlooked.error.get() {
                 return Err(diagnosis.of_event(error));
             }
             match event.transpose().map_err(|error| diagnosis.of(&error))? {
@@ -73,29 +94,28 @@ impl HttpModel {
                 Some(ChatStreamEvent::ReasoningChunk(chunk)) => received += chunk.content.len(),
                 Some(ChatStreamEvent::End(end)) => return self.finish(reply, &end, &request, &diagnosis),
                 Some(_) => continue,
-                None => return Err(diagnosis.ended_early(&reply)),
+                None => {
+                    let reason = overlooked.stop_reason.get().ok_or_else(|| diagnosis.ended_early(&reply))?;
+                    let end = StreamEnd { captured_stop_reason: Some(reason.clone()), ..StreamEnd::default() };
+                    return self.finish(reply, &end, &request, &diagnosis);
+                }
             }
             if reply.len() as u64 > limit {
-                return Err(Failure::cut_off());
+                return Err(Failure::CutOff);
             }
             (request.received)(received);
         }
     }
 
-    fn options(&self, max_tokens: u64, ollama_error: &Arc<OnceLock<serde_json::Value>>) -> ChatOptions {
-        let options = ChatOptions::default().with_max_tokens(u32::try_from(max_tokens).unwrap_or(u32::MAX));
+    fn options(&self, max_tokens: u64, overlooked: &Arc<Overlooked>) -> ChatOptions {
+        let overlooked = Arc::clone(overlooked);
+        let options = ChatOptions::default()
+            .with_max_tokens(u32::try_from(max_tokens).unwrap_or(u32::MAX))
+            .with_raw_frame_fn(move |_, frame| overlooked.note(frame.json().unwrap_or_default()));
         match self.endpoint.adapter {
             // This sends nothing, and keeps genai from taking the end of `mistral-medium` for an effort.
             AdapterKind::OpenAI => options.with_reasoning_effort(ReasoningEffort::Budget(0)),
-            // genai passes over an error in the middle of Ollama's stream.
-            AdapterKind::Ollama => {
-                let error = Arc::clone(ollama_error);
-                options.with_capture_usage(true).with_raw_frame_fn(move |_, frame| {
-                    if let Some(frame) = frame.json().filter(|frame| frame.get("error").is_some()) {
-                        error.get_or_init(|| frame);
-                    }
-                })
-            }
+            AdapterKind::Ollama => options.with_capture_usage(true),
             _ => options,
         }
     }
@@ -112,7 +132,7 @@ impl HttpModel {
             return Err(Failure::TooLong { window: Some(read) });
         }
         match end.captured_stop_reason {
-            Some(StopReason::MaxTokens(_)) => Err(Failure::cut_off()),
+            Some(StopReason::MaxTokens(_)) => Err(Failure::CutOff),
             Some(StopReason::ContentFilter(_)) => Err(Failure::Lasting {
                 cause: "The provider's content filter stopped the reply; name another model in compactModel".into(),
             }),

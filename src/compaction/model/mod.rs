@@ -39,6 +39,8 @@ pub enum Failure {
     Passing { cause: String, retry_after: Option<Duration> },
     /// The prompt does not fit the model's window, which the provider may have stated.
     TooLong { window: Option<u64> },
+    /// The reply reached the output limit.
+    CutOff,
     /// The model cannot write as many tokens as were asked for.
     OutputLimit { cause: String },
     /// No attempt will succeed until the user changes something.
@@ -51,10 +53,10 @@ impl Failure {
     }
 
     pub fn rejected(flaw: &str) -> Self {
-        Self::passing(format!("The model's reply {flaw}; name a stronger model in compactModel"))
+        Self::passing(rejection(flaw))
     }
+}
 
-    pub fn cut_off() -> Self {
-        Self::rejected("was cut off at its output limit")
-    }
+fn rejection(flaw: &str) -> String {
+    format!("The model's reply {flaw}; name a stronger model in compactModel")
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::history::labelled;
-use super::{Brief, Failure, History, Model, Request, fit, prompt, reply};
+use super::{Brief, Failure, History, Model, Request, fit, prompt, rejection, reply};
 use crate::compaction::sections::Sections;
 use crate::error::{Error, Kind, Result};
 use crate::{text, tokens};
@@ -17,7 +17,7 @@ const ATTEMPTS: u32 = 3;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 /// Below this, the task alone nearly fills the window.
 const SMALLEST_WINDOW: u64 = 2_048;
-/// Reasoning models spend output on thinking before they write.
+/// Reasoning models spend output on thinking before they write. It doubles when a reply is cut off.
 const THINKING_TOKENS: u64 = 4_096;
 const NOTES_TOKENS: u64 = 1_000;
 /// About a second of a model's writing.
@@ -28,6 +28,7 @@ pub struct Writer {
     model: Box<dyn Model>,
     window: u64,
     output_limit: u64,
+    thinking_tokens: u64,
     progress: Arc<dyn Fn(String) + Send + Sync>,
 }
 
@@ -51,7 +52,7 @@ struct Position {
 
 impl Writer {
     pub fn new(model: Box<dyn Model>, window: u64, progress: Arc<dyn Fn(String) + Send + Sync>) -> Self {
-        Self { model, window, output_limit: u64::MAX, progress }
+        Self { model, window, output_limit: u64::MAX, thinking_tokens: THINKING_TOKENS, progress }
     }
 
     /// Each piece is read together with the summary of those before it.
@@ -110,7 +111,7 @@ impl Writer {
     }
 
     fn turn(&self, verb: &str, task: &str, so_far: &str, history: &History, at: Position, length: u64) -> Option<Turn> {
-        let max_tokens = (length * 2 + THINKING_TOKENS).min(self.window / 4).min(self.output_limit);
+        let max_tokens = (length * 2).saturating_add(self.thinking_tokens).min(self.window / 4).min(self.output_limit);
         let fixed = tokens::count(&prompt::whole(task, so_far));
         // The model's own tokenizer may count a fifth more than ours.
         let room = ((self.window - max_tokens) / 6 * 5).checked_sub(fixed).filter(|room| *room > 0)?;
@@ -135,24 +136,31 @@ impl Writer {
         loop {
             let turn = turn(self).ok_or_else(too_small)?;
             let outcome = timeout_at(deadline, self.attempt(&turn)).await.map_err(|_| timed_out())?;
-            match outcome.and_then(|reply| read(&reply)) {
+            let (cause, retry_after) = match outcome.and_then(|reply| read(&reply)) {
                 Ok(answer) => return Ok((answer, turn.next)),
-                Err(Failure::TooLong { window }) => self.shrink(&turn, window)?,
+                Err(Failure::TooLong { window }) => {
+                    self.shrink(&turn, window)?;
+                    continue;
+                }
                 Err(Failure::OutputLimit { .. }) if turn.max_tokens > SMALLEST_WINDOW => {
                     // Output limits are powers of two, or a little less.
                     self.output_limit = turn.max_tokens.next_power_of_two() / 2;
+                    continue;
                 }
                 Err(Failure::Lasting { cause } | Failure::OutputLimit { cause }) => return Err(failed(&cause)),
-                Err(Failure::Passing { cause, retry_after }) => {
-                    let wait = retry_after.unwrap_or(FIRST_WAIT * 2u32.pow(attempt - 1));
-                    if attempt == ATTEMPTS || wait >= deadline.saturating_duration_since(Instant::now()) {
-                        return Err(failed(&cause));
-                    }
-                    attempt += 1;
-                    (self.progress)(format!("Waiting for attempt {attempt} of {ATTEMPTS}. {cause}"));
-                    sleep(wait).await;
+                Err(Failure::CutOff) => {
+                    self.thinking_tokens = self.thinking_tokens.saturating_mul(2);
+                    (rejection("was cut off at its output limit"), Some(Duration::ZERO))
                 }
+                Err(Failure::Passing { cause, retry_after }) => (cause, retry_after),
+            };
+            let wait = retry_after.unwrap_or(FIRST_WAIT * 2u32.pow(attempt - 1));
+            if attempt == ATTEMPTS || wait >= deadline.saturating_duration_since(Instant::now()) {
+                return Err(failed(&cause));
             }
+            attempt += 1;
+            (self.progress)(format!("Waiting for attempt {attempt} of {ATTEMPTS}. {cause}"));
+            sleep(wait).await;
         }
     }
 

@@ -57,6 +57,14 @@ fn a_later_attempt_succeeds_after_the_wait_that_was_asked_for() {
 }
 
 #[test]
+fn a_reply_that_was_cut_off_gets_more_room() {
+    let (sandbox, model) = (Sandbox::new(), ModelServer::answering([Answer::CutOff(String::new()), good()]));
+    assert_eq!(talking(&sandbox, &model, json!({})).compact()["summarizer"], "model");
+    let limits: Vec<_> = model.requests().iter().map(|request| request.body["max_tokens"].as_u64()).collect();
+    assert!(limits[1] > limits[0], "{limits:?}");
+}
+
+#[test]
 fn a_server_that_drops_the_connection_is_named() {
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let origin = format!("http://{}", listener.local_addr().unwrap());

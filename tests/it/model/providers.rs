@@ -35,6 +35,13 @@ fn each_api_gets_its_own_request_and_its_stream_is_read() {
 }
 
 #[test]
+fn a_finished_stream_counts_without_its_last_marker() {
+    let chunk = json!({"choices": [{"delta": {"content": reply(STORY)}, "finish_reason": "stop"}]});
+    let model = ModelServer::answering([Answer::Status(200, String::new(), format!(": waiting\n\ndata: {chunk}\n\n"))]);
+    assert_eq!(talking(&Sandbox::new(), &model, json!({})).compact()["summarizer"], "model");
+}
+
+#[test]
 fn no_key_is_sent_unless_api_key_env_names_one() {
     each(APIS, |api| {
         let sandbox = USUAL_VARIABLES.iter().fold(Sandbox::new(), |sandbox, name| sandbox.with_variable(name, "usual"));
