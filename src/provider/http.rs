@@ -113,8 +113,11 @@ impl HttpModel {
             .with_max_tokens(u32::try_from(max_tokens).unwrap_or(u32::MAX))
             .with_raw_frame_fn(move |_, frame| overlooked.note(frame.json().unwrap_or_default()));
         match self.endpoint.adapter {
-            // This sends nothing, and keeps genai from taking the end of `mistral-medium` for an effort.
+            // Without an effort of ours, genai cuts the end off `mistral-medium` and takes that for one.
             AdapterKind::OpenAI => options.with_reasoning_effort(ReasoningEffort::Budget(0)),
+            AdapterKind::Anthropic if ReasoningEffort::from_model_name(&self.endpoint.model).0.is_some() => {
+                options.with_reasoning_effort(ReasoningEffort::Zero)
+            }
             AdapterKind::Ollama => options.with_capture_usage(true),
             _ => options,
         }

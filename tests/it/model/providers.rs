@@ -99,10 +99,15 @@ fn a_bad_provider_setting_is_named_without_its_value() {
 
 #[test]
 fn the_model_is_compact_model_or_else_the_conversations_own() {
-    let cases = [("mistral-medium", "big", "mistral-medium"), ("", "qwen3-max", "qwen3-max"), ("", "", "default")];
-    each(cases, |(compact_model, own, sent)| {
+    let cases = [
+        ("openai", "mistral-medium", "big", "mistral-medium"),
+        ("anthropic", "", "qwen3-max", "qwen3-max"),
+        ("openai", "", "", "default"),
+    ];
+    each(cases, |(api, compact_model, own, sent)| {
         let (sandbox, model) = (Sandbox::new(), ModelServer::answering([good()]));
-        let mut client = talking(&sandbox, &model, json!({"compactModel": compact_model}));
+        let mut client =
+            talking(&sandbox, &model, json!({"compactModel": compact_model, "provider": model.provider(api)}));
         client.update(json!({"model": Some(own).filter(|own| !own.is_empty())}));
         client.compact();
         let body = &model.requests()[0].body;

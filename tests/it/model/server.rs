@@ -60,8 +60,10 @@ impl ModelServer {
             for stream in listener.incoming().flatten() {
                 let (server, script) = (accepting.clone(), script.clone());
                 thread::spawn(move || {
-                    let request = server.read(&stream)?;
-                    server.answer(stream, &request.path, script(&request))
+                    let Ok(request) = server.read(&stream) else { return };
+                    if server.answer(stream, &request.path, script(&request)).is_err() {
+                        server.change(|state| state.hang_ups += 1);
+                    }
                 });
             }
         });
@@ -163,7 +165,6 @@ impl ModelServer {
         while !self.state.0.lock().unwrap().released {
             let waiting = |error: io::Error| matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut);
             if !stream.read(&mut [0]).is_err_and(waiting) {
-                self.change(|state| state.hang_ups += 1);
                 return Err(ErrorKind::ConnectionAborted.into());
             }
         }
