@@ -102,7 +102,12 @@ def main(binary: str) -> None:
     ollama = str(tools / "ollama/bin/ollama")
     with tempfile.TemporaryDirectory() as home:
         port = free_port()
-        env = {"HOME": home, "OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_NO_CLOUD": "1", "OLLAMA_CONTEXT_LENGTH": WINDOW}
+        env = {
+            "HOME": home,
+            "OLLAMA_HOST": f"127.0.0.1:{port}",
+            "OLLAMA_NO_CLOUD": "1",
+            "OLLAMA_CONTEXT_LENGTH": WINDOW,
+        }
         with serving([ollama, "serve"], env, port, "/"):
             Path(home, "Modelfile").write_text(f'FROM "{tools / "smollm"}"\n')
             subprocess.run([ollama, "create", "smollm"], env=env, cwd=home, check=True, capture_output=True)
