@@ -22,7 +22,8 @@ export function serverTrouble(step: Step, machine: Machine) {
         machine.configure({ "compaction.serverPath": `~/bin/${name}` });
         await vscode.notice(new RegExp(`${name} ${problem}.*Correct the setting Server Path`));
         await vscode.meterShows("Compaction");
-        assert.equal(await vscode.notices.filter({ hasNotText: "Correct the setting Server Path" }).count(), 0);
+        // The language client's own complaints all have this button.
+        assert.equal(await vscode.notices.filter({ hasText: "Go to output" }).count(), 0);
         await vscode.clearNotices();
       }
     },
