@@ -95,7 +95,10 @@ fn every_line_is_read_and_forks_are_valid_and_smaller() {
             assert_valid(&forked);
             if command == "microcompact" {
                 forked.retain(|message| !message.to_string().contains(" recall --home "));
-                assert_eq!(forked.len(), whole.len(), "{path}");
+                // An aborted reply may be nothing but thinking, which a rewrite drops.
+                let sent =
+                    |messages: &[Value]| messages.iter().filter(|message| message["stopReason"] != "aborted").count();
+                assert_eq!(sent(&forked), sent(&whole), "{path}");
             }
             let smaller = json!(forked).to_string().len() < json!(whole).to_string().len();
             assert_eq!(smaller, changed, "{command} {path}");
