@@ -12,6 +12,9 @@ use crate::support::stress::Trace;
 use crate::support::validity::assert_valid;
 use crate::support::{Client, number};
 
+/// A context that came back, with its cut and the ids of the history at that time.
+type Returned = (Vec<(String, Value)>, usize, Vec<String>);
+
 pub struct Host<'a> {
     /// Two editor windows on one store. Requests go to the first.
     pub servers: &'a mut [Client; 2],
@@ -21,8 +24,7 @@ pub struct Host<'a> {
     pub model: Model,
     pub trace: Trace,
     pub previews: Vec<Value>,
-    /// Each context that came back, with the ids of the history at that time.
-    pub returned: Vec<(Vec<(String, Value)>, usize, Vec<String>)>,
+    pub returned: Vec<Returned>,
     /// How often each kind of operation has had an effect.
     pub effects: &'a mut BTreeMap<&'static str, usize>,
     /// Every message that ever had an id.

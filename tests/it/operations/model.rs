@@ -40,11 +40,11 @@ pub struct Model {
 impl Model {
     /// Where the tail begins, and what stands before it.
     pub fn opening(&self) -> (usize, &[(String, Value)]) {
-        let summaries = self.rewrites.iter().filter_map(|rewrite| match &rewrite.effect {
+        let summary = self.rewrites.iter().rev().find_map(|rewrite| match &rewrite.effect {
             Effect::Summary(opening) => Some((rewrite.from, &opening[..])),
             Effect::Clearing(_) => None,
         });
-        summaries.last().unwrap_or_default()
+        summary.unwrap_or_default()
     }
 
     /// Ids and messages, without the system prompt.

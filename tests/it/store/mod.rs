@@ -3,6 +3,7 @@
 mod faults;
 mod privacy;
 mod size;
+mod version_1;
 
 use std::path::{Path, PathBuf};
 
