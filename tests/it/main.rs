@@ -1,16 +1,25 @@
 //! Tests of the real binary, through its pipes. One test program keeps the build short.
 
 mod completions;
+mod command_line;
+mod compaction;
 mod crash;
 mod follow;
 mod follow_forks;
 mod fuzz;
 mod limits;
+mod main_job;
 mod meter;
+mod microcompaction;
 mod model;
+mod nothing_lost;
 mod operations;
+mod recall;
+mod settings;
 mod store;
+mod summary;
 mod support;
+mod sync;
 mod transcripts;
 mod transcripts_corpus;
 mod transcripts_files;

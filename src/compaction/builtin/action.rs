@@ -90,6 +90,11 @@ impl<'a> Action<'a> {
         changed.map(|(path, _)| path.as_str())
     }
 
+    /// True if it changed something that a build or a test could notice.
+    pub fn changes_code(&self) -> bool {
+        self.changes().any(|path| !path.ends_with(".md"))
+    }
+
     /// In a few words, such as "read src/main.rs".
     pub fn describe(&self, root: &str) -> String {
         let code = |text: &str, bytes| {

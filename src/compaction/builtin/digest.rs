@@ -70,6 +70,19 @@ impl<'a> Digest<'a> {
         self.turns.iter().filter_map(|turn| turn.request)
     }
 
+    /// The turn whose work the user interrupted shortly before the last one, by its index. Their
+    /// later messages may only have steered it.
+    pub fn broken_off(&self) -> Option<usize> {
+        const LOOK_BACK: usize = 2;
+        let earlier = self.turns.iter().enumerate().rev().skip(1).take(LOOK_BACK);
+        let has_worked =
+            |turn: &Turn| self.actions()[turn.actions.clone()].iter().any(|action| action.changes().next().is_some());
+        let unconcluded = earlier.take_while(|(_, turn)| turn.answer().is_none() || !has_worked(turn));
+        let mut broken =
+            unconcluded.filter(|(_, turn)| turn.answer().is_none() && turn.request.is_some() && has_worked(turn));
+        broken.next().map(|(index, _)| index)
+    }
+
     /// The user's first message in the kept tail.
     pub fn newer_request(&self) -> Option<MessageId> {
         self.material.tail.iter().find(|original| original.user_words().is_some()).map(|original| original.id)

@@ -106,6 +106,12 @@ impl Failure {
         let summarised = digest.actions().len();
         match self.state {
             State::Fixed(at) if at >= summarised => format!("Fixed after this summary: {what}"),
+            State::Fixed(at)
+                if !all[self.first..at].iter().any(Action::changes_code)
+                    && all[at].describe("") != shown.describe("") =>
+            {
+                format!("Fixed: {what} → {} succeeded{}.", all[at].describe(&digest.root), id(at))
+            }
             State::Fixed(at) => format!("Fixed: {what}{} → then succeeded{}.", self.remedy(digest, at), id(at)),
             State::Unconfirmed(at) if at < summarised => {
                 format!("Not run again: {what} → later {} passed{}.", all[at].describe(&digest.root), id(at))

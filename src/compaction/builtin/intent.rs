@@ -22,6 +22,9 @@ pub fn write(digest: &Digest, rules: &[Rule], budget: u64) -> String {
                 format!("The current request comes after this summary, from {newer} on. The one before")
             }
             (None, Some(_)) => "Latest request, answered".to_owned(),
+            (None, None) if digest.broken_off().is_some() => {
+                "Latest message, which interrupted earlier work (section 8)".to_owned()
+            }
             (None, None) => "Current request".to_owned(),
         };
         page.part(for_requests * 2 / 3, |page| quote(page, &label, latest));
@@ -57,7 +60,10 @@ fn write_rules(rules: &[Rule], page: &mut Page) {
     let lines = from_both_ends.map(|index| (index, format!("- {} ({})", rules[index].text, rules[index].id)));
     let mut left_out = 0;
     page.part(page.room().saturating_sub(NOTICE_TOKENS), |page| {
-        left_out = page.add_list("Rules and preferences in the user's words (a later one wins):", lines);
+        left_out = page.add_list(
+            "Rules that the user stated outright (a later one wins; section 6 has their other wishes):",
+            lines,
+        );
     });
     if left_out > 0 {
         page.add(format!("({} left out; see section 6, or recall.)", counted(left_out, "rule")));

@@ -2,6 +2,7 @@
 
 mod action;
 mod checklist;
+mod current;
 mod digest;
 mod earlier;
 mod excerpt;
@@ -14,16 +15,17 @@ mod outcome;
 mod page;
 mod pasted;
 mod paths;
+mod pending;
 mod plan;
 mod rules;
 mod setting;
 mod shell;
-mod status;
+mod standing;
 mod story;
 mod words;
 
 use digest::Digest;
-use status::Standing;
+use standing::Standing;
 
 use super::sections::Sections;
 use crate::conversation::{Original, Phase, Workflow};
@@ -61,7 +63,7 @@ const LEAST_FILES_SHARE: u64 = 12;
 impl Shares {
     fn of(phase: Phase, has_instructions: bool) -> Self {
         let (failures, story, pending, current) = match phase {
-            Phase::Idle | Phase::GoalActive => (8, 19, 7, 13),
+            Phase::Idle | Phase::GoalActive => (7, 19, 7, 16),
             Phase::Clarifying | Phase::GoalDrafting => (3, 32, 10, 12),
             Phase::GoalVerifying => (18, 10, 8, 18),
             Phase::Reviewing => (5, 32, 6, 18),
@@ -86,10 +88,10 @@ pub fn summarise(material: &Material, budget: u64) -> Sections {
     let scale = sheet.room.min(share(75));
     let share = |percent: u64| scale * percent / 75;
     let writers: [(usize, u64, &dyn Fn(u64) -> String); 6] = [
-        (8, shares.current, &|room| standing.current(room)),
-        (7, shares.pending, &|room| standing.pending(room)),
+        (8, shares.current, &|room| current::write(&standing, room)),
+        (7, shares.pending, &|room| pending::write(&standing, room)),
         (4, shares.failures, &|room| failures::write(&digest, &failures, room)),
-        (9, NEXT_STEP_SHARE, &|room| standing.next_step(room)),
+        (9, NEXT_STEP_SHARE, &|room| pending::write_next_step(&standing, room)),
         (2, SETTING_SHARE, &|room| setting::write(&digest, room)),
         (5, shares.story, &|room| story::write(&digest, room)),
     ];

@@ -51,14 +51,20 @@ pub fn judge(text: &str, flagged: bool, purpose: Purpose, effect: Option<Effect>
         .any(|opening| start.starts_with(opening));
     let reports_failure =
         || [text::head(text, EDGE_BYTES), text::tail(text, EDGE_BYTES)].iter().any(|part| FAILURE.is_match(part));
+    let wrapper = &text[..text.len() - without_wrapper(text).len()];
+    let has_failed = || {
+        flagged
+            || (runs && exits_badly(wrapper, start, end))
+            || (complains && purpose != Purpose::Read)
+            || (effect == Some(Effect::Checks) && reports_failure())
+    };
     if (flagged || text.len() < 200) && DECLINED.iter().any(|words| start.contains(words) || end.contains(words)) {
         Outcome::Declined
-    } else if flagged || (runs && exits_badly(&text[..text.len() - without_wrapper(text).len()], start, end)) {
-        Outcome::Failed
-    } else if (complains && purpose != Purpose::Read) || (effect == Some(Effect::Checks) && reports_failure()) {
-        Outcome::Failed
-    } else if runs && session(start).is_some() {
+    } else if runs && session(wrapper).is_some() {
+        // A flag here is for how the command ends, which a later result shows.
         Outcome::Running
+    } else if has_failed() {
+        Outcome::Failed
     } else {
         Outcome::Succeeded
     }
@@ -108,6 +114,12 @@ fn without_folders(line: &str) -> &str {
         .rfind('/')
         .filter(|_| first_word.ends_with(':') && !first_word.contains("//"))
         .map_or(line, |at| &line[at + 1..])
+}
+
+/// The first lines of an output, where a listing has what matters.
+pub fn beginning(output: &str, bytes: usize) -> String {
+    let output = excerpt::edges(output, EDGE_BYTES);
+    excerpt::quoted(&excerpt::data_lines(&output).collect::<Vec<_>>().join(" | "), bytes)
 }
 
 /// The last lines of an output, where programs sum up.

@@ -51,7 +51,14 @@ pub fn shorten(text: &str, bytes: usize, id: MessageId) -> String {
     for run in classify(text).chunk_by(|a, b| a.1 == b.1) {
         let lines = run.iter().map(|(line, _)| *line);
         if !run[0].1 || run.len() < LEAST_RUN {
-            kept.extend(lines.map(str::to_owned));
+            let is_dump = |line: &str| line.len() > 2 * SAMPLE_BYTES && looks_like_output(line);
+            kept.extend(lines.map(|line| {
+                if is_dump(line) {
+                    format!("{} [recall {id}]", text::clip(line, SAMPLE_BYTES / 2))
+                } else {
+                    line.to_owned()
+                }
+            }));
             continue;
         }
         let mut content = lines.filter(|line| !line.trim_start().starts_with("```"));

@@ -17,8 +17,11 @@ pub fn write(digest: &Digest, budget: u64) -> String {
     if let Some(branch) = digest.actions().iter().rev().find_map(branch) {
         page.add(format!("Git branch: {}", excerpt::code(branch, 100)));
     }
+    let last_change = digest.actions().iter().rfind(|action| action.changes_code()).map(|action| action.id);
     let commands = last_runs(digest).into_iter().map(|action| {
+        let is_outdated = last_change > Some(action.id) && action.effect() == Some(Effect::Checks);
         let verdict = match action.outcome {
+            Outcome::Succeeded if is_outdated => "ok before later changes",
             Outcome::Succeeded => "ok",
             Outcome::Failed => "failed",
             _ => "no result",

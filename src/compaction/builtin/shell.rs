@@ -8,7 +8,7 @@ const EXPLORERS: &[&str] = &[
 ];
 const HOUSEKEEPERS: &[&str] =
     &["mkdir", "rmdir", "ln", "rm", "mv", "cp", "touch", "chmod", "tee", "git", "kill", "pkill"];
-const SET_UP: &[&str] = &["cd", "export", "set", "source", "."];
+const SET_UP: &[&str] = &["cd", "export", "set", "source", ".", "for", "done", "if", "fi", "while"];
 const CHECKS: &[&str] = &[
     "test",
     "tests",
@@ -172,7 +172,7 @@ fn parts(text: &str) -> Vec<Vec<String>> {
     let words = |part: &str| shlex::split(part).unwrap_or_else(|| part.split_whitespace().map(str::to_owned).collect());
     let is_prefix = |word: &String| {
         word.contains('=')
-            || matches!(word.as_str(), "env" | "sudo" | "time" | "timeout")
+            || matches!(word.as_str(), "do" | "then" | "env" | "sudo" | "time" | "timeout")
             || word.parse::<u32>().is_ok()
     };
     let parts = text.split(ends_part).map(|part| words(part).into_iter().skip_while(is_prefix).collect::<Vec<_>>());

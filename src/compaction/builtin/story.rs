@@ -28,7 +28,8 @@ pub fn write(digest: &Digest, budget: u64) -> String {
     page.part(page.room() / 3, |page| _ = page.add_list("Commits:", commits.take(MOST_ITEMS)));
 
     // Room that few answers would leave unused goes to quoting them more fully.
-    let finished = &digest.turns[..digest.turns.len().saturating_sub(1)];
+    let (finished, current) =
+        digest.turns.split_at(digest.turns.len().saturating_sub(usize::from(digest.newer_request().is_none())));
     let fair_bytes = (page.room() as usize * 3 / finished.len().max(1)).min(2_000);
     let mut answered: Vec<(&Turn, Said)> =
         finished.iter().rev().filter_map(|turn| Some((turn, conclusion(turn)?))).collect();
@@ -43,8 +44,7 @@ pub fn write(digest: &Digest, budget: u64) -> String {
         (answer.id, format!("- {}{asked}: {}", answer.id, excerpt::gist(answer.text, bytes.max(fair_bytes))))
     });
     page.add_list("What the assistant reported:", answers.take(MOST_ITEMS));
-    let findings =
-        digest.turns.last().into_iter().flat_map(|turn| turn.remarks.iter().rev().skip(super::status::LAST_REMARKS));
+    let findings = current.iter().flat_map(|turn| turn.remarks.iter().rev().skip(super::current::LAST_REMARKS));
     let findings = findings
         .filter(|remark| remark.text.len() > 120)
         .map(|remark| (remark.id, format!("- {}: {}", remark.id, excerpt::gist(remark.text, 260))));

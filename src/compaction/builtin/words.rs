@@ -19,6 +19,8 @@ const BRIEF_BYTES: usize = 360;
 /// The opening messages set the task and its terms, in whatever language.
 const OPENING_MESSAGES: usize = 3;
 const LATEST_MESSAGES: usize = 3;
+/// An old message shorter than this is a greeting or a nod.
+const TELLING_BYTES: usize = 24;
 const NOTICE_TOKENS: u64 = 45;
 
 struct Quote<'a> {
@@ -61,6 +63,7 @@ pub fn write(digest: &Digest, rules: &[Rule], usual: u64, most: u64) -> String {
     for index in (0..count).take(OPENING_MESSAGES).chain(newest_first().take(LATEST_MESSAGES)).chain(chosen) {
         all.quote(index, BRIEF_BYTES, 0);
     }
+    newest_first().take(LATEST_MESSAGES).for_each(|index| _ = all.quote(index, BRIEF_BYTES * 3, most / 2));
     let covered = digest.material.inherited.iter().map(|original| original.id).max().unwrap_or_default();
     for index in newest_first() {
         if all.quotes[index].is_short() && all.quotes[index].ids.last() > Some(&covered) {
@@ -70,7 +73,8 @@ pub fn write(digest: &Digest, rules: &[Rule], usual: u64, most: u64) -> String {
     let beyond_usual = most.saturating_sub(usual);
     let ruling: Vec<usize> =
         (0..count).filter(|index| rules.iter().take(100).any(|rule| rule.id == all.quotes[*index].ids[0])).collect();
-    for index in newest_first().take(LATEST_MESSAGES * 4).chain(ruling).chain(newest_first()) {
+    let telling: Vec<usize> = newest_first().filter(|index| all.quotes[*index].text.len() >= TELLING_BYTES).collect();
+    for index in newest_first().take(LATEST_MESSAGES * 4).chain(ruling).chain(telling).chain(newest_first()) {
         all.quote(index, BRIEF_BYTES, beyond_usual);
     }
     for bytes in [BRIEF_BYTES * 4, usize::MAX] {
