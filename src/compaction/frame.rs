@@ -11,7 +11,6 @@ use crate::format::SUMMARY_TITLE;
 
 const CARRIED_HEADING: &str = "## Added by the user";
 const WORKFLOW_HEADING: &str = "## Workflow";
-pub const PINS_HEADING: &str = "## Pinned by the user (always in force)";
 
 /// The part of a summary that a person may edit.
 pub fn body(through: MessageId, carried: &[String], sections: &Sections) -> String {
@@ -31,19 +30,7 @@ pub fn summary(body: &str, pins: &[Pin], workflow: &Workflow) -> String {
     if *workflow != Workflow::default() {
         summary.push_str(&secrets::mask(&describe(workflow)));
     }
-    if !pins.is_empty() {
-        let _ = write!(summary, "\n\n{PINS_HEADING}");
-        for pin in pins {
-            let _ = write!(summary, "\n[{}] {}", pin.id, pin.text);
-        }
-    }
-    summary
-}
-
-/// A summary without the workflow and the pins, which may have changed since.
-pub fn body_of(summary: &str) -> &str {
-    let starts = [WORKFLOW_HEADING, PINS_HEADING].map(|heading| summary.find(&format!("\n\n{heading}\n")));
-    &summary[..starts.into_iter().flatten().min().unwrap_or(summary.len())]
+    summary + &Pin::list(pins)
 }
 
 /// The lines to carry on: those that the user added now, and earlier ones that they left in.

@@ -1,8 +1,8 @@
 //! Turns a file's thread into entries. For a fork they continue the past that it was made from.
 
 use super::intake::Intake;
-use super::{Batch, Conversation, Entry, MessageId, Original, Step, Thread};
-use crate::format::Role;
+use super::{Batch, Conversation, Entry, MessageId, Origin, Original, Pin, Step, Thread};
+use crate::format::{Role, SUMMARY_TITLE};
 
 /// How the ids in a file relate to the conversation's.
 #[derive(Debug, Clone, Default)]
@@ -73,6 +73,9 @@ impl Conversation {
                 }
             }
         }
+        if lineage.written.is_empty() {
+            listed_pins(thread).into_iter().for_each(|pin| intake.push(Entry::Pinned(pin)));
+        }
         intake.finish()
     }
 
@@ -89,4 +92,10 @@ impl Conversation {
             intake.push(self.rewind_entry(intake.length));
         }
     }
+}
+
+fn listed_pins(thread: &Thread) -> Vec<Pin> {
+    let summaries = thread.originals().filter(|original| original.origin == Origin::Summary);
+    let texts = summaries.flat_map(|original| [&original.message.view.text, &original.message.view.aside]);
+    texts.filter(|text| text.starts_with(SUMMARY_TITLE)).last().map(|text| Pin::listed_in(text)).unwrap_or_default()
 }

@@ -31,7 +31,7 @@ pub use rewrite::Piece;
 pub use slot::Slot;
 pub use tally::{Size, Tally};
 pub use thread::{Source, Step, Thread};
-pub use workflow::{Goal, Phase, Pin, Workflow};
+pub use workflow::{Goal, Phase, Pin, RECALL_HEADING, Workflow};
 
 use crate::format::{Format, Report, Role};
 
@@ -111,7 +111,7 @@ impl Conversation {
             }
             Entry::Updated { options, workflow } => (self.options, self.workflow) = (options, workflow),
             Entry::Pinned(pin) => {
-                self.last_ids.pin = pin.id;
+                self.last_ids.pin = self.last_ids.pin.max(pin.id);
                 self.pins.push(pin);
             }
             Entry::Unpinned(id) => self.pins.retain(|pin| pin.id != id),

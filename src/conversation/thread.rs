@@ -39,6 +39,16 @@ pub struct Thread {
     pub last_id: MessageId,
 }
 
+impl Thread {
+    pub fn originals(&self) -> impl Iterator<Item = &Original> {
+        self.steps.iter().flat_map(|step| match step {
+            Step::Message(original) => std::slice::from_ref(original),
+            Step::Compacted { opening, .. } => opening,
+            Step::Report(_) => &[],
+        })
+    }
+}
+
 /// Ids number the messages from `m1` in the order in which the file first shows them, on all
 /// branches, so they stay the same while the file grows.
 #[derive(Debug, Clone)]

@@ -69,6 +69,33 @@ pub struct Pin {
     pub text: String,
 }
 
+const PINS_HEADING: &str = "\n\n## Pinned by the user (always in force)";
+/// What a fork adds to its summary, after the pins.
+pub const RECALL_HEADING: &str = "\n\n## Recall\n";
+
+impl Pin {
+    /// The end of a summary.
+    pub fn list(pins: &[Self]) -> String {
+        let lines: String = pins.iter().map(|pin| format!("\n[{}] {}", pin.id, pin.text)).collect();
+        if lines.is_empty() { lines } else { PINS_HEADING.to_owned() + &lines }
+    }
+
+    /// The pins of a summary that comes back in a file of which nothing is stored.
+    pub fn listed_in(summary: &str) -> Vec<Self> {
+        let list = summary.split_once(PINS_HEADING).map_or("", |(_, list)| list);
+        let mut pins: Vec<Self> = Vec::new();
+        for line in list.rsplit_once(RECALL_HEADING).map_or(list, |(list, _)| list).split('\n') {
+            let start = line.strip_prefix('[').and_then(|line| line.split_once("] "));
+            match (start.and_then(|(id, text)| Some((id.parse().ok()?, text))), pins.last_mut()) {
+                (Some((id, text)), _) => pins.push(Self { id, text: text.to_owned() }),
+                (None, Some(pin)) => pin.text.extend(["\n", line]),
+                (None, None) => {}
+            }
+        }
+        pins
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Workflow {

@@ -56,7 +56,7 @@ impl Live {
             };
             self.announce(Work::Full, Trigger::Auto, State::Started, None);
             self.announce(Work::Full, Trigger::Auto, State::Failed, Some(reason.clone()));
-            self.rest_if_due(vec![reason]);
+            self.rest_if_due(vec![reason], false);
         }
     }
 
@@ -80,9 +80,11 @@ impl Live {
         can_help && self.summarisable() >= rest.summarisable.saturating_add(policy.worthwhile())
     }
 
-    /// Holds automatic compaction back until there is a good deal more to summarise.
-    pub(super) fn rest_if_due(&mut self, warnings: Vec<String>) {
-        self.rest = self.is_due().then(|| Rest { policy: self.policy(), summarisable: self.summarisable(), warnings });
+    /// Holds automatic compaction back until there is a good deal more to summarise. After one
+    /// that `succeeded`, what arrived while it ran counts towards that.
+    pub(super) fn rest_if_due(&mut self, warnings: Vec<String>, succeeded: bool) {
+        let summarisable = if succeeded { 0 } else { self.summarisable() };
+        self.rest = self.is_due().then(|| Rest { policy: self.policy(), summarisable, warnings });
     }
 
     pub(super) fn standing_warnings(&self) -> Vec<String> {

@@ -10,7 +10,7 @@ use super::import::{resolve, session_name};
 use super::messages::Item;
 use super::results::Exported;
 use super::{Key, Live, params, place};
-use crate::conversation::{Batch, Entry, MessageId, Source, Step};
+use crate::conversation::{Batch, Entry, MessageId, RECALL_HEADING, Source};
 use crate::error::{Kind, Result};
 use crate::format::Role;
 use crate::store::private;
@@ -89,7 +89,7 @@ impl Live {
         if fork.source != Source::Client && conversation.in_force().next().is_some() {
             let note = self.recall_note(&session_name(fork.source, &fork.session_id));
             match &mut fork.summary {
-                Some(summary) => summary.extend(["\n\n## Recall\n", &note]),
+                Some(summary) => summary.extend([RECALL_HEADING, &note]),
                 None => fork.note = Some(note),
             }
         }
@@ -155,12 +155,7 @@ impl Live {
         }
         let thread = Transcript::from_reader(&transcript::render_fork(fork, self.transcript())?[..], None)?.thread();
         let mut written = vec![None; thread.last_id.0 as usize];
-        let read_back = thread.steps.iter().flat_map(|step| match step {
-            Step::Message(original) => std::slice::from_ref(original),
-            Step::Compacted { opening, .. } => opening,
-            Step::Report(_) => &[],
-        });
-        for original in read_back {
+        for original in thread.originals() {
             if let Some(place) = written.get_mut((original.id.0 as usize).wrapping_sub(1)) {
                 *place = ours.get_mut(&original.message.fingerprint().shape).and_then(VecDeque::pop_front);
             }

@@ -223,7 +223,11 @@ impl Live {
             Ok(Outcome { memory_path: draft.memory_path, ..outcome })
         });
         drop(running);
-        self.conclude(snapshot.trigger, snapshot.preview, result)
+        let result = self.conclude(snapshot.trigger, snapshot.preview, result);
+        if result.is_ok() && !snapshot.preview {
+            self.start_due_work();
+        }
+        result
     }
 
     /// Announces how a compaction ended.
@@ -242,7 +246,7 @@ impl Live {
         };
         self.announce(Work::Full, trigger, state, (!remarks.is_empty()).then(|| remarks.join(" ")));
         if !preview && (state != State::Cancelled || self.hub.stopping.is_cancelled()) {
-            self.rest_if_due(remarks);
+            self.rest_if_due(remarks, state == State::Finished);
         }
         result
     }

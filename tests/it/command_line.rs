@@ -26,7 +26,7 @@ fn out_writes_the_inputs_own_format_and_never_overwrites() {
     for format in FORMATS {
         let sandbox = Sandbox::new();
         let messages = [vec![format.user("Never use tabs.")], format.read(1, 4000), format.read(2, 50)].concat();
-let input = json!({"temperature": 0.2, "messages": messages}).to_string();
+        let input = json!({"temperature": 0.2, "messages": messages}).to_string();
         let (file, out) = (sandbox.write("chat.json", &input), sandbox.path("out.json"));
         let arguments = ["compact", &file, "--keep-recent-tokens", "100", "--out", out.to_str().unwrap()];
         sandbox.text(&arguments);

@@ -230,3 +230,15 @@ fn a_bad_message_is_named_and_nothing_of_its_batch_is_stored() {
     }
     assert_eq!(server.messages(), [user("First.")]);
 }
+
+#[test]
+fn a_burst_that_outruns_one_compaction_still_ends_below_the_threshold() {
+    let sandbox = Sandbox::new();
+    let mut server = sandbox.server();
+    server.update(json!({"contextWindow": 10_000}));
+    server.append(&[user("Read them all.")]);
+    for round in 0..8 {
+        server.send("conversation/append", json!({"messages": read(round, 9000)}));
+    }
+    assert_eq!(server.context()["usage"]["shouldCompact"], false);
+}

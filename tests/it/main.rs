@@ -1,8 +1,8 @@
 //! Tests of the real binary, through its pipes. One test program keeps the build short.
 
-mod completions;
 mod command_line;
 mod compaction;
+mod completions;
 mod crash;
 mod follow;
 mod follow_forks;

@@ -88,11 +88,8 @@ fn a_preview_that_no_longer_fits_is_refused() {
     let apply = |server: &mut Client, id: &Value| kind_of(server.error("compaction/apply", json!({"previewId": id})));
     work(&mut server, 0);
     let edited = [vec![user("Another start.")], read(0, 3000)].concat();
-let rewound = preview(&mut server)["previewId"].take();
-    server.request(
-        "conversation/sync",
-        json!({"conversation": "default", "messages": edited}),
-    );
+    let rewound = preview(&mut server)["previewId"].take();
+    server.request("conversation/sync", json!({"conversation": "default", "messages": edited}));
     assert_eq!(apply(&mut server, &rewound), "stalePreview");
     let overtaken = preview(&mut server)["previewId"].take();
     server.compact();

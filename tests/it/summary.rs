@@ -9,7 +9,7 @@ fn summary_with(messages: &[Vec<Value>], flags: &[&str]) -> Value {
     let sandbox = Sandbox::new();
     let padding = read("padding", 8000);
     let (first, rest) = messages.split_first().unwrap();
-    let file = sandbox.write("chat.json", json!([first.clone(), padding, rest.concat()].concat()).to_string());
+    let file = sandbox.write("chat.json", Value::from([first.clone(), padding, rest.concat()].concat()).to_string());
     let tail: &[&str] = if flags.contains(&"--keep-recent-tokens") { &[] } else { &["--keep-recent-tokens", "0"] };
     sandbox.json(&[&["compact", &file], tail, flags].concat())["summary"].take()
 }

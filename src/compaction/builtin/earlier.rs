@@ -4,7 +4,7 @@
 use super::digest::Digest;
 use super::excerpt;
 use super::page::Page;
-use crate::compaction::frame::PINS_HEADING;
+
 use crate::compaction::secrets;
 use crate::compaction::sections::HEADINGS;
 use crate::format::SUMMARY_TITLE;
@@ -15,27 +15,26 @@ pub fn quote_start(digest: &Digest, page: &mut Page) {
     let start = text.split_once(HEADINGS[0]).map_or(text, |(_, rest)| rest);
     let start =
         start.split_once(HEADINGS[1]).map_or(start, |(own, _)| own.trim_end_matches(|c: char| !c.is_alphabetic()));
+    // In one of ours, section 1 names a request that is no longer the current one.
+    let start = own_part(digest, 5).unwrap_or(start);
+    if start.trim() == "None." {
+        return;
+    }
     page.add_fitted(2_000, |bytes| {
         let gist = excerpt::gist(crate::text::head(start, bytes * 3), usize::MAX);
         format!("From an earlier summary ({id}): {}", excerpt::quoted(&gist, bytes))
     });
 }
 
-/// The text under a heading of one of our own summaries.
-fn own_part<'a>(digest: &Digest<'a>, heading: &str) -> Option<&'a str> {
+/// A section of one of our own summaries.
+fn own_part<'a>(digest: &Digest<'a>, number: usize) -> Option<&'a str> {
     let (_, text) = digest.earlier_summary().filter(|(_, text)| text.starts_with(SUMMARY_TITLE))?;
-    text.split_once(&format!("\n{heading}\n"))?.1.split("\n## ").next()
-}
-
-pub fn quote_pins(digest: &Digest, page: &mut Page) {
-    if let Some(pins) = own_part(digest, PINS_HEADING) {
-        page.add(format!("Pinned earlier: {}", excerpt::block(&secrets::mask(pins))));
-    }
+    text.split_once(&format!("\n## {number}. {}\n", HEADINGS[number - 1]))?.1.split("\n## ").next()
 }
 
 /// Their ids belong to another file, so they are left off.
 pub fn quote_user_messages(digest: &Digest, page: &mut Page) {
-    let section = own_part(digest, &format!("## 6. {}", HEADINGS[5])).unwrap_or_default();
+    let section = own_part(digest, 6).unwrap_or_default();
     let quotes = section
         .split("\n- ")
         .filter_map(|quote| Some(quote.split_once(": ")?.1.split("\n(").next()?.replace("\n  > ", "\n")));

@@ -3,7 +3,7 @@
 use super::digest::{Digest, Said, Turn};
 use super::page::Page;
 use super::rules::Rule;
-use super::{earlier, excerpt, pasted};
+use super::{excerpt, pasted};
 use crate::compaction::secrets;
 use crate::text::counted;
 
@@ -37,8 +37,8 @@ pub fn write(digest: &Digest, rules: &[Rule], budget: u64) -> String {
         }
         before.first().inspect(|first| quote(page, "The conversation began with", first));
     });
-    earlier::quote_pins(digest, &mut page);
-    page.part(page.room(), |page| write_rules(rules, page));
+
+    write_rules(rules, &mut page);
     page.finish()
 }
 

@@ -51,7 +51,7 @@ pub fn write(digest: &Digest, rules: &[Rule], usual: u64, most: u64) -> String {
     let newest_first = || (0..count).rev();
 
     if let Some(latest) = latest {
-        all.quote_within(latest, if count == 1 { all.page.room() } else { most * 2 / 3 });
+        all.quote_within(latest, if count == 1 { all.page.room() } else { most * 5 / 6 });
     }
     if count > 0 {
         all.quote_within(0, (usual / 3).min(all.page.room()));
