@@ -6,11 +6,11 @@ use rustc_hash::FxHashSet;
 
 use super::secrets;
 use super::sections::Sections;
-use crate::conversation::{Goal, MessageId, Phase, Pin, Workflow};
+use crate::conversation::{Goal, MessageId, PINS_HEADING, Phase, Pin, Workflow};
 use crate::format::SUMMARY_TITLE;
 
 const CARRIED_HEADING: &str = "## Added by the user";
-const WORKFLOW_HEADING: &str = "## Workflow";
+const WORKFLOW_HEADING: &str = "\n\n## Workflow";
 
 /// The part of a summary that a person may edit.
 pub fn body(through: MessageId, carried: &[String], sections: &Sections) -> String {
@@ -33,6 +33,12 @@ pub fn summary(body: &str, pins: &[Pin], workflow: &Workflow) -> String {
     summary + &Pin::list(pins)
 }
 
+/// A summary without the workflow and the pins, which may have changed since.
+pub fn body_of(summary: &str) -> &str {
+    let starts = [WORKFLOW_HEADING, PINS_HEADING].map(|heading| summary.find(&format!("{heading}\n")));
+    &summary[..starts.into_iter().flatten().min().unwrap_or(summary.len())]
+}
+
 /// The lines to carry on: those that the user added now, and earlier ones that they left in.
 pub fn carried_lines(proposed: &str, edited: &str, earlier: &[String]) -> Vec<String> {
     let ours: FxHashSet<&str> = proposed.lines().map(str::trim).collect();
@@ -43,7 +49,7 @@ pub fn carried_lines(proposed: &str, edited: &str, earlier: &[String]) -> Vec<St
 }
 
 fn describe(workflow: &Workflow) -> String {
-    let mut text = format!("\n\n{WORKFLOW_HEADING}");
+    let mut text = WORKFLOW_HEADING.to_owned();
     if workflow.phase != Phase::Idle {
         let _ = write!(text, "\nPhase: {}", workflow.phase.name());
     }

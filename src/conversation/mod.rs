@@ -31,7 +31,7 @@ pub use rewrite::Piece;
 pub use slot::Slot;
 pub use tally::{Size, Tally};
 pub use thread::{Source, Step, Thread};
-pub use workflow::{Goal, Phase, Pin, RECALL_HEADING, Workflow};
+pub use workflow::{Goal, PINS_HEADING, Phase, Pin, RECALL_HEADING, Workflow};
 
 use crate::format::{Format, Report, Role};
 

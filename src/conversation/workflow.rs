@@ -69,7 +69,7 @@ pub struct Pin {
     pub text: String,
 }
 
-const PINS_HEADING: &str = "\n\n## Pinned by the user (always in force)";
+pub const PINS_HEADING: &str = "\n\n## Pinned by the user (always in force)";
 /// What a fork adds to its summary, after the pins.
 pub const RECALL_HEADING: &str = "\n\n## Recall\n";
 

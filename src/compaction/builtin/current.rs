@@ -35,7 +35,7 @@ pub fn write(standing: &Standing, budget: u64) -> String {
     page.part(page.room() / 3, |page| {
         let broken_off = digest.broken_off().filter(|_| standing.answer().is_none());
         if let Some(request) = broken_off.and_then(|index| digest.turns[index].request) {
-            page.add(format!("It interrupted the work on {}, which has had no closing reply.", name(request)));
+            page.add(format!("It came during the work on {} (section 6), and may only steer that.", request.id));
         }
         write_proposal(digest, broken_off.unwrap_or(digest.turns.len() - 1), page);
     });

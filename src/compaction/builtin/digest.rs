@@ -94,10 +94,10 @@ impl<'a> Digest<'a> {
         remarks[..remarks.partition_point(|remark| remark.after <= index)].last().copied()
     }
 
-    /// What the assistant first said after the `index`th action, in the same turn.
+    /// What the assistant first said after the result of the `index`th action, in the same turn.
     pub fn remark_after(&self, index: usize) -> Option<Said<'a>> {
-        let remarks = &self.turn_of(index)?.remarks;
-        remarks.get(remarks.partition_point(|remark| remark.after <= index)).copied()
+        let result = self.all_actions.get(index)?.result_id;
+        self.turn_of(index)?.remarks.iter().find(|remark| remark.id > result).copied()
     }
 
     fn turn_of(&self, index: usize) -> Option<&Turn<'a>> {

@@ -91,7 +91,10 @@ impl Failure {
         let is_check = digest.all_actions[self.last].effect() == Some(Effect::Checks);
         let is_recent = self.last + RECENT_ACTIONS >= digest.actions().len();
         let in_this_turn = digest.turns.last().is_some_and(|turn| turn.actions.contains(&self.last));
-        self.state == State::Open && (is_check || is_recent || (self.matters && in_this_turn))
+        // Once the user has gone on and another check has passed, a failed one is history.
+        let passes = |action: &Action| action.effect() == Some(Effect::Checks) && action.outcome == Outcome::Succeeded;
+        let is_last_verdict = || is_check && !digest.all_actions[self.last..].iter().any(passes);
+        self.state == State::Open && (is_recent || (self.matters && in_this_turn) || is_last_verdict())
     }
 
     pub fn describe(&self, digest: &Digest, with_ids: bool) -> String {
@@ -106,10 +109,7 @@ impl Failure {
         let summarised = digest.actions().len();
         match self.state {
             State::Fixed(at) if at >= summarised => format!("Fixed after this summary: {what}"),
-            State::Fixed(at)
-                if !all[self.first..at].iter().any(Action::changes_code)
-                    && all[at].describe("") != shown.describe("") =>
-            {
+            State::Fixed(at) if self.was_called_wrongly(digest, at) => {
                 format!("Fixed: {what} → {} succeeded{}.", all[at].describe(&digest.root), id(at))
             }
             State::Fixed(at) => format!("Fixed: {what}{} → then succeeded{}.", self.remedy(digest, at), id(at)),
@@ -119,6 +119,14 @@ impl Failure {
             _ if self.is_open(digest) => format!("OPEN: {what}{}", self.remedy(digest, summarised)),
             _ => format!("Not run again: {what}{}", self.reaction(digest)),
         }
+    }
+
+    /// True if another way of calling it was the fix, not a change to the code.
+    fn was_called_wrongly(&self, digest: &Digest, fixed_at: usize) -> bool {
+        let all = &digest.all_actions;
+        let is_missing = all[self.first].output.contains("command not found");
+        all[fixed_at].describe("") != all[self.first].describe("")
+            && (is_missing || !all[self.first..fixed_at].iter().any(Action::changes_code))
     }
 
     /// What was said and changed after the failure, up to the action `end`.

@@ -22,9 +22,6 @@ pub fn write(digest: &Digest, rules: &[Rule], budget: u64) -> String {
                 format!("The current request comes after this summary, from {newer} on. The one before")
             }
             (None, Some(_)) => "Latest request, answered".to_owned(),
-            (None, None) if digest.broken_off().is_some() => {
-                "Latest message, which interrupted earlier work (section 8)".to_owned()
-            }
             (None, None) => "Current request".to_owned(),
         };
         page.part(for_requests * 2 / 3, |page| quote(page, &label, latest));

@@ -87,7 +87,7 @@ pub fn summarise(material: &Material, budget: u64) -> Sections {
     // Where the user's words took more than usual, the other sections shrink together.
     let scale = sheet.room.min(share(75));
     let share = |percent: u64| scale * percent / 75;
-    let writers: [(usize, u64, &dyn Fn(u64) -> String); 6] = [
+    let writers: [(usize, u64, Writer); 6] = [
         (8, shares.current, &|room| current::write(&standing, room)),
         (7, shares.pending, &|room| pending::write(&standing, room)),
         (4, shares.failures, &|room| failures::write(&digest, &failures, room)),
@@ -110,6 +110,9 @@ pub fn summarise(material: &Material, budget: u64) -> Sections {
     }
     sheet.sections
 }
+
+/// Writes a section within the room that it is given.
+type Writer<'a> = &'a dyn Fn(u64) -> String;
 
 struct Sheet {
     sections: Sections,

@@ -1,12 +1,12 @@
 //! Sections 7 and 9: what is open, and what comes next.
 
-use super::excerpt;
 use super::page::Page;
 use super::plan::Status;
 use super::shell::Effect;
 use super::standing::Standing;
+use super::{excerpt, setting};
 use crate::conversation::{Goal, Phase};
-use crate::text;
+use crate::text::{self, counted};
 
 const ITEM_BYTES: usize = 240;
 const MOST_FAILURES: usize = 3;
@@ -108,21 +108,29 @@ fn steps_ahead(standing: &Standing) -> impl Iterator<Item = String> {
         failing.map(|failure| &digest.all_actions[failure.last]).find(|action| action.effect() == Some(Effect::Checks));
     let failing = failing.map(|action| format!("Get {} to pass.", action.describe(&digest.root)));
     let remark = standing.turn.filter(|_| standing.answer().is_none()).and_then(|turn| turn.remarks.last());
-    let intent = remark.and_then(|remark| {
-        let sentence = excerpt::prose_lines(remark.text).flat_map(excerpt::sentences).last()?;
-        Some(format!(
-            "Carry on from what the assistant last said ({}): {}",
-            remark.id,
-            excerpt::quoted(sentence.trim_end_matches(':'), 200)
-        ))
-    });
-    let intent = intent.or_else(|| {
-        standing
+    let intent = match remark.map(|remark| (remark, &digest.actions()[remark.after..])) {
+        None => standing
             .unfinished_request()
-            .map(|request| format!("Carry out {}: {}", request.id, excerpt::quoted(request.text, 160)))
-    });
-    let task =
-        standing.plan.next().map(|task| task.text).or(standing.goal.and_then(|goal| goal.current_subgoal.as_deref()));
+            .map(|request| format!("Carry out {}: {}", request.id, excerpt::quoted(request.text, 160))),
+        Some((_, since)) if since.iter().any(|action| setting::commit(action).is_some()) => None,
+        Some((remark, since)) => Some(format!(
+            "Finish what the assistant last announced ({}, followed by {}): \"{}\"",
+            remark.id,
+            counted(since.len(), "call"),
+            excerpt::gist(remark.text, 240).trim_end_matches(':')
+        )),
+    };
+    let unticked = standing
+        .checklist
+        .as_ref()
+        .and_then(|list| list.open.first())
+        .map(|(heading, first, _)| format!("{heading} {first}"));
+    let task = standing
+        .plan
+        .next()
+        .map(|task| task.text)
+        .or(standing.goal.and_then(|goal| goal.current_subgoal.as_deref()))
+        .or(unticked.as_deref());
     [failing, intent, task.map(|task| format!("The task in line: {}", excerpt::quoted(task, 200)))]
         .into_iter()
         .flatten()

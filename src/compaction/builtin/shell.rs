@@ -175,6 +175,8 @@ fn parts(text: &str) -> Vec<Vec<String>> {
             || matches!(word.as_str(), "do" | "then" | "env" | "sudo" | "time" | "timeout")
             || word.parse::<u32>().is_ok()
     };
-    let parts = text.split(ends_part).map(|part| words(part).into_iter().skip_while(is_prefix).collect::<Vec<_>>());
+    let parts = text
+        .split(ends_part)
+        .map(|part| words(part.trim().trim_matches(['(', ')'])).into_iter().skip_while(is_prefix).collect::<Vec<_>>());
     parts.filter(|words| !words.is_empty()).collect()
 }
