@@ -24,7 +24,7 @@ fn bar(part: u64, whole: u64) -> String {
 
 fn gauge(label: &str, part: u64, whole: u64) -> String {
     let percent = part.saturating_mul(100).checked_div(whole).unwrap_or(0);
-    format!("{label:<14}{} {percent:>3}% {:>9}", bar(part, whole), grouped(part))
+    format!("{label:<16}{} {percent:>3}% {:>9}", bar(part, whole), grouped(part))
 }
 
 pub fn usage(usage: &Usage) -> String {

@@ -11,8 +11,9 @@ use crate::error::{Error, Kind, Result};
 impl Store {
     /// Named after the workspace's folder, so that people can find it.
     pub fn notes_path(&self, workspace: &str) -> PathBuf {
-        let folder = workspace.rsplit(['/', ':']).next().unwrap_or_default();
-        let name: String = folder.chars().filter(|c| c.is_ascii_alphanumeric() || "-_".contains(*c)).take(40).collect();
+        let last_segment = workspace.rsplit(['/', ':']).next().unwrap_or_default();
+        let folder: String = url::form_urlencoded::parse(last_segment.as_bytes()).map(|(decoded, _)| decoded).collect();
+        let name: String = folder.chars().filter(|c| c.is_alphanumeric() || "-_".contains(*c)).take(40).collect();
         self.folder.join("memory").join(format!("{name}-{:016x}.md", xxh3_64(workspace.as_bytes())))
     }
 
