@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
@@ -28,7 +29,7 @@ pub struct Settings {
     pub auto_compact: bool,
     pub auto_microcompact: bool,
     pub microcompact_age_secs: u64,
-    pub microcompact_tools: Vec<String>,
+    pub microcompact_tools: Arc<[String]>,
     pub keep_recent_tokens: u64,
     pub max_summary_tokens: u64,
     pub provider: Option<ProviderSettings>,
@@ -49,7 +50,7 @@ impl Default for Settings {
             auto_compact: true,
             auto_microcompact: false,
             microcompact_age_secs: 3600,
-            microcompact_tools: tools::repeatable(),
+            microcompact_tools: tools::repeatable().into(),
             keep_recent_tokens: 20_000,
             max_summary_tokens: 6_000,
             provider: None,

@@ -41,7 +41,7 @@ pub fn is_valid(conversation: &Conversation, cut: usize) -> bool {
 /// in line for the space.
 pub fn kept_system(conversation: &Conversation, cut: usize, policy: &Policy) -> Vec<Header> {
     let summarised = conversation.live().iter().take(cut - conversation.cut());
-    let candidates = conversation.opening().iter().chain(summarised).map(|slot| &slot.header);
+    let candidates = conversation.opening().iter().chain(summarised).map(|slot| &*slot.header);
     let mut seen: Vec<_> = conversation.leading_system().iter().map(|slot| slot.header.fingerprint).collect();
     let mut room = policy.share(20);
     let mut kept = Vec::new();

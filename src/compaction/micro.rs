@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::sync::Arc;
 
 use crate::conversation::{Conversation, MessageId, Size, Slot};
 use crate::format::Role;
@@ -10,7 +11,7 @@ use crate::text::counted;
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Rule {
     pub age_secs: u64,
-    pub tools: Vec<String>,
+    pub tools: Arc<[String]>,
     /// Results without a time count as old, but for those within this many tokens of the end.
     pub tail_tokens: u64,
 }

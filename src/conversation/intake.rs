@@ -36,7 +36,7 @@ impl<'a> Intake<'a> {
         Self {
             conversation,
             batch: Batch::default(),
-            system: conversation.system.iter().map(|slot| slot.header.clone()).collect(),
+            system: conversation.system.iter().map(|slot| Header::clone(&slot.header)).collect(),
             titled: conversation.title.is_some(),
             model: conversation.observed_model.clone(),
             last_id: conversation.last_ids.message,

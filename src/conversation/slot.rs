@@ -1,5 +1,7 @@
 //! A message's place in the context, with what rewrites have done to it.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
 use super::{Header, MessageId, Size, Tally, Trait};
@@ -7,7 +9,8 @@ use crate::format::{self, Fingerprint, Format, Message, Role};
 
 #[derive(Debug, Clone)]
 pub struct Slot {
-    pub header: Header,
+    /// Shared between the copies of a conversation.
+    pub header: Arc<Header>,
     /// One for each result.
     pub answers: Vec<Answer>,
     /// The position of the earliest message whose call this one answers.
@@ -53,6 +56,7 @@ pub(super) fn is_placeholder(text: &str, id: MessageId) -> bool {
 impl Slot {
     pub(super) fn new(header: Header) -> Self {
         let answers = vec![Answer::default(); header.results.len()];
+        let header = Arc::new(header);
         Self { header, answers, first_call: None, edits: Edits::default(), orphaned: false, hint_moved: false }
     }
 

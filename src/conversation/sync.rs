@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::intake::Intake;
 use super::rewrite::Opening;
 use super::slot::{Mark, is_placeholder};
-use super::{Arrival, Batch, Conversation, Entry, MessageId, Source, Trait};
+use super::{Arrival, Batch, Conversation, Entry, Header, MessageId, Source, Trait};
 use crate::format::{Message, Role};
 
 #[derive(Debug)]
@@ -84,7 +84,7 @@ impl Conversation {
         let mut new = 0;
         let headers = given.iter().enumerate().map(|(index, message)| {
             let known = self.system.get(index).filter(|slot| slot.header.fingerprint == message.fingerprint());
-            known.map(|slot| slot.header.clone()).unwrap_or_else(|| {
+            known.map(|slot| Header::clone(&slot.header)).unwrap_or_else(|| {
                 new += 1;
                 let original = intake.number(message, arrival);
                 intake.keep(original)

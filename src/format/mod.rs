@@ -64,6 +64,9 @@ impl Message {
         }?;
         view.summary |= view.role == Role::User && view.text.starts_with(SUMMARY_TITLE);
         view.cache_hint = content::blocks(value).iter().chain([value]).any(|part| part.get(CACHE_HINT).is_some());
+        // A list starts with room for four, which adds up over a long file.
+        view.calls.shrink_to_fit();
+        view.results.shrink_to_fit();
         let json = serde_json::value::to_raw_value(value).map_err(|error| error.to_string())?;
         Ok(Self { json, view, cost: OnceLock::new(), fingerprint: OnceLock::new() })
     }

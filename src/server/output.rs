@@ -6,7 +6,6 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 use serde::Serialize;
-use serde_json::json;
 
 /// Past this, no more input is taken until the client reads.
 const MOST_UNREAD_BYTES: usize = 32 << 20;
@@ -28,6 +27,13 @@ struct State {
     waiting: Vec<u8>,
     unwritten: usize,
     closed: bool,
+}
+
+#[derive(Serialize)]
+struct Notification<'a, P> {
+    jsonrpc: &'a str,
+    method: &'a str,
+    params: P,
 }
 
 impl Output {
@@ -52,7 +58,9 @@ impl Output {
     }
 
     pub fn send(&self, message: &impl Serialize) {
-        let body = serde_json::to_vec(message).unwrap_or_default();
+        let mut body = serde_json::to_vec(message).unwrap_or_default();
+        // Standard output holds back what follows the last line end, for a second write.
+        body.push(b'\n');
         let header = format!("Content-Length: {}\r\n\r\n", body.len());
         let mut state = self.0.state.lock();
         if !state.closed {
@@ -64,7 +72,7 @@ impl Output {
     }
 
     pub fn notify(&self, method: &str, params: &impl Serialize) {
-        self.send(&json!({"jsonrpc": "2.0", "method": method, "params": params}));
+        self.send(&Notification { jsonrpc: "2.0", method, params });
     }
 
     pub fn is_congested(&self) -> bool {

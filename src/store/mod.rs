@@ -89,6 +89,15 @@ impl Store {
         result.map(Some).map_err(|fault| self.explain(fault))
     }
 
+    /// As [`Self::read`], for a short look. The writer's connection serves if it is free, since every
+    /// commit empties the page caches of all others.
+    pub fn glance<T>(&self, read: impl FnOnce(&Log) -> Result<T, Fault>) -> Result<Option<T>> {
+        if let Some(Some(connection)) = self.writer.try_lock().as_deref() {
+            return transact(connection, "BEGIN", read).map(Some).map_err(|fault| self.explain(fault));
+        }
+        self.read(read)
+    }
+
     /// Runs `write` while no other process writes, and stores all of it or nothing.
     pub fn write<T>(&self, write: impl FnOnce(&Log) -> Result<T, Fault>) -> Result<T> {
         self.with_writer(|connection| transact(connection, "BEGIN IMMEDIATE", write))

@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use rustc_hash::FxHashMap;
-
 use super::replica::Replica;
-use crate::conversation::{Conversation, Entry, MessageId, Original};
+use super::shelf::{self, Texts};
+use crate::conversation::{Conversation, Entry};
 use crate::transcript::Transcript;
 
 #[derive(Default)]
@@ -18,7 +17,7 @@ pub struct Attached {
     /// Without them, if there are any: what the agent really has.
     pub actual: Option<Conversation>,
     /// Grows only, so that a branch which the agent leaves can still be recalled.
-    pub texts: FxHashMap<MessageId, Original>,
+    pub texts: Texts,
     /// 0 for a fork that no agent has resumed.
     pub active_us: i64,
 }
@@ -31,11 +30,12 @@ impl Attached {
     /// Builds the state anew. Counts are cached with the messages, so this reads no text.
     pub fn rebuild(&mut self, replica: &Replica) {
         let mut state = replica.state.clone();
-        self.active_us = 0;
+        // Dropped first, so that a long conversation is not in memory twice.
+        (self.state, self.actual, self.active_us) = Default::default();
         if let Some(transcript) = &self.transcript {
             let thread = transcript.thread();
             let batch = state.plan_thread(&thread, &replica.lineage);
-            self.texts.extend(batch.originals.into_iter().map(|original| (original.id, original)));
+            shelf::keep(&mut self.texts, batch.originals);
             batch.entries.into_iter().for_each(|entry| state.apply(entry));
             if replica.lineage.has_grown(&thread) {
                 let modified = transcript.path().and_then(|path| path.metadata().ok()?.modified().ok());

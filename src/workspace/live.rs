@@ -17,7 +17,7 @@ use crate::compaction::micro::Reclaimable;
 use crate::conversation::{Batch, Conversation, Entry, Trigger};
 use crate::error::{Error, Kind, Result};
 use crate::settings::Settings;
-use crate::store::{Fault, Log};
+use crate::store::{Fault, Log, Store};
 use crate::transcript::{Change, Transcript};
 
 pub struct Live {
@@ -78,8 +78,7 @@ impl Live {
     }
 
     pub(super) fn shelf(&self) -> Shelf {
-        let mut in_memory = self.replica.texts.clone();
-        in_memory.extend(self.file.iter().flat_map(|file| file.texts.clone()));
+        let in_memory = Arc::clone(self.file.as_ref().map_or(&self.replica.texts, |file| &file.texts));
         let format = self.conversation().format.unwrap_or_default();
         Shelf { store: Arc::clone(&self.hub.store), row: self.replica.row, format, in_memory }
     }
@@ -90,7 +89,8 @@ impl Live {
             return Ok(());
         }
         let before = (self.replica.row, self.replica.sequence);
-        self.hub.store.read(|log| self.replica.catch_up(log))?;
+        let look = if self.replica.row.is_some() { Store::glance } else { Store::read };
+        look(&self.hub.store, |log: &Log| self.replica.catch_up(log))?;
         let was_attached = self.transcript().is_some();
         let file_changed = self.refresh_file()?;
         // A fork is announced only once it is resumed, which may take a single write.
@@ -109,7 +109,7 @@ impl Live {
             match transcript.refresh() {
                 Ok(Change::None) => return Ok(false),
                 Ok(Change::Grew) => {}
-                Ok(Change::Replaced) => file.texts.clear(),
+                Ok(Change::Replaced) => file.texts = Arc::default(),
                 Err(error) if is_gone(&error) => *file = Attached::default(),
                 Err(error) => return Err(error),
             }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::{Handle, Live, params, results};
+use super::{Handle, Live, params, results, shelf};
 use crate::conversation::{Arrival, Batch, Conversation, MessageId, Original, Piece};
 use crate::error::{Error, Kind, Result};
 use crate::format::{Message, Report};
@@ -93,7 +93,8 @@ impl Live {
         let shelf = self.shelf();
         let originals = shelf.get(&ids)?;
         if self.file.is_none() {
-            self.replica.texts.extend(originals.iter().map(|original| (original.id, original.clone())));
+            let loaded = originals.iter().filter(|original| !shelf.in_memory.contains_key(&original.id));
+            shelf::keep(&mut self.replica.texts, loaded.cloned());
         }
         let mut originals = originals.into_iter();
         let items = self.conversation().context().filter_map(|piece| match piece {

@@ -14,7 +14,7 @@ impl Live {
         let usual = self.clearing_rule();
         let rule = Rule {
             age_secs: params.age_secs.unwrap_or(usual.age_secs),
-            tools: params.tools.unwrap_or(usual.tools),
+            tools: params.tools.map_or(usual.tools, Arc::from),
             ..usual
         };
         if params.preview == Some(true) {

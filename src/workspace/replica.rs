@@ -2,11 +2,13 @@
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::Key;
-use crate::conversation::{Batch, Conversation, Entry, Lineage, MessageId, Original, Piece};
+use super::shelf::{self, Texts};
+use crate::conversation::{Batch, Conversation, Entry, Lineage, MessageId, Piece};
 use crate::store::{Fault, Log, Row, Stored};
 
 pub struct Replica {
@@ -17,7 +19,7 @@ pub struct Replica {
     /// Of a followed conversation, only the past that it was forked from.
     pub state: Conversation,
     /// Texts of the context, as far as they have been needed.
-    pub texts: FxHashMap<MessageId, Original>,
+    pub texts: Texts,
     pub followed: Option<PathBuf>,
     pub lineage: Lineage,
     /// The entries that lie over a followed file.
@@ -36,7 +38,7 @@ impl Replica {
             sequence: 0,
             written_us: 0,
             state: Conversation::default(),
-            texts: FxHashMap::default(),
+            texts: Texts::default(),
             followed: None,
             lineage: Lineage::default(),
             overlay: Vec::new(),
@@ -79,7 +81,7 @@ impl Replica {
     /// Takes in a batch that was just stored. If that breaks off, the next catch-up replays.
     pub fn extend(&mut self, row: Option<Row>, written_us: i64, batch: Batch) -> ControlFlow<()> {
         (self.row, self.written_us) = (row, written_us);
-        self.texts.extend(batch.originals.into_iter().map(|original| (original.id, original)));
+        shelf::keep(&mut self.texts, batch.originals);
         batch.entries.into_iter().try_for_each(|entry| self.take(entry, || usize::MAX))
     }
 
@@ -117,6 +119,6 @@ impl Replica {
         }
         let used: FxHashSet<MessageId> = self.state.context().filter_map(Piece::message_id).collect();
         // Later ids belong to entries of this batch that are still to come.
-        self.texts.retain(|id, _| used.contains(id) || *id > self.state.last_ids.message);
+        Arc::make_mut(&mut self.texts).retain(|id, _| used.contains(id) || *id > self.state.last_ids.message);
     }
 }

@@ -9,11 +9,20 @@ use crate::error::{Error, Result};
 use crate::format::Format;
 use crate::store::{Fault, Row, Store};
 
+/// Shared with the shelves that are out, and copied only if it changes meanwhile.
+pub type Texts = Arc<FxHashMap<MessageId, Original>>;
+
+pub fn keep(texts: &mut Texts, originals: impl IntoIterator<Item = Original>) {
+    for original in originals {
+        Arc::make_mut(texts).insert(original.id, original);
+    }
+}
+
 pub struct Shelf {
     pub store: Arc<Store>,
     pub row: Option<Row>,
     pub format: Format,
-    pub in_memory: FxHashMap<MessageId, Original>,
+    pub in_memory: Texts,
 }
 
 impl Shelf {

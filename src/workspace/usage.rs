@@ -1,5 +1,7 @@
 //! A conversation's limits and its usage.
 
+use std::sync::Arc;
+
 use super::Live;
 use super::results::{Basis, Event, PendingFork, Usage, WindowSource};
 use crate::compaction::micro::Rule;
@@ -32,7 +34,7 @@ impl Live {
     pub(super) fn clearing_rule(&self) -> Rule {
         Rule {
             age_secs: self.settings.microcompact_age_secs,
-            tools: self.settings.microcompact_tools.clone(),
+            tools: Arc::clone(&self.settings.microcompact_tools),
             tail_tokens: self.policy().tail_budget(self.settings.keep_recent_tokens),
         }
     }
