@@ -1,9 +1,10 @@
-"""Times LangChain's ClearToolUsesEdit on a JSON list of messages. Imports and conversion are not timed."""
+"""Prints the median seconds of LangChain's ClearToolUsesEdit on a JSON list of messages, once converted."""
 
 import json
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
 from langchain.agents.middleware import ClearToolUsesEdit
 from langchain_core.messages import convert_to_messages
@@ -19,4 +20,4 @@ for _ in range(int(sys.argv[2])):
     seconds.append(time.perf_counter() - start)
     if not any(message.content == edit.placeholder for message in messages):
         sys.exit("LangChain cleared nothing")
-print(json.dumps(seconds))
+print(median(seconds))

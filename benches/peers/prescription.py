@@ -1,6 +1,5 @@
-"""Times cozempic's standard prescription on a transcript. Python's start and the imports are not timed."""
+"""Runs cozempic's standard prescription on a transcript, and prints the seconds that its two calls took."""
 
-import json
 import sys
 import time
 from pathlib import Path
@@ -10,11 +9,8 @@ from cozempic.executor import run_prescription
 from cozempic.registry import PRESCRIPTIONS
 from cozempic.session import load_messages
 
-seconds = []
-for _ in range(int(sys.argv[2])):
-    start = time.perf_counter()
-    _, results = run_prescription(load_messages(Path(sys.argv[1])), PRESCRIPTIONS["standard"], {})
-    seconds.append(time.perf_counter() - start)
-    if not any(result.actions for result in results):
-        sys.exit("cozempic changed nothing")
-print(json.dumps(seconds))
+start = time.perf_counter()
+_, results = run_prescription(load_messages(Path(sys.argv[1])), PRESCRIPTIONS["standard"], {})
+print(time.perf_counter() - start)
+if not any(result.actions for result in results):
+    sys.exit("cozempic changed nothing")

@@ -43,7 +43,7 @@ def in_server(bench: Bench) -> Iterator[Row]:
         micro, full = measure("compaction/microcompact", ageSecs=0), measure("compaction/run")
     file = bench.scratch / "messages.json"
     file.write_text(json.dumps(messages))
-    peer = milliseconds(median(bench.peer("clear_tool_uses.py", file, REPEATS)))
+    peer = milliseconds(float(bench.peer("clear_tool_uses.py", file, str(REPEATS)).output))
     yield Row(f"Microcompaction, 175k tokens in {len(messages)} messages", micro, "`ClearToolUsesEdit`", peer, 1)
     yield Row("Built-in full compaction of the same", full, "`ClearToolUsesEdit`", peer, 5)
 
@@ -53,7 +53,11 @@ def whole_process(bench: Bench) -> Iterator[Row | Skipped]:
     if not bench.corpus or not (file := bench.corpus / TRANSCRIPT).is_file():
         yield Skipped(what, f"COMPACTION_LS_CORPUS names no folder with {TRANSCRIPT}")
         return
-    runs = [bench.command("compact", file, "--json") for _ in range(REPEATS)]
-    assert all(json.loads(run.output)["status"] == "compacted" for run in runs)
-    peer = milliseconds(median(bench.peer("prescription.py", file, REPEATS)))
-    yield Row(what, milliseconds(median(run.seconds for run in runs)), "cozempic", peer, 0.8)
+    ours, theirs = [], []
+    for _ in range(REPEATS):
+        ours.append(bench.command("compact", file, "--json"))
+        theirs.append(bench.peer("prescription.py", file))
+    assert all(json.loads(run.output)["status"] == "compacted" for run in ours)
+    measured, peer = (milliseconds(median(run.seconds for run in runs)) for runs in (ours, theirs))
+    in_calls = milliseconds(median(float(run.output) for run in theirs))
+    yield Row(what, measured, f"cozempic, whole process ({in_calls} in its two calls)", peer, 0.8)
