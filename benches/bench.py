@@ -36,8 +36,8 @@ class Bench:
         return run([self.binary, *arguments], self._environment("store"))
 
     def peer(self, script: str, *arguments: str | Path) -> Finished:
-        program = [sys.executable, Path(__file__).parent / "peers" / script]
-        return run([*program, *arguments], {"HOME": str(self.scratch), **PEER_SWITCHES})
+        path = Path(__file__).parent / "peers" / script
+        return run([sys.executable, path, *arguments], {"HOME": str(self.scratch), **PEER_SWITCHES})
 
     def _environment(self, store: str) -> dict[str, str]:
         return {"HOME": str(self.scratch), "COMPACTION_LS_HOME": str(self.scratch / store)}

@@ -19,4 +19,5 @@ def idle_and_initialize(bench: Bench) -> Iterator[Row]:
             server.request("conversation/list")
             idle.append(server.peak_bytes())
     yield Row("Idle server, peak memory", megabytes(max(idle)), "the limit", megabytes(IDLE_BYTES), 1)
-    yield Row("Start and `initialize`", milliseconds(median(initialize)), "`--version`", milliseconds(median(version)), 3)
+    measured, reference = (milliseconds(median(seconds)) for seconds in (initialize, version))
+    yield Row("Start and `initialize`", measured, "`--version`", reference, 3)

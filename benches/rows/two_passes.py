@@ -28,8 +28,10 @@ HEADINGS = [
 
 class Model(BaseHTTPRequestHandler):
     summary = ""
+    calls = 0
 
     def do_POST(self) -> None:
+        Model.calls += 1
         time.sleep(len(self.rfile.read(int(self.headers["Content-Length"]))) * SECONDS_PER_BYTE)
         choices = [{"delta": {"content": self.summary}}, {"delta": {}, "finish_reason": "stop"}]
         events = [json.dumps({"choices": [choice]}) for choice in choices] + ["[DONE]"]
@@ -61,7 +63,7 @@ def wait(bench: Bench, port: int, passes: int) -> float:
         "fallbackToBuiltin": False,
         "twoPassEnabled": passes == 2,
     }
-    session = Session()
+    session, Model.calls = Session(), 0
     with bench.server(settings, store=f"store-{passes}") as server:
         while True:
             usage = server.request("conversation/append", messages=session.round().openai())["usage"]
@@ -70,6 +72,6 @@ def wait(bench: Bench, port: int, passes: int) -> float:
             if usage["level"] == "warning":
                 time.sleep(SECONDS_PER_ROUND)
         seconds = server.timed("conversation/context").seconds
-        (compaction,) = server.request("compaction/history")["compactions"]
-        assert compaction["passes"] == passes
+        assert server.request("conversation/usage")["compactions"] == 1
+    assert Model.calls == passes
     return seconds
