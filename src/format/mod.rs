@@ -8,6 +8,7 @@ mod content;
 mod fingerprint;
 mod image;
 mod injected;
+mod native;
 mod openai;
 mod pi;
 mod report;
@@ -15,13 +16,14 @@ mod responses;
 pub mod tools;
 mod view;
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 pub use fingerprint::Fingerprint;
+use native::Native;
 pub use report::Report;
 pub use view::{Call, Cost, Role, ToolResult, View};
 
@@ -45,7 +47,7 @@ pub type Problem = String;
 /// A message's own JSON and what we read from it.
 #[derive(Debug)]
 pub struct Message {
-    json: Box<RawValue>,
+    native: Native,
     pub view: View,
     cost: OnceLock<Cost>,
     fingerprint: OnceLock<Fingerprint>,
@@ -67,17 +69,16 @@ impl Message {
         // A list starts with room for four, which adds up over a long file.
         view.calls.shrink_to_fit();
         view.results.shrink_to_fit();
-        let json = serde_json::value::to_raw_value(value).map_err(|error| error.to_string())?;
-        Ok(Self { json, view, cost: OnceLock::new(), fingerprint: OnceLock::new() })
+        Ok(Self { native: Native::new(value, &view), view, cost: OnceLock::new(), fingerprint: OnceLock::new() })
     }
 
-    pub fn json(&self) -> &str {
-        self.json.get()
+    pub fn json(&self) -> Cow<'_, str> {
+        self.native.json(&self.view)
     }
 
     pub fn value(&self) -> Value {
         // The text was written from a `Value`, so it always parses.
-        serde_json::from_str(self.json()).unwrap_or_default()
+        serde_json::from_str(&self.json()).unwrap_or_default()
     }
 
     /// Counted on first use.
