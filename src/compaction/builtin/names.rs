@@ -184,22 +184,36 @@ fn each_name(line: &str, mut visit: impl FnMut(&str, bool)) {
     let opening = line.trim_start_matches(|c: char| !c.is_ascii_alphabetic());
     let is_method = opening.starts_with("func (");
     // `import { type Name }` and its continuation lines define nothing.
-    let may_define = !opening.starts_with("import ") && !line.contains("} from ") && !line.trim_end().ends_with(',');
+    let may_define = || !opening.starts_with("import ") && !line.contains("} from ") && !line.trim_end().ends_with(',');
     let mut previous = "";
-    for run in line.split(|c: char| !(c.is_ascii_alphanumeric() || matches!(c, '_' | '.' | '-' | '\\'))) {
-        // In JSON inside a string, the `n` of an escaped line end would cling to the next word.
-        for (index, run) in run.split('\\').enumerate() {
-            let run = if index > 0 { run.trim_start_matches(['n', 't']) } else { run }.trim_matches(['.', '-']);
-            if is_file_name(run) {
-                visit(run, false);
-            } else if run.len() >= 5 {
-                let defined =
-                    (may_define && DEFINERS.contains(&previous)) || (is_method && line.contains(&format!(") {run}(")));
-                run.split(['.', '-']).filter(|word| is_compound(word)).for_each(|word| visit(word, defined));
-            }
-            previous = if run.is_empty() { previous } else { run };
+    for run in runs(line) {
+        let is_plain = run.len() < 5 || run.bytes().all(|byte| byte.is_ascii_lowercase());
+        if !is_plain && is_file_name(run) {
+            visit(run, false);
+        } else if !is_plain {
+            let defined =
+                (DEFINERS.contains(&previous) && may_define()) || (is_method && line.contains(&format!(") {run}(")));
+            run.split(['.', '-']).filter(|word| is_compound(word)).for_each(|word| visit(word, defined));
         }
+        previous = run;
     }
+}
+
+/// The stretches of letters, digits and `_`, with the dots and dashes inside them.
+fn runs(line: &str) -> impl Iterator<Item = &str> {
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let (bytes, mut at) = (line.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        // In JSON inside a string, the `n` of an escaped line end would cling to the next word.
+        let mut escaped = false;
+        let start = at
+            + bytes[at..].iter().position(|byte| {
+                escaped = *byte == b'\\' || (escaped && matches!(byte, b'n' | b't'));
+                !escaped && is_word(byte)
+            })?;
+        at = start + bytes[start..].iter().take_while(|byte| is_word(byte) || matches!(byte, b'.' | b'-')).count();
+        Some(&line[start..=start + bytes[start..at].iter().rposition(is_word)?])
+    })
 }
 
 fn is_file_name(word: &str) -> bool {
@@ -209,13 +223,13 @@ fn is_file_name(word: &str) -> bool {
         "vue", "xml", "yaml", "yml", "zig",
     ];
     (5..=80).contains(&word.len())
-        && word.rsplit_once('.').is_some_and(|(_, extension)| EXTENSIONS.contains(&extension))
+        && word.bytes().rposition(|byte| byte == b'.').is_some_and(|dot| EXTENSIONS.contains(&&word[dot + 1..]))
 }
 
 /// `camelCase` or `snake_case`, and no hash or encoded data.
 fn is_compound(word: &str) -> bool {
     let bytes = word.as_bytes();
-    if !(5..=90).contains(&bytes.len()) || bytes[0].is_ascii_digit() {
+    if !(5..=90).contains(&bytes.len()) || bytes[0].is_ascii_digit() || bytes.iter().all(u8::is_ascii_lowercase) {
         return false;
     }
     let humps = bytes
