@@ -13,7 +13,10 @@ use crate::support::{Client, Sandbox, number, read_frame};
 /// The system ends a process that goes past either cap. Processor time does not grow on a busy
 /// machine, and this much is for a debug build: it tells work that is linear from work that is not.
 fn capped(sandbox: &Sandbox, megabytes: u64) -> Command {
-    sandbox.command_after(&format!("ulimit -d {} && ulimit -t 60", megabytes << 10))
+    let mut command = sandbox.command_after(&format!("ulimit -d {} && ulimit -t 60", megabytes << 10));
+    // The cap would count address space that the allocator reserves and never touches.
+    command.env("MIMALLOC_ARENA_RESERVE", "0");
+    command
 }
 
 fn capped_server(sandbox: &Sandbox, megabytes: u64) -> Client {
