@@ -1,6 +1,7 @@
 //! A conversation is an append-only log, and its state a pure function of the entries. No I/O.
 
 mod calibration;
+mod context;
 mod entry;
 mod header;
 mod history;
@@ -19,6 +20,7 @@ mod workflow;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+pub use context::Piece;
 pub use entry::{Act, Batch, Clearing, Compaction, Entry, Options, Preview, Span, Summariser, Trigger};
 pub use header::{Header, Trait};
 pub use history::History;
@@ -27,7 +29,6 @@ pub use intake::Arrival;
 pub use lineage::Lineage;
 pub use meter::{Breakdown, Meter};
 pub use original::{Origin, Original};
-pub use rewrite::Piece;
 pub use slot::Slot;
 pub use tally::{Size, Tally};
 pub use thread::{Source, Step, Thread};

@@ -1,16 +1,15 @@
-//! The rewrites in force, and the context that follows from them.
+//! The rewrites in force: making them, undoing them and voiding them.
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use super::slot::Edits;
-use super::{Act, Clearing, Compaction, CompactionId, Conversation, Entry, Header, MessageId, Size, Slot, Span, Tally};
+use super::{Act, Clearing, Compaction, CompactionId, Conversation, Entry, Header, MessageId, Slot, Span};
 use crate::format::Fingerprint;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Rewrites {
-    stack: Vec<Rewrite>,
+    pub stack: Vec<Rewrite>,
     /// The first ones belong to an agent's file and cannot be undone.
     sealed: usize,
     replacements: usize,
@@ -21,22 +20,22 @@ pub(super) struct Rewrites {
 }
 
 #[derive(Debug, Clone)]
-struct Rewrite {
+pub(super) struct Rewrite {
     /// An agent's own compaction has none.
     id: Option<CompactionId>,
     /// Set for a full compaction.
-    cut: Option<usize>,
+    pub cut: Option<usize>,
     /// The length of the history when it was made.
-    end: usize,
+    pub end: usize,
     /// The first message that it changed, or that follows its summary.
-    from: usize,
+    pub from: usize,
     /// The messages from `from` to `end` lose their thinking.
-    drops_thinking: bool,
-    effect: Effect,
+    pub drops_thinking: bool,
+    pub effect: Effect,
 }
 
 #[derive(Debug, Clone)]
-enum Effect {
+pub(super) enum Effect {
     Summary {
         compaction: Arc<Compaction>,
         kept_system: Vec<Slot>,
@@ -57,60 +56,10 @@ pub(super) struct Opening {
     pub span: Option<Span>,
 }
 
-/// A message of the context.
-#[derive(Debug, Clone, Copy)]
-pub enum Piece<'a> {
-    Summary(&'a Compaction),
-    Message(&'a Slot),
-}
-
-impl Piece<'_> {
-    pub fn message_id(self) -> Option<MessageId> {
-        match self {
-            Self::Message(slot) => Some(slot.header.id),
-            Self::Summary(_) => None,
-        }
-    }
-}
-
 impl Conversation {
-    /// The position of the first message that no summary covers.
-    pub fn cut(&self) -> usize {
-        self.last_full().and_then(|rewrite| rewrite.cut).unwrap_or(0)
-    }
-
-    pub fn live(&self) -> &[Slot] {
-        self.history.from(self.cut())
-    }
-
-    pub fn summary(&self) -> Option<&Compaction> {
-        match &self.last_full()?.effect {
-            Effect::Summary { compaction, .. } => Some(compaction),
-            _ => None,
-        }
-    }
-
-    pub fn leading_system(&self) -> &[Slot] {
-        &self.system
-    }
-
-    /// The messages that the last full compaction put before the tail, but for our summary.
-    pub fn opening(&self) -> &[Slot] {
-        match self.last_full().map(|rewrite| &rewrite.effect) {
-            Some(Effect::Summary { kept_system: slots, .. } | Effect::Replacement { opening: slots, .. }) => slots,
-            _ => &[],
-        }
-    }
-
     /// The opening of the agent's last own compaction, also where a later summary covers it.
     pub fn inherited(&self) -> &[MessageId] {
         &self.rewrites.inherited
-    }
-
-    pub fn context(&self) -> impl Iterator<Item = Piece<'_>> {
-        let head = self.system.iter().chain(self.opening()).map(Piece::Message);
-        let tail = self.live().iter().filter(|slot| slot.in_context()).map(Piece::Message);
-        head.chain(self.summary().map(Piece::Summary)).chain(tail)
     }
 
     pub fn full_compactions(&self) -> usize {
@@ -148,10 +97,6 @@ impl Conversation {
             let behind = |rewrite: &&mut Rewrite| rewrite.cut.unwrap_or(rewrite.end) < position;
             self.rewrites.stack.iter_mut().filter(behind).for_each(|rewrite| rewrite.effect = Effect::Released);
         }
-    }
-
-    fn last_full(&self) -> Option<&Rewrite> {
-        self.rewrites.stack.iter().rfind(|rewrite| rewrite.cut.is_some())
     }
 
     /// Notes the id, and tells whether the history is still the one that was rewritten.
@@ -260,39 +205,5 @@ impl Conversation {
         self.refresh();
         self.generation += 1;
         self.meter.rewritten(before, self.tally.total());
-    }
-
-    /// Derives each live message's edits, and the tally, from the rewrites in force.
-    pub(super) fn refresh(&mut self) {
-        let cut = self.cut();
-        let mut cleared: FxHashMap<MessageId, Vec<usize>> = FxHashMap::default();
-        self.history.slots_mut(cut, usize::MAX).iter_mut().for_each(|slot| slot.edits = Edits::default());
-        for rewrite in self.rewrites.stack.iter().filter(|rewrite| rewrite.end > cut) {
-            if rewrite.drops_thinking {
-                let following = self.history.slots_mut(rewrite.from.max(cut), rewrite.end);
-                following.iter_mut().for_each(|slot| slot.edits.without_thinking = true);
-            }
-            match &rewrite.effect {
-                Effect::Clearing(clearing) => {
-                    clearing.results.iter().for_each(|(id, result)| cleared.entry(*id).or_default().push(*result));
-                }
-                Effect::Replacement { kept, .. } => {
-                    let earlier = self.history.slots_mut(cut, rewrite.end);
-                    earlier.iter_mut().for_each(|slot| slot.edits.left_out = !kept.contains(&slot.header.id));
-                }
-                _ => {}
-            }
-        }
-        for slot in self.history.slots_mut(cut, usize::MAX) {
-            let results = cleared.get(&slot.header.id).map_or(&[][..], Vec::as_slice);
-            slot.answers.iter_mut().enumerate().for_each(|(index, answer)| answer.cleared = results.contains(&index));
-        }
-        self.tally = self.context().fold(Tally::default(), |mut tally, piece| {
-            match piece {
-                Piece::Summary(compaction) => tally.summary += Size { tokens: compaction.summary_tokens, frames: 1 },
-                Piece::Message(slot) => tally += slot.tally(),
-            }
-            tally
-        });
     }
 }

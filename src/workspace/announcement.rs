@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Hub;
 use super::results::{Event, State, Status, Work};
-use super::summarise::Snapshot;
+use super::snapshot::Snapshot;
 
 /// Announces the end when it is dropped: as cancelled, unless it was told otherwise.
 pub(super) struct Announcement {

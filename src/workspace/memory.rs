@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use super::announcement::Announcement;
 use super::reading::Reading;
 use super::results::{Memory, State, Work};
-use super::summarise::Snapshot;
+use super::snapshot::Snapshot;
 use super::{Hub, Live, blocking};
 use crate::compaction::{builtin, notes};
 use crate::error::{Error, Result};

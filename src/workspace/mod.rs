@@ -22,6 +22,7 @@ mod replica;
 pub mod results;
 mod run;
 mod shelf;
+mod snapshot;
 mod summarise;
 mod undo;
 mod usage;

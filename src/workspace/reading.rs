@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout_at};
 
 use super::prefire::FirstPass;
-use super::summarise::Snapshot;
+use super::snapshot::Snapshot;
 use super::{Hub, Live, Progress, blocking};
 use crate::compaction::model::{Brief, History, Model, Writer, fit};
 use crate::compaction::sections::Sections;
