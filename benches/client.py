@@ -8,7 +8,7 @@ import statistics
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 READ_BYTES = 1 << 16
 HEADER = re.compile(rb"Content-Length: (\d+)\r\n\r\n")
@@ -69,7 +69,7 @@ class Client:
         self.request("initialize", capabilities={}, initializationOptions=settings)
         self.seconds_to_initialize = time.perf_counter() - started
 
-    def __enter__(self) -> "Client":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
