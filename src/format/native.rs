@@ -22,7 +22,7 @@ pub struct Native {
 impl Native {
     pub fn new(value: &Value, view: &View) -> Self {
         let json = to_json(value);
-        let found = long_result(view).and_then(|text| Some((memmem::find(json.as_bytes(), text.as_bytes())?, text)));
+        let found = long_result(view).and_then(|text| Some((place_of(&text, &json)?, text)));
         match found {
             Some((at, text)) => Self { json: [&json[..at], &json[at + text.len()..]].concat().into(), gap: Some(at) },
             None => Self { json: json.as_str().into(), gap: None },
@@ -40,6 +40,13 @@ impl Native {
 
 fn long_result(view: &View) -> Option<String> {
     view.results.first().map(|result| &result.text).filter(|text| text.len() >= LEAST_BYTES).map(to_json)
+}
+
+/// Looks for the start alone, since preparing a search for all of a long text is slow.
+fn place_of(text: &str, json: &str) -> Option<usize> {
+    const START_BYTES: usize = 32;
+    let (text, json) = (text.as_bytes(), json.as_bytes());
+    memmem::find(json, text.get(..START_BYTES)?).filter(|at| json[*at..].starts_with(text))
 }
 
 /// Strings and values always serialise.
