@@ -8,7 +8,7 @@ from typing import Any
 from bench import Bench
 from client import Client
 from session import Message, Session
-from table import Quantity, Row, Skipped, milliseconds
+from table import Row, Skipped, milliseconds
 
 FULL_CONTEXT_TOKENS = 175_000
 REPEATS = 21
@@ -27,23 +27,23 @@ def full_context(server: Client, conversation: str) -> list[Message]:
 
 
 def in_server(bench: Bench) -> Iterator[Row]:
-    def measure(method: str, **params: Any) -> Quantity:
-        seconds = []
+    def measure(method: str, repeat: int, **params: Any) -> float:
         # A new conversation each time, so that no repeat gains from the one before.
-        for repeat in range(REPEATS):
-            conversation = f"{method}-{repeat}"
-            server.request("conversation/append", conversation=conversation, messages=messages)
-            reply = server.timed(method, conversation=conversation, **params)
-            assert reply.result["tokensAfter"] < reply.result["tokensBefore"] / 2
-            seconds.append(reply.seconds)
-        return milliseconds(median(seconds))
+        conversation = f"{method}-{repeat}"
+        server.request("conversation/append", conversation=conversation, messages=messages)
+        reply = server.timed(method, conversation=conversation, **params)
+        assert reply.result["tokensAfter"] < reply.result["tokensBefore"] / 2
+        return reply.seconds
 
+    file, rounds = bench.scratch / "messages.json", []
     with bench.server() as server:
         messages = full_context(server, "first")
-        micro, full = measure("compaction/microcompact", ageSecs=0), measure("compaction/run")
-    file = bench.scratch / "messages.json"
-    file.write_text(json.dumps(messages))
-    peer = milliseconds(float(bench.peer("clear_tool_uses.py", file, str(REPEATS)).output))
+        file.write_text(json.dumps(messages))
+        # The three take turns, so that a change in the machine's speed meets them alike.
+        for repeat in range(REPEATS):
+            ours = measure("compaction/microcompact", repeat, ageSecs=0), measure("compaction/run", repeat)
+            rounds.append((*ours, float(bench.peer("clear_tool_uses.py", file, str(REPEATS)).output)))
+    micro, full, peer = (milliseconds(median(seconds)) for seconds in zip(*rounds, strict=True))
     yield Row(f"Microcompaction, 175k tokens in {len(messages)} messages", micro, "`ClearToolUsesEdit`", peer, 1)
     yield Row("Built-in full compaction of the same", full, "`ClearToolUsesEdit`", peer, 5)
 
