@@ -11,6 +11,7 @@ use serde_json::Value;
 use tokio::time::timeout;
 
 use super::ProviderSettings;
+use super::connections::Connections;
 use super::endpoint::Endpoint;
 use super::failure::Diagnosis;
 use crate::compaction::model::{Failure, Model, Request};
@@ -23,6 +24,7 @@ const SMALLEST_REPLY_LIMIT: u64 = 256 * 1024;
 
 pub struct HttpModel {
     client: genai::Client,
+    connections: Connections,
     endpoint: Endpoint,
     /// How long a reply that has begun may stay silent. Before that, the model may be reading or thinking.
     patience: Duration,
@@ -65,7 +67,15 @@ impl HttpModel {
         let client = http.build().ok().and_then(|http| genai::Client::builder().with_reqwest(http).build().ok());
         let client = client
             .ok_or_else(|| Kind::Provider.error("HTTPS cannot be set up; install the system's CA certificates."))?;
-        Ok(Self { client, endpoint, patience: (budget / 4).clamp(Duration::from_secs(1), Duration::from_secs(60)) })
+        let connections = Connections::start().map_err(|error| {
+            Kind::Provider.error(format!("The model cannot be called ({error}); close some files or programs."))
+        })?;
+        Ok(Self {
+            client,
+            connections,
+            endpoint,
+            patience: (budget / 4).clamp(Duration::from_secs(1), Duration::from_secs(60)),
+        })
     }
 
     async fn stream(&self, request: Request<'_>) -> Result<String, Failure> {
@@ -150,7 +160,7 @@ impl HttpModel {
 
 impl Model for HttpModel {
     fn complete<'a>(&'a self, request: Request<'a>) -> BoxFuture<'a, Result<String, Failure>> {
-        Box::pin(self.stream(request))
+        Box::pin(self.connections.own(self.stream(request)))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Calls to models over HTTP.
 
+mod connections;
 mod endpoint;
 mod failure;
 mod http;
