@@ -1,5 +1,3 @@
-use std::time::{Duration, Instant};
-
 use serde_json::json;
 
 use super::*;
@@ -114,38 +112,25 @@ fn deleting_the_conversation_ends_its_first_pass() {
     model.wait_for_hang_up();
 }
 
-/// What the model reads at the threshold of a default window, and how long the host waits there.
-fn at_threshold(two_pass: bool, delay_per_byte: Duration) -> (u64, Duration) {
+/// What the model reads at the threshold of a default window.
+fn at_threshold(two_pass: bool) -> u64 {
     // As long as NOTE1 may be.
     let story: String = (0..2_300).map(|number| format!("item{number} ")).collect();
-    let model = ModelServer::start(move |request| {
-        std::thread::sleep(delay_per_byte * request.prompt.len() as u32);
-        Answer::Text(reply(&story))
-    });
+    let model = ModelServer::answering([Answer::Text(reply(&story))]);
     let sandbox = Sandbox::new();
     let mut client = connect(&sandbox, &model, json!({"twoPassEnabled": two_pass}));
     assert_eq!(client.append(&turns(0..152))["usage"]["level"], "warning");
     if two_pass {
         status(&mut client, "prefire", "finished");
     }
-    let (start, earlier) = (Instant::now(), model.requests().len());
+    let earlier = model.requests().len();
     client.append(&turns(152..172));
     assert_eq!(client.context()["usage"]["compactions"], 1);
-    let waited = start.elapsed();
-    (tokens(&model.prompts()[earlier..].concat()), waited)
+    tokens(&model.prompts()[earlier..].concat())
 }
 
 #[test]
 fn with_two_passes_the_model_reads_a_fraction_at_the_threshold() {
-    let [one, two] = [false, true].map(|two_pass| at_threshold(two_pass, Duration::ZERO).0);
+    let [one, two] = [false, true].map(at_threshold);
     assert!(two * 100 <= one * 35, "{two} of {one} tokens");
-}
-
-#[test]
-#[ignore = "a measurement, for docs/models.md"]
-fn the_wait_at_the_threshold() {
-    for two_pass in [false, true] {
-        let (read, waited) = at_threshold(two_pass, Duration::from_micros(20));
-        println!("twoPassEnabled {two_pass}: {read} tokens read, {waited:.1?} waited");
-    }
 }
