@@ -9,6 +9,7 @@ mod conversation;
 mod error;
 mod format;
 mod json;
+mod private;
 mod provider;
 mod search;
 mod server;

@@ -4,6 +4,9 @@ use std::borrow::Cow;
 
 use regex::Regex;
 
+/// Whatever a reader may take for the end of a line. A quotation marks the text after each.
+pub const LINE_BREAKS: [char; 7] = ['\n', '\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}'];
+
 /// Compiles a pattern that is written in the source.
 pub fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("patterns in the source are valid")

@@ -76,6 +76,11 @@ impl Entry {
         }
     }
 
+    /// A rewrite, or what takes one back.
+    pub fn changes_context(&self) -> bool {
+        self.is_rewrite() || self.reopens().is_some()
+    }
+
     pub fn is_rewrite(&self) -> bool {
         matches!(self, Self::Compacted(_) | Self::Cleared(_))
     }

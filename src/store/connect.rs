@@ -7,7 +7,8 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, ffi};
 use url::Url;
 
-use super::{Fault, private};
+use super::Fault;
+use crate::private;
 
 pub const FORMAT_VERSION: i64 = 1;
 /// "CMPL"

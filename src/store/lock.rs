@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Key, Store, private};
+use super::{Key, Store};
 use crate::error::Result;
+use crate::private;
 
 /// A look at the lock holds it for an instant, which must not turn a compaction away.
 const TRIES: u32 = 4;

@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Store, private};
+use super::Store;
 use crate::error::{Error, Kind, Result};
+use crate::private;
 
 impl Store {
     /// Named after the workspace's folder, so that people can find it.

@@ -4,7 +4,6 @@ mod connect;
 mod lock;
 mod log;
 mod memory;
-pub mod private;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};

@@ -1,6 +1,5 @@
 //! A compacted copy of a conversation, as a new file that its agent can resume.
 
-use std::fs::DirBuilder;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -14,6 +13,7 @@ use super::{Transcript, claude, codex, folders, pi};
 use crate::conversation::{MessageId, Original, Source};
 use crate::error::{Error, Kind, Result};
 use crate::format::{Format, Role};
+use crate::private;
 
 pub struct ForkMessage {
     pub original: Original,
@@ -144,10 +144,7 @@ fn working_folder(fork: &Fork) -> Result<PathBuf> {
 /// The file appears whole or not at all, and only its owner can read it.
 fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
-    let mut builder = DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder).map_err(io::Error::other)?;
+    private::create_folder(folder).map_err(io::Error::other)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;
     file.write_all(bytes)?;
     file.as_file().sync_all()?;

@@ -42,14 +42,13 @@ impl Attached {
                 self.active_us = super::micros(modified.unwrap_or_else(SystemTime::now));
             }
         }
-        let changes_context = |entry: &Entry| entry.is_rewrite() || entry.reopens().is_some();
-        let actual = replica.overlay.iter().any(changes_context).then(|| state.clone());
+        let actual = replica.overlay.iter().any(Entry::changes_context).then(|| state.clone());
         replica.overlay.iter().for_each(|entry| state.apply(entry.clone()));
         self.actual = actual.filter(|_| !state.undoable().is_empty()).map(|mut actual| {
             replica
                 .overlay
                 .iter()
-                .filter(|entry| !changes_context(entry))
+                .filter(|entry| !entry.changes_context())
                 .for_each(|entry| actual.apply(entry.clone()));
             actual
         });

@@ -83,8 +83,10 @@ impl Live {
     /// Holds automatic compaction back until there is a good deal more to summarise. After one
     /// that `succeeded`, what arrived while it ran counts towards that.
     pub(super) fn rest_if_due(&mut self, warnings: Vec<String>, succeeded: bool) {
-        let summarisable = if succeeded { 0 } else { self.summarisable() };
-        self.rest = self.is_due().then(|| Rest { policy: self.policy(), summarisable, warnings });
+        self.rest = self.is_due().then(|| {
+            let summarisable = if succeeded { 0 } else { self.summarisable() };
+            Rest { policy: self.policy(), summarisable, warnings }
+        });
     }
 
     pub(super) fn standing_warnings(&self) -> Vec<String> {

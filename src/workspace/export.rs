@@ -13,7 +13,7 @@ use super::{Key, Live, params, place};
 use crate::conversation::{Batch, Entry, MessageId, RECALL_HEADING, Source};
 use crate::error::{Kind, Result};
 use crate::format::Role;
-use crate::store::private;
+use crate::private;
 use crate::transcript::{self, Fork, ForkMessage, Transcript, Written};
 
 impl Live {

@@ -118,7 +118,7 @@ impl Live {
     pub fn go_scratch(&mut self) {
         self.scratch = true;
         if self.replica.overlay.iter().any(Entry::is_rewrite) {
-            self.replica.overlay.retain(|entry| !entry.is_rewrite() && entry.reopens().is_none());
+            self.replica.overlay.retain(|entry| !entry.changes_context());
             self.absorb();
         }
     }

@@ -89,7 +89,7 @@ impl Replica {
         if self.followed.is_none() && !self.state.can_apply(&entry) {
             return ControlFlow::Break(());
         }
-        let rewrites = entry.is_rewrite() || entry.reopens().is_some() || matches!(entry, Entry::Replaced { .. });
+        let rewrites = entry.changes_context() || matches!(entry, Entry::Replaced { .. });
         self.sequence += 1;
         self.revocations += u64::from(entry.reopens().is_some());
         self.rewritten |= rewrites;

@@ -66,6 +66,10 @@ impl<'a> Digest<'a> {
         &self.all_actions[..self.summarised_actions]
     }
 
+    pub fn changed_files(&self, turn: &Turn) -> bool {
+        self.actions()[turn.actions.clone()].iter().any(|action| action.changes().next().is_some())
+    }
+
     pub fn requests(&self) -> impl DoubleEndedIterator<Item = Said<'a>> {
         self.turns.iter().filter_map(|turn| turn.request)
     }
@@ -75,11 +79,9 @@ impl<'a> Digest<'a> {
     pub fn broken_off(&self) -> Option<usize> {
         const LOOK_BACK: usize = 2;
         let earlier = self.turns.iter().enumerate().rev().skip(1).take(LOOK_BACK);
-        let has_worked =
-            |turn: &Turn| self.actions()[turn.actions.clone()].iter().any(|action| action.changes().next().is_some());
-        let unconcluded = earlier.take_while(|(_, turn)| turn.answer().is_none() || !has_worked(turn));
-        let mut broken =
-            unconcluded.filter(|(_, turn)| turn.answer().is_none() && turn.request.is_some() && has_worked(turn));
+        let unconcluded = earlier.take_while(|(_, turn)| turn.answer().is_none() || !self.changed_files(turn));
+        let mut broken = unconcluded
+            .filter(|(_, turn)| turn.answer().is_none() && turn.request.is_some() && self.changed_files(turn));
         broken.next().map(|(index, _)| index)
     }
 

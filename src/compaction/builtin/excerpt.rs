@@ -29,8 +29,12 @@ pub fn code(text: &str, bytes: usize) -> String {
 
 /// All of an already masked text, with each further line marked as quoted.
 pub fn block(masked: &str) -> String {
-    let breaks = ['\n', '\r', '\u{b}', '\u{c}', '\u{85}', '\u{2028}', '\u{2029}'];
-    masked.split(breaks).map(str::trim_end).filter(|line| !line.is_empty()).collect::<Vec<_>>().join("\n  > ")
+    masked
+        .split(text::LINE_BREAKS)
+        .map(str::trim_end)
+        .filter(|line| !line.is_empty())
+        .collect::<Vec<_>>()
+        .join("\n  > ")
 }
 
 /// The start and the end of a long output, masked and without colour codes.

@@ -140,18 +140,29 @@ impl Sheet {
     }
 }
 
-/// Section 6, within `budget` tokens.
-pub fn user_messages(material: &Material, budget: u64) -> String {
-    let digest = Digest::of(material);
-    words::write(&digest, &rules::find(&digest), budget, budget)
+/// What code adds to a model's summary.
+pub struct Facts<'a> {
+    digest: Digest<'a>,
+    rules: Vec<rules::Rule>,
 }
 
-/// The files that were changed and read, within `budget` tokens.
-pub fn files(material: &Material, budget: u64) -> String {
-    let digest = Digest::of(material);
-    let root = if digest.root.is_empty() { String::new() } else { setting::root_line(&digest) + "\n" };
-    let list = files::write(&digest, &[], "", budget.saturating_sub(tokens::count(&root)));
-    if list.is_empty() { list } else { root + &list }
+impl<'a> Facts<'a> {
+    pub fn of(material: &'a Material) -> Self {
+        let digest = Digest::of(material);
+        Self { rules: rules::find(&digest), digest }
+    }
+
+    /// Section 6, within `budget` tokens.
+    pub fn user_messages(&self, budget: u64) -> String {
+        words::write(&self.digest, &self.rules, budget, budget)
+    }
+
+    /// The files that were changed and read, within `budget` tokens.
+    pub fn files(&self, budget: u64) -> String {
+        let root = if self.digest.root.is_empty() { String::new() } else { setting::root_line(&self.digest) + "\n" };
+        let list = files::write(&self.digest, &[], "", budget.saturating_sub(tokens::count(&root)));
+        if list.is_empty() { list } else { root + &list }
+    }
 }
 
 /// The user's standing rules, and the errors with their fixes, as notes of one line each.

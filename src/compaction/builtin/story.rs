@@ -33,10 +33,8 @@ pub fn write(digest: &Digest, budget: u64) -> String {
     let fair_bytes = (page.room() as usize * 3 / finished.len().max(1)).min(2_000);
     let mut answered: Vec<(&Turn, Said)> =
         finished.iter().rev().filter_map(|turn| Some((turn, conclusion(turn)?))).collect();
-    let changed_files =
-        |turn: &Turn| digest.actions()[turn.actions.clone()].iter().any(|action| action.changes().next().is_some());
     if let Some(older) = answered.get_mut(LATEST_ANSWERS..) {
-        older.sort_by_cached_key(|(turn, answer)| !(changed_files(turn) || digest.focus.names(answer.text)));
+        older.sort_by_cached_key(|(turn, answer)| !(digest.changed_files(turn) || digest.focus.names(answer.text)));
     }
     let sizes = ANSWER_BYTES.into_iter().chain(std::iter::repeat(ANSWER_BYTES[3]));
     let answers = answered.into_iter().zip(sizes).map(|((turn, answer), bytes)| {

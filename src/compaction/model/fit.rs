@@ -12,12 +12,13 @@ const ENDING_TOKENS: u64 = 5;
 /// Adds the list of files and the user's messages. Together they may claim half of the budget, and
 /// they get whatever the model left over. Returns whether the model's text was shortened.
 pub fn add_facts(sections: &mut Sections, material: &Material, budget: u64) -> bool {
-    let files = builtin::files(material, budget / 8);
+    let facts = builtin::Facts::of(material);
+    let files = facts.files(budget / 8);
     let budget = budget.saturating_sub(tokens::count(&files) + ENDING_TOKENS);
-    let claimed = tokens::count(&builtin::user_messages(material, budget / 7 * 3));
+    let claimed = tokens::count(&facts.user_messages(budget / 7 * 3));
     let shortened = fit(sections, budget.saturating_sub(claimed));
     let written: u64 = sections.0.iter().map(|text| tokens::count(text)).sum();
-    sections.0[USER_MESSAGES] = builtin::user_messages(material, budget.saturating_sub(written));
+    sections.0[USER_MESSAGES] = facts.user_messages(budget.saturating_sub(written));
     let described = if sections.0[FILES] == "None." { "" } else { &sections.0[FILES] };
     sections.0[FILES] = format!("{described}\n\n{files}").trim().to_owned();
     shortened

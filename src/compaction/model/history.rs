@@ -112,7 +112,7 @@ pub fn labelled(label: &str, text: &str) -> String {
 
 /// No line of the result can pass for a label, a tag or a heading, whatever ends the lines.
 pub fn quoted(text: &str) -> String {
-    let lines = text.lines().flat_map(|line| line.split(['\r', '\x0b', '\x0c', '\u{85}', '\u{2028}', '\u{2029}']));
+    let lines = text.lines().flat_map(|line| line.split(text::LINE_BREAKS));
     lines.flat_map(|line| ["> ", line, "\n"]).collect()
 }
 
