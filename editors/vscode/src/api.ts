@@ -1,5 +1,5 @@
 import type * as vscode from "vscode";
-import type { Context, Format, Usage } from "./protocol";
+import type { Format, Usage } from "./protocol";
 import type { Session } from "./session";
 
 export interface ConversationOptions {
@@ -39,7 +39,7 @@ export function createApi({ server, onDidChangeUsage }: Session): Api {
         sync,
         async context<Message>(messages: Message[], token?: vscode.CancellationToken) {
           await sync(messages);
-          return (await request<Context<Message>>("conversation/context", {}, token)).messages;
+          return (await request<{ messages: Message[] }>("conversation/context", {}, token)).messages;
         },
       };
     },

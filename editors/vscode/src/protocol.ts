@@ -80,15 +80,6 @@ export interface Fork {
   cwd?: string;
 }
 
-export interface Context<Message> {
-  format: Format;
-  messages: Message[];
-  ids: string[];
-  generation: number;
-  usage: Usage;
-  warnings: string[];
-}
-
 export interface RecallQuery {
   id?: string;
   offset?: number;

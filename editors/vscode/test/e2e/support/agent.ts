@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 
-export function sessionFolder(home: string, project: string): string {
+function sessionFolder(home: string, project: string): string {
   const folder = join(home, ".pi/agent/sessions", `--${project.slice(1).replaceAll("/", "-")}--`);
   mkdirSync(folder, { recursive: true });
   return folder;
