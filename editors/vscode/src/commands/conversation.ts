@@ -2,7 +2,7 @@
 
 import * as vscode from "vscode";
 import { flash } from "../notify";
-import type { Phase, Usage } from "../protocol";
+import { keyOf, type Phase, type Usage } from "../protocol";
 import type { Session } from "../session";
 import { plain } from "../text";
 import { ago, parseTokens, PHASES, sourceName, titleOf, tokens } from "../wording";
@@ -15,8 +15,7 @@ export async function chooseConversation(session: Session, current: Usage): Prom
     separator("stay on one"),
     ...all.map((usage) => ({
       usage,
-      label: `${mark(isChosen && usage === current)} ${plain(titleOf(usage), 70)}`,
-
+      label: `${mark(isChosen && keyOf(usage) === keyOf(current))} ${plain(titleOf(usage), 70)}`,
       detail: `$(blank) ${plain([`${usage.percent}%`, ago(usage.lastActive), sourceName(usage), usage.model].filter(Boolean).join(" · "))}`,
     })),
   ];

@@ -8,7 +8,11 @@ import { sourceName } from "../wording";
 /** Writes a followed agent's compacted copy, and offers to continue in it. */
 export async function resume(session: Session, usage: Usage, done = "The compacted copy is ready."): Promise<void> {
   const { server } = session;
-  const { usedTokens } = await server.ask("conversation/usage", usage);
+  const { usedTokens, pendingFork } = await server.ask("conversation/usage", usage);
+  if (!pendingFork) {
+    inform("There is no compacted copy to resume.");
+    return;
+  }
   const written = await server.ask("conversation/export", usage);
   if (!written.resumeCommand) {
     inform(`${done} It is in ${written.path}.`);

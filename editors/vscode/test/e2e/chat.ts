@@ -114,4 +114,13 @@ export function chatExtension(step: Step, machine: Machine) {
     assert.match(await vscode.textOf("project"), /^# Memory.*Never rename the public functions/s);
     await vscode.clearNotices();
   });
+
+  step("the list that the meter's menu opens marks the chosen conversation", async (vscode) => {
+    await vscode.meter.click();
+    await vscode.input.fill("Choose Conversation");
+    await vscode.row("Choose Conversation").click();
+    await vscode.prompt("Choose Conversation");
+    await vscode.row("17% · ").locator(".codicon-check").waitFor();
+    await vscode.page.keyboard.press("Escape");
+  });
 }
