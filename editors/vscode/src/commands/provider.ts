@@ -1,9 +1,9 @@
 // Who writes the summaries.
 
 import * as vscode from "vscode";
+import { userSetting } from "../configuration";
 import { qualifiedName } from "../lm/pick";
 import { flash, inform, openSettings } from "../notify";
-import { userSetting } from "../server/launch";
 import { keyDestination, providerOf } from "../server/settings";
 import { plain } from "../text";
 import { tokens } from "../wording";

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
+import { userSetting } from "../configuration";
 import type { Completion } from "../protocol";
-import { userSetting } from "../server/launch";
 import { textOf } from "../server/settings";
 import { messageOf } from "../text";
 import { pickModel } from "./pick";

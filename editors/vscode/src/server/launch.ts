@@ -1,32 +1,37 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { homedir } from "node:os";
-import * as vscode from "vscode";
+import { join } from "node:path";
+import type * as vscode from "vscode";
+import { userSetting } from "../configuration";
 import { messageOf } from "../text";
+import { install } from "./install";
 import { KEY_VARIABLE, keyDestination, providerOf, textOf } from "./settings";
 
 /** What a running server cannot be told: a change here takes a restart. */
 export interface Launch {
-  command: string;
+  serverPath: string | undefined;
   key: string | undefined;
 }
 
-export function userSetting(name: string): unknown {
-  const settings = vscode.workspace.getConfiguration("compaction");
-  const layers = settings.inspect(name);
-  return (layers?.workspaceValue ?? layers?.globalValue) === undefined ? undefined : settings.get(name);
-}
-
-export async function launchOf(context: vscode.ExtensionContext): Promise<Launch> {
-  const bundled = context.asAbsolutePath(`server/compaction-ls${process.platform === "win32" ? ".exe" : ""}`);
+export async function launchOf(secrets: vscode.SecretStorage): Promise<Launch> {
   const destination = keyDestination(providerOf(userSetting));
   return {
-    command: textOf(userSetting("serverPath"))?.replace(/^~(?=[/\\])/, homedir) ?? bundled,
-    key: destination && (await context.secrets.get(destination)),
+    serverPath: textOf(userSetting("serverPath"))?.replace(/^~(?=[/\\])/, homedir),
+    key: destination && (await secrets.get(destination)),
   };
 }
 
-export async function spawnServer({ command, key }: Launch): Promise<ChildProcess> {
+/** The bundled server, at a path that outlives this version of the extension if it can be put there. */
+export function bundledServer(context: vscode.ExtensionContext, log: vscode.LogOutputChannel): Promise<string> {
+  const bundled = context.asAbsolutePath(`server/compaction-ls${process.platform === "win32" ? ".exe" : ""}`);
+  return install(bundled, join(context.globalStorageUri.fsPath, "server")).catch((error: unknown) => {
+    log.warn(`The server runs from the extension's folder, since it could not be copied: ${messageOf(error)}`);
+    return bundled;
+  });
+}
+
+export async function spawnServer(command: string, key: string | undefined): Promise<ChildProcess> {
   try {
     // Not in the workspace, where a relative path would name a program of the repository's.
     const child = spawn(command, ["--stdio"], { cwd: homedir(), env: { ...process.env, [KEY_VARIABLE]: key } });

@@ -3,11 +3,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { DidChangeConfigurationNotification, type LanguageClient } from "vscode-languageclient/node";
+import { userSetting } from "../configuration";
 import { type Requests, type Target, targetOf } from "../protocol";
 import { messageOf } from "../text";
 import { Client } from "./client";
-import { advice, type Launch, launchOf, spawnServer, userSetting } from "./launch";
-import { serverSettings } from "./settings";
+import { advice, bundledServer, type Launch, launchOf, spawnServer } from "./launch";
+import { serverSettings, settingsChange } from "./settings";
 
 /** One crash is mended in silence. A second within this time is the user's to look at. */
 const CRASH_LOOP_MS = 180_000;
@@ -66,18 +67,17 @@ export class Server {
 
   reconfigure(): Promise<void> {
     return this.inTurn(async () => {
-      const launch = await launchOf(this.context);
+      const launch = await launchOf(this.context.secrets);
       const { running } = this;
       const isSameLaunch = isDeepStrictEqual(launch, this.launch);
       // Trying the same program again at each change of a setting would only repeat the error.
       if (!running && isSameLaunch) return;
       const settings = serverSettings(userSetting, launch.key !== undefined);
-      // Only a new server goes back to config.toml for a provider or model that the user has unset.
-      const isUnset = (name: string): boolean => !(name in settings);
-      if (!running || !isSameLaunch || Object.keys(running.settings).some(isUnset)) return this.start();
+      const change = running && settingsChange(running.settings, settings);
+      if (!change || !isSameLaunch) return this.start();
       running.settings = settings;
       return running.client.sendNotification(DidChangeConfigurationNotification.type, {
-        settings: { compaction: settings },
+        settings: { compaction: change },
       });
     });
   }
@@ -97,9 +97,10 @@ export class Server {
   private async start(): Promise<void> {
     await this.shutDown();
     this.setHealth({ state: "starting" });
-    const launch = await launchOf(this.context);
+    const launch = await launchOf(this.context.secrets);
     this.launch = launch;
-    const child = await spawnServer(launch);
+    const command = launch.serverPath ?? (await bundledServer(this.context, this.log));
+    const child = await spawnServer(command, launch.key);
     const settings = serverSettings(userSetting, launch.key !== undefined);
     const client: Client = new Client(child, this.log, settings, () => {
       if (this.running?.client === client) this.crashed();
@@ -112,9 +113,9 @@ export class Server {
       !(result?.capabilities.experimental as { compaction?: object } | undefined)?.compaction
     ) {
       child.kill();
-      throw new Error(`${launch.command} did not start as a compaction server; the log may say why. ${advice()}`);
+      throw new Error(`${command} did not start as a compaction server; the log may say why. ${advice()}`);
     }
-    this.log.info(`Started ${launch.command} ${result?.serverInfo?.version ?? ""} as process ${String(child.pid)}.`);
+    this.log.info(`Started ${command} ${result?.serverInfo?.version ?? ""} as process ${String(child.pid)}.`);
     this.running = { client, child, settings };
     this.setHealth({ state: "running" });
   }

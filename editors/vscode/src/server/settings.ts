@@ -31,6 +31,14 @@ export function serverSettings(read: ReadSetting, hasStoredKey: boolean): Record
   return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
 }
 
+/** What to tell a server that has the settings `before`; nothing, if it takes a new server. */
+export function settingsChange(before: object, after: object): object | undefined {
+  const unset = Object.keys(before).filter((name) => !(name in after));
+  // Null switches these two off, where any other setting goes back to config.toml.
+  if (unset.includes("provider") || unset.includes("compactModel")) return undefined;
+  return { ...after, ...Object.fromEntries(unset.map((name) => [name, null])) };
+}
+
 /** Null is the server's word for the built-in summariser. */
 export function providerOf(read: ReadSetting): Provider | null | undefined {
   const api = textOf(read("provider.api"));

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Agent } from "./support/agent";
@@ -7,6 +8,7 @@ import type { Step } from "./support/step";
 import { eventually } from "./support/wait";
 
 const HOSTILE = "[Fix](command:compaction.restart) $(bug) <b>it</b>";
+const STORAGE = "data/User/globalStorage/compaction-ls.compaction-ls";
 
 export function followedAgent(step: Step, machine: Machine) {
   let agent: Agent;
@@ -76,6 +78,13 @@ export function followedAgent(step: Step, machine: Machine) {
     await vscode.run("Terminal: Kill All Terminals");
   });
 
+  step("the fork's recall command works, and names no folder that an update removes", () => {
+    const [fork = ""] = seen;
+    const line = /\\n([^\\]* recall --home [^\\]* m1)\\n/.exec(readFileSync(fork, "utf8"))?.[1] ?? "";
+    assert.equal(line.split(" ")[0], machine.path(`${STORAGE}/server/compaction-ls`));
+    assert.ok(execFileSync("/bin/sh", ["-c", line], { env: {}, encoding: "utf8" }).includes(HOSTILE));
+  });
+
   step("instructions are not dropped in silence while a copy waits", async (vscode) => {
     await vscode.run("Compaction: Compact with Instructions…");
     await vscode.answer("Compact with Instructions", "The lexer");
@@ -89,11 +98,16 @@ export function followedAgent(step: Step, machine: Machine) {
     await vscode.run("Compaction: Undo Compaction");
     await vscode.notice("Discarded the compacted copy");
     await vscode.meterShows(/89%\s*$/);
+  });
+
+  step("a copy that was discarded is not offered for resuming", async (vscode) => {
+    await vscode.press("A compacted copy is already waiting", "Resume");
+    await vscode.notice("There is no compacted copy to resume");
     await vscode.clearNotices();
   });
 
   step("a discarded preview changes nothing and leaves no file", async (vscode) => {
-    const drafts = machine.path("data/User/globalStorage/compaction-ls.compaction-ls/previews");
+    const drafts = machine.path(`${STORAGE}/previews`);
     await vscode.run("Compaction: Preview Summary");
     const discard = vscode.page.locator(".codelens-decoration a").filter({ hasText: "Discard" });
     await discard.waitFor();

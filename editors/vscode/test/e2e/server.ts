@@ -1,10 +1,17 @@
 import assert from "node:assert/strict";
-import { required } from "./support/install";
+import { required } from "../environment";
 import type { Machine } from "./support/machine";
 import type { Step } from "./support/step";
 import { eventually } from "./support/wait";
 
 export function serverTrouble(step: Step, machine: Machine) {
+  step("a setting that is reset has its default again", async (vscode) => {
+    machine.configure({ "compaction.autoCompactThresholdPercent": 93 });
+    await vscode.details("due at 93%");
+    machine.configure({});
+    await vscode.details("due at 85%");
+  });
+
   step("a bad setting is named", async (vscode) => {
     machine.configure({ "compaction.keepRecentTokens": "plenty" });
     await vscode.notice("keepRecentTokens");

@@ -6,8 +6,8 @@ import { join } from "node:path";
 import { test } from "node:test";
 import manifest from "../../package.json";
 import { pickModel } from "../../src/lm/pick";
-import { KEY_VARIABLE, keyDestination, serverSettings } from "../../src/server/settings";
-import { required } from "../e2e/support/install";
+import { KEY_VARIABLE, keyDestination, serverSettings, settingsChange } from "../../src/server/settings";
+import { required } from "../environment";
 
 const declared = new Map(
   manifest.contributes.configuration
@@ -57,6 +57,13 @@ test("the README names every setting and command", () => {
 test("only what the user set is sent, so that config.toml counts for the rest", () => {
   const values = { autoCompact: false, keepRecentTokens: 0, compactModel: " ", notifyWhenDue: true };
   assert.deepEqual(sent(values), { autoCompact: false, keepRecentTokens: 0, followTranscripts: true });
+});
+
+test("a setting that is reset is sent as null, and only a provider or model takes a new server", () => {
+  const after = { autoCompact: false };
+  assert.deepEqual(settingsChange({ keepRecentTokens: 0 }, after), { autoCompact: false, keepRecentTokens: null });
+  assert.equal(settingsChange({ provider: null }, after), undefined);
+  assert.equal(settingsChange({ compactModel: "small" }, after), undefined);
 });
 
 test("the built-in summariser can be chosen over a provider in config.toml", () => {

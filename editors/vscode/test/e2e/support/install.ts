@@ -3,14 +3,9 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { createVSIX } from "@vscode/vsce";
 import { buildSync } from "esbuild";
+import { required } from "../../environment";
 
 const EXTENSION = resolve(__dirname, "../../..");
-
-export function required(variable: string): string {
-  const value = process.env[variable];
-  if (!value) throw new Error(`Set ${variable}, or run test.sh.`);
-  return value;
-}
 
 export function packageExtension(folder: string): string {
   const out = join(folder, "compaction.vsix");

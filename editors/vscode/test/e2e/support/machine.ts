@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { required } from "./install";
+import { required } from "../../environment";
 import { eventually } from "./wait";
 
 const QUIET_EDITOR = {
@@ -32,9 +32,9 @@ export class Machine {
   };
   private process: ChildProcess | undefined;
 
-  constructor(settings: object = {}) {
+  constructor() {
     mkdirSync(this.project);
-    this.write("data/User/settings.json", JSON.stringify({ ...QUIET_EDITOR, ...settings }));
+    this.write("data/User/settings.json", JSON.stringify(QUIET_EDITOR));
     this.configure({});
     // VS Code asks a login shell for PATH, which could then find a real agent before the stand-in.
     this.write(".profile", `export PATH="${this.env.PATH}"\n`);

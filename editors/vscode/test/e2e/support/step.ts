@@ -1,3 +1,3 @@
 import type { Workbench } from "./workbench";
 
-export type Step = (name: string, body: (vscode: Workbench) => Promise<void>) => void;
+export type Step = (name: string, body: (vscode: Workbench) => Promise<void> | void) => void;

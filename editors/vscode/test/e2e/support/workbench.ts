@@ -1,5 +1,5 @@
 import { chromium, type Locator, type Page } from "playwright-core";
-import { required } from "./install";
+import { required } from "../../environment";
 import { eventually, PATIENCE_MS } from "./wait";
 
 /** VS Code as its user sees it. */
