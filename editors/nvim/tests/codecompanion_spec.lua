@@ -75,6 +75,19 @@ t.test("the commands change what the chat sends, and undo changes it back", func
   t.equal(contents(chat:submit()), contents(chat.messages))
 end)
 
+t.test("a window that the user set stays, and the adapter's comes back after auto or delete", function()
+  local chat = new_chat({ window = 16000 })
+  chat:submit()
+  for _, step in ipairs({ { "window 50k", 50000 }, { "window auto", 16000 } }) do
+    vim.cmd("Compaction " .. step[1])
+    chat:submit()
+    t.equal(t.request("conversation/usage").contextWindow, step[2])
+  end
+  t.request("conversation/delete")
+  chat:submit()
+  t.equal(t.usage().contextWindow, 16000)
+end)
+
 t.test("results pair with their calls in the shapes of Ollama and of OpenAI's Responses", function()
   for _, shape in ipairs({
     function(reply, result)

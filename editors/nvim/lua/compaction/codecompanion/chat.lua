@@ -80,8 +80,17 @@ function Chat:sync(callback)
   self:describe_model()
   local history, failed_calls = messages.to_history(self.chat.messages)
   local extra = { usage = self:take_report(), failedCalls = failed_calls }
-  return self.conversation:sync(history, extra, callback or function(err)
-    self:complain(err)
+  return self.conversation:sync(history, extra, function(err, result)
+    -- `:Compaction delete` and `:Compaction window auto` take away the window that the server was told.
+    if result and result.usage.windowSource == "assumed" and self.model and self.model.contextWindow then
+      self.model = nil
+      self:describe_model()
+    end
+    if callback then
+      callback(err, result)
+    else
+      self:complain(err)
+    end
   end)
 end
 
