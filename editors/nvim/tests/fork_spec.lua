@@ -16,7 +16,7 @@ local function full_transcript()
   for _, tokens in ipairs({ 30000, 60000, 90000, 120000 }) do
     turn(tokens)
   end
-  return path
+  return path, turn
 end
 
 local function assert_resumed_a_fork(original)
@@ -30,7 +30,9 @@ local function assert_resumed_a_fork(original)
     return (folder .. "/" .. name):find(session, 1, true) ~= nil
   end, { path = folder })[1]
   assert(fork and fork ~= original, session)
-  t.contains(table.concat(vim.fn.readfile(fork)), "Primary Request and Intent")
+  local text = table.concat(vim.fn.readfile(fork))
+  t.contains(text, "Primary Request and Intent")
+  return text
 end
 
 t.test("compacting a followed agent leads to its fork in a terminal", function()
@@ -39,9 +41,38 @@ t.test("compacting a followed agent leads to its fork in a terminal", function()
   local original = vim.fn.readfile(path)
   vim.cmd("Compaction compact")
   t.contains(t.pick("terminal").text, "Quit the old pi first")
-  t.equal(vim.bo.buftype, "terminal")
   assert_resumed_a_fork(path)
+  t.equal(vim.bo.buftype, "terminal")
   t.equal(vim.fn.readfile(path), original)
+end)
+
+t.test("what the agent said while the offer stood is in the fork that is resumed", function()
+  with_pi()
+  local path, turn = full_transcript()
+  vim.cmd("Compaction compact")
+  local offer = t.prompt()
+  turn(130000, "One late wish")
+  offer.answer(offer.items[1])
+  t.contains(assert_resumed_a_fork(path), "One late wish")
+end)
+
+t.test("instructions are not dropped in silence while a fork waits", function()
+  full_transcript()
+  t.request("compaction/run")
+  t.usage(function(usage)
+    return usage.pendingFork
+  end)
+  vim.cmd("Compaction compact Dwell on the lexer")
+  t.message("^A fork is already waiting")
+  t.equal(t.prompts, {})
+end)
+
+t.test("undoing the later of two compactions gives the size of the fork that remains", function()
+  full_transcript()
+  local first = t.request("compaction/run", { keepRecentTokens = 50000 })
+  t.equal(t.request("compaction/microcompact", { ageSecs = 0 }).status, "compacted")
+  vim.cmd("Compaction undo")
+  t.equal(t.message("^Undone: the fork").text:gsub("%D", ""), tostring(first.tokensAfter))
 end)
 
 t.test("the copied command runs in a shell, whatever the folder is called", function()
@@ -50,6 +81,7 @@ t.test("the copied command runs in a shell, whatever the folder is called", func
   local path = full_transcript()
   vim.cmd("Compaction compact")
   t.pick("Copy")
+  t.message("the command")
   vim.system({ "sh", "-c", vim.fn.getreg('"') }, { cwd = vim.env.HOME }):wait()
   assert_resumed_a_fork(path)
   t.equal(vim.uv.fs_stat(vim.env.HOME .. "/injected"), nil)

@@ -63,10 +63,10 @@ function M.transcript()
   end
   vim.fn.mkdir(folder, "p")
   write({ type = "session", version = 3, id = id, cwd = cwd })
-  return function(tokens)
+  return function(tokens, request)
     local call = "call" .. entries
     local output = { { type = "text", text = M.listing(entries, 1500) } }
-    add({ role = "user", content = { { type = "text", text = M.REQUEST } } })
+    add({ role = "user", content = { { type = "text", text = request or M.REQUEST } } })
     reply({ type = "toolCall", id = call, name = "read", arguments = { path = "src/import.lua" } }, 0)
     add({ role = "toolResult", toolCallId = call, toolName = "read", content = output, isError = false })
     reply({ type = "text", text = "I have read the importer." }, tokens)

@@ -10,7 +10,9 @@ local M = {}
 ---@param usage compaction.Usage From before the run.
 ---@param outcome compaction.Outcome
 function M.conclude(usage, outcome)
-  if outcome.status == "skipped" then
+  if outcome.status == "skipped" and usage.pendingFork then
+    say.info("A fork is already waiting. Resume it, or undo it to compact in another way.")
+  elseif outcome.status == "skipped" then
     say.info("Skipped: " .. outcome.reason)
   elseif usage.followed then
     fork.offer(usage, outcome)
@@ -25,7 +27,7 @@ end
 ---@param instructions? string
 function M.compact(usage, instructions)
   ask.run(usage, { instructions = instructions }, function(outcome)
-    if outcome.status == "skipped" and usage.pendingFork then
+    if outcome.status == "skipped" and usage.pendingFork and not instructions then
       fork.offer(usage)
     else
       M.conclude(usage, outcome)
@@ -57,8 +59,10 @@ end
 function M.undo(usage)
   ask.about(usage, "compaction/undo", {}, function(result)
     if #result.undone == 0 then
-      say.info("There is no compaction to undo.")
-    elseif usage.pendingFork and not result.usage.pendingFork then
+      say.info(("Nothing undone: %s."):format(result.reason))
+    elseif result.usage.pendingFork then
+      say.info(("Undone: the fork is back to %s."):format(text.count(result.usage.pendingFork.tokensAfter, "token")))
+    elseif usage.pendingFork then
       say.info("Undone: the pending fork is discarded.")
     else
       say.info(("Undone: back to %s."):format(text.count(result.usage.usedTokens, "token")))

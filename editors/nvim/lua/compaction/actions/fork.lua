@@ -51,11 +51,36 @@ local CHOICES = {
   { label = "Copy the command", action = copy },
 }
 
+---@param usage compaction.Usage
+---@param on_fork fun(fork: compaction.Fork, used: integer) `used` is the agent's figure from just before.
+local function export(usage, on_fork)
+  ask.about(usage, "conversation/usage", {}, function(now)
+    ask.about(usage, "conversation/export", {}, function(fork)
+      on_fork(fork, now.usedTokens)
+    end)
+  end)
+end
+
+---The agent may have gone on while the offer stood, and a new fork has those messages too.
+---@param usage compaction.Usage
+---@param fork compaction.Fork
+---@param used integer
+---@param action fun(fork: compaction.Fork)
+local function with_latest(usage, fork, used, action)
+  ask.about(usage, "conversation/usage", {}, function(now)
+    if now.pendingFork and now.usedTokens ~= used then
+      export(usage, action)
+    else
+      action(fork)
+    end
+  end)
+end
+
 ---Writes the pending fork and offers to resume it.
 ---@param usage compaction.Usage
 ---@param outcome? compaction.Outcome The run that has just made it.
 function M.offer(usage, outcome)
-  ask.about(usage, "conversation/export", {}, function(fork)
+  export(usage, function(fork, used)
     if outcome then
       say.warnings(outcome)
     end
@@ -74,7 +99,7 @@ function M.offer(usage, outcome)
       if choice then
         -- A choice would hold the meter on the conversation that is being left.
         state.choose(nil)
-        choice.action(fork)
+        with_latest(usage, fork, used, choice.action)
       else
         say.info("The fork is saved. :Compaction resume offers it again.")
       end
