@@ -4,9 +4,11 @@ local browse = require("compaction.actions.browse")
 local compact = require("compaction.actions.compact")
 local details = require("compaction.details")
 local fork = require("compaction.actions.fork")
+local log = require("compaction.actions.log")
 local manage = require("compaction.actions.manage")
 local pins = require("compaction.actions.pins")
 local preview = require("compaction.actions.preview")
+local recall = require("compaction.actions.recall")
 local say = require("compaction.say")
 local server = require("compaction.server")
 local state = require("compaction.state")
@@ -45,14 +47,14 @@ SUBCOMMANDS = {
   follow = { run = manage.follow, argument = "file" },
   history = { act = browse.history },
   instruct = { act = compact.instruct, argument = true },
-  log = { run = browse.log },
+  log = { run = log.show },
   memory = { run = browse.memory },
   microcompact = { act = compact.microcompact },
   phase = { act = manage.phase, argument = manage.PHASES },
   pin = { act = pins.pin, argument = true },
   pins = { act = pins.pins },
   preview = { act = preview.preview, argument = true },
-  recall = { act = browse.recall, argument = true },
+  recall = { act = recall.recall, argument = true },
   restart = { run = restart },
   resume = { act = fork.resume },
   show = { act = show },

@@ -63,7 +63,7 @@ end
 ---@param page compaction.Page
 ---@return integer buffer
 function M.show(page)
-  local buffer = M.open(page)
+  local buffer = M.open(vim.tbl_extend("force", page, { heading = page.heading .. " · q closes" }))
   vim.bo[buffer].modifiable = false
   M.map(buffer, "q", "Close", function()
     M.close(buffer)

@@ -63,6 +63,11 @@ local function finish(request, err, result)
   end
 end
 
+---@param request compaction.Request
+local function finish_cancelled(request)
+  finish(request, { code = M.CANCELLED, message = "Cancelled." })
+end
+
 ---@param client vim.lsp.Client
 ---@param request compaction.Request
 local function send(client, request)
@@ -72,7 +77,7 @@ local function send(client, request)
   end, function()
     -- Neovim drops the reply to a cancelled request. Any other has been handled by the time this runs.
     vim.schedule(function()
-      finish(request, { code = M.CANCELLED, message = "Cancelled." })
+      finish_cancelled(request)
     end)
   end)
   request.id = id
@@ -97,7 +102,7 @@ function M.request(method, params, callback)
   end
   return function()
     if not request.id then
-      finish(request, { code = M.CANCELLED, message = "Cancelled." })
+      finish_cancelled(request)
     elseif ready and vim.list_contains(pending, request) then
       ready.rpc.notify("$/cancelRequest", { id = request.id })
     end

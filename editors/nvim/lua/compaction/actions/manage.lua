@@ -1,5 +1,6 @@
 -- Which conversation is shown, and its settings.
 local ask = require("compaction.ask")
+local prompt = require("compaction.prompt")
 local say = require("compaction.say")
 local server = require("compaction.server")
 local state = require("compaction.state")
@@ -13,7 +14,7 @@ local LAST_ACTIVE = "Whichever was active last"
 local MULTIPLES = { [""] = 1, k = 1e3, m = 1e6 }
 
 function M.choose()
-  vim.ui.select(vim.list_extend({ LAST_ACTIVE }, state.list()), {
+  prompt.select(vim.list_extend({ LAST_ACTIVE }, state.list()), {
     prompt = "Conversation:",
     kind = "compaction.conversation",
     format_item = function(item)
@@ -27,9 +28,7 @@ function M.choose()
       return ("%s %4s  %s (%s)"):format(mark, text.percent(item), title, about)
     end,
   }, function(item)
-    if item then
-      state.choose(type(item) == "table" and item or nil)
-    end
+    state.choose(type(item) == "table" and item or nil)
   end)
 end
 
@@ -60,16 +59,14 @@ function M.phase(usage, phase)
       say.info(("The phase is %s."):format(result.phase))
     end)
   end
-  vim.ui.select(M.PHASES, {
+  prompt.select(M.PHASES, {
     prompt = "Phase:",
     kind = "compaction.phase",
     format_item = function(item)
       return (item == usage.phase and "• " or "  ") .. item
     end,
   }, function(choice)
-    if choice then
-      M.phase(usage, choice)
-    end
+    M.phase(usage, choice)
   end)
 end
 
@@ -85,11 +82,9 @@ end
 ---@param size? string
 function M.window(usage, size)
   if not size then
-    local prompt = ("Context window (now %s): "):format(text.number(usage.contextWindow))
-    return vim.ui.input({ prompt = prompt }, function(answer)
-      if answer and answer:find("%S") then
-        M.window(usage, vim.trim(answer))
-      end
+    local question = ("Context window (now %s): "):format(text.number(usage.contextWindow))
+    return prompt.input({ prompt = question }, function(answer)
+      M.window(usage, answer)
     end)
   end
   local count = tokens(size)
@@ -104,8 +99,8 @@ end
 ---@param usage compaction.Usage
 function M.delete(usage)
   local what = usage.followed and "its pins and summaries (the transcript stays)" or "its stored text"
-  local prompt = ("%s: delete %s?"):format(text.title(usage, 24), what)
-  vim.ui.select({ "Keep", "Delete" }, { prompt = prompt }, function(choice)
+  local question = ("%s: delete %s?"):format(text.title(usage, 24), what)
+  vim.ui.select({ "Keep", "Delete" }, { prompt = question }, function(choice)
     if choice == "Delete" then
       ask.about(usage, "conversation/delete", {}, function()
         say.info("Deleted.")

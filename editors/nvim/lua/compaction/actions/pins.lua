@@ -1,6 +1,7 @@
 -- Text that every summary keeps word for word.
 local ask = require("compaction.ask")
 local page = require("compaction.page")
+local prompt = require("compaction.prompt")
 local say = require("compaction.say")
 local text = require("compaction.text")
 
@@ -56,7 +57,7 @@ local function manage(usage, chosen)
   say.make_room()
   vim.ui.select({ "Show", "Unpin" }, { prompt = text.line(chosen.text, 70) }, function(action)
     if action == "Show" then
-      page.show({ name = "pin", text = chosen.text, heading = "Pin · q closes", target = usage })
+      page.show({ name = "pin", text = chosen.text, heading = "Pin", target = usage })
     elseif action == "Unpin" then
       ask.about(usage, "conversation/unpin", { id = chosen.id }, function()
         say.info("Unpinned.")
@@ -71,16 +72,14 @@ function M.pins(usage)
     if #result.pins == 0 then
       return say.info("Nothing is pinned. :Compaction pin adds text or the selection.")
     end
-    vim.ui.select(result.pins, {
+    prompt.select(result.pins, {
       prompt = "Pins:",
       kind = "compaction.pin",
       format_item = function(item)
         return text.line(item.text, 70)
       end,
     }, function(chosen)
-      if chosen then
-        manage(usage, chosen)
-      end
+      manage(usage, chosen)
     end)
   end)
 end

@@ -1,0 +1,21 @@
+-- The server's lines from Neovim's LSP log.
+local config = require("compaction.config")
+local page = require("compaction.page")
+local say = require("compaction.say")
+
+local M = {}
+
+function M.show()
+  local path = vim.lsp.log.get_filename()
+  local program = vim.fs.basename(config.options.cmd[1])
+  local lines = vim.tbl_filter(function(line)
+    return line:find(program, 1, true) ~= nil
+  end, vim.uv.fs_stat(path) and vim.fn.readfile(path, "", -5000) or {})
+  if #lines == 0 then
+    return say.info("compaction-ls has logged nothing.")
+  end
+  page.show({ name = "log", text = table.concat(lines, "\n"), heading = path })
+  vim.cmd("normal! G")
+end
+
+return M
