@@ -19,7 +19,7 @@ PATH=$tools/bin:$PATH
 
 if [ ! -x "$tools/bin/nvim" ] && command -v micromamba >/dev/null; then
   echo "nvim: installing Neovim and the linters into $tools"
-  micromamba create --yes --quiet --prefix "$tools" --channel conda-forge \
+  micromamba create --yes --quiet --prefix "$tools" --override-channels --channel conda-forge \
     nvim=0.12 stylua=2.5 selene=0.29 lua-language-server=3.17 || rm -rf "$tools"
 fi
 nvim=$(command -v "${NVIM_BIN:-nvim}")

@@ -30,7 +30,7 @@ local function check_conversations()
   end
   local list = state.list()
   if #list == 0 then
-    vim.health.info("None. An agent is found when it runs in this very folder.")
+    vim.health.info("None. An agent is found when it runs in this folder or below it.")
   end
   -- People paste this report into bug reports, so it has no titles.
   for _, usage in ipairs(list) do
