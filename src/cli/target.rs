@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use super::args::{Address, Subject, Target};
 use super::terminal;
 use crate::error::{Error, Kind, Result};
+use crate::json;
 use crate::transcript::Transcript;
 use crate::workspace::{Handle, Hub, Key, params, place};
-use crate::{json, tokens};
 
 /// Whether what a command does to a file is stored. A stored conversation keeps everything.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,7 +25,7 @@ impl Target {
         if self.address.conversation.is_some() {
             return Err(Error::invalid("--conversation", "give either a FILE or a stored conversation"));
         }
-        tokens::preload();
+
         let from_input = path == Path::new("-");
         let transcript = match from_input {
             true => Transcript::from_reader(std::io::stdin().lock(), self.address.format)?,

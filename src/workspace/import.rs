@@ -9,7 +9,7 @@ use super::results::Usage;
 use super::{Handle, Hub, Key, Live, blocking, params, place};
 use crate::conversation::{Entry, Lineage, Source};
 use crate::error::{Error, Kind, Result};
-use crate::tokens;
+
 use crate::transcript::Transcript;
 
 pub(super) fn session_name(source: Source, session: &str) -> String {
@@ -34,10 +34,7 @@ impl Hub {
     ) -> Result<Usage> {
         let path = resolve(&workspace, &params.path);
         let (follow, format) = (params.follow == Some(true), params.format);
-        let read = move || {
-            tokens::preload();
-            Transcript::open(&path, format)
-        };
+        let read = move || Transcript::open(&path, format);
         let hub = Arc::clone(&self);
         let take = move |live: &mut Live, transcript: Transcript| {
             if follow {

@@ -1,12 +1,16 @@
 //! Counting tokens with the o200k vocabulary.
 
+mod layout;
+mod merge;
+mod split;
+
 use crate::text;
 
 /// Merging one unbroken run takes memory in proportion to it, so long texts go in slices.
 const SLICE_BYTES: usize = 64 * 1024;
 
 pub fn count(mut text: &str) -> u64 {
-    let mut total = 0;
+    let (mut total, mut merger) = (0, merge::Merger::default());
     while !text.is_empty() {
         let mut slice = text::head(text, SLICE_BYTES);
         if slice.len() < text.len()
@@ -14,15 +18,13 @@ pub fn count(mut text: &str) -> u64 {
         {
             slice = &slice[..space];
         }
-        total += vocabulary().count(slice) as u64;
         text = &text[slice.len()..];
+        while !slice.is_empty() {
+            let (piece, rest) = slice.split_at(split::first_piece(slice));
+            (total, slice) = (total + merger.count(piece.as_bytes()), rest);
+        }
     }
     total
-}
-
-/// Loads the vocabulary on another thread, while the caller reads its input.
-pub fn preload() {
-    std::thread::spawn(vocabulary);
 }
 
 /// The longest start of `text` that fits `budget`.
@@ -43,10 +45,6 @@ pub fn head(text: &str, budget: u64) -> &str {
         }
     }
     text::head(text, fits)
-}
-
-fn vocabulary() -> &'static tiktoken::CoreBpe {
-    tiktoken::get_encoding("o200k_base").expect("the vocabulary is compiled in")
 }
 
 #[cfg(test)]
