@@ -46,6 +46,11 @@ pub fn typed<T: DeserializeOwned>(root: &str, value: Value) -> Result<T> {
     })
 }
 
+/// The `type` by which records and content blocks tell what they are, or "".
+pub fn kind(value: &Value) -> &str {
+    value["type"].as_str().unwrap_or_default()
+}
+
 /// Every string in `value`, in order.
 pub fn strings(value: &Value) -> Vec<&str> {
     match value {

@@ -7,6 +7,7 @@ mod cli;
 mod compaction;
 mod conversation;
 mod error;
+mod file;
 mod format;
 mod json;
 mod private;

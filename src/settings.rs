@@ -1,7 +1,7 @@
 //! The user's settings, and where they and our data live.
 
 use std::collections::BTreeMap;
-use std::io::{ErrorKind, Read};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,8 +11,8 @@ use serde_json::Value;
 
 use crate::error::{Error, Kind, Result};
 use crate::format::tools;
-use crate::json;
 use crate::provider::ProviderSettings;
+use crate::{file, json};
 
 const APP: &str = "compaction-ls";
 /// A day. It keeps deadlines far from the limits of the clock.
@@ -120,12 +120,10 @@ impl Settings {
 }
 
 fn read_config(path: &Path) -> Result<Value, String> {
-    let file = match std::fs::File::open(path) {
+    let text = match file::read_text(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Value::Null),
-        opened => opened.map_err(|error| error.to_string())?,
+        read => read.map_err(|error| error.to_string())?,
     };
-    let mut text = String::new();
-    encoding_rs_io::DecodeReaderBytes::new(file).read_to_string(&mut text).map_err(|error| error.to_string())?;
     let mut config: Value = toml::from_str(&text).map_err(|error| {
         // The parser's own message quotes the line, which may hold a key.
         let line = error.span().map_or(1, |span| crate::text::head(&text, span.start).matches('\n').count() + 1);
@@ -144,7 +142,7 @@ impl Places {
     /// Everything under `home`, or else in the platform's folders.
     pub fn find(home: Option<PathBuf>) -> Result<Self> {
         if let Some(home) = home.filter(|home| !home.as_os_str().is_empty()) {
-            let data = std::path::absolute(&home).unwrap_or(home);
+            let data = file::absolute(&home);
             return Ok(Self { config: data.join("config.toml"), data });
         }
         let platform = etcetera::base_strategy::choose_native_strategy().map_err(|_| {

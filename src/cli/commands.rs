@@ -1,6 +1,5 @@
 //! What each command does.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -14,10 +13,10 @@ use super::target::{self, Changes};
 use super::{render, terminal};
 use crate::conversation::{CompactionId, MessageId, Source};
 use crate::error::{Error, Kind, Result};
-use crate::json;
 use crate::settings::{Places, Settings};
 use crate::workspace::results::{Outcome, Verdict};
 use crate::workspace::{Control, Handle, Hub, params};
+use crate::{file, json};
 
 /// A result for programs, and the same for people.
 struct Printable {
@@ -104,7 +103,7 @@ async fn perform(command: Command, hub: &Arc<Hub>) -> Result<Option<Printable>> 
             both(&hub.memory(&target::workspace(workspace.as_deref().unwrap_or("."))?)?, render::memory)
         }
         Command::Import(Target { file, address }) => {
-            let path = target::absolute(&file.ok_or_else(|| Error::invalid("FILE", "name the file to import"))?);
+            let path = file::absolute(&file.ok_or_else(|| Error::invalid("FILE", "name the file to import"))?);
             let params = params::Import { path, follow: None, format: address.format };
             let usage = Arc::clone(hub).import(address.workspace()?, address.conversation, params).await?;
             usage.warnings.iter().for_each(|warning| terminal::complain("warning", warning));
@@ -177,7 +176,7 @@ async fn export(handle: &Arc<Handle>, out: Option<PathBuf>) -> Result<Option<Pri
     if out.as_deref() == Some(Path::new("-")) {
         return terminal::write(&handle.call(|live| live.export_bytes()).await?).map(|()| None);
     }
-    let path = out.as_deref().map(target::absolute);
+    let path = out.as_deref().map(file::absolute);
     Ok(both(&handle.call(|live| live.export(params::Export { path })).await?, render::exported))
 }
 
@@ -217,8 +216,5 @@ impl Destination {
 }
 
 fn read_text(path: &Path) -> Result<String> {
-    let mut text = String::new();
-    let read = std::fs::File::open(path)
-        .and_then(|file| encoding_rs_io::DecodeReaderBytes::new(file).read_to_string(&mut text));
-    read.map(|_| text).map_err(|error| Kind::Unreadable.error(format!("Cannot read {}: {error}.", path.display())))
+    file::read_text(path).map_err(|error| Kind::Unreadable.error(format!("Cannot read {}: {error}.", path.display())))
 }

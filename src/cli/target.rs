@@ -10,7 +10,7 @@ use super::terminal;
 use crate::error::{Error, Kind, Result};
 use crate::json;
 use crate::transcript::Transcript;
-use crate::workspace::{Handle, Hub, Key, params, place};
+use crate::workspace::{DEFAULT_CONVERSATION, Handle, Hub, Key, params, place};
 
 /// Whether what a command does to a file is stored. A stored conversation keeps everything.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,7 +29,7 @@ impl Target {
         let from_input = path == Path::new("-");
         let transcript = match from_input {
             true => Transcript::from_reader(std::io::stdin().lock(), self.address.format)?,
-            false => Transcript::open(&absolute(path), self.address.format)?,
+            false => Transcript::open(path, self.address.format)?,
         };
         transcript.warnings().iter().for_each(|warning| terminal::complain("warning", warning));
         hub.open_file(transcript, self.address.workspace()?, changes == Changes::Forgotten || from_input).await
@@ -42,7 +42,7 @@ impl Address {
     }
 
     fn stored_key(&self, hub: &Hub) -> Result<Key> {
-        let name = self.conversation.clone().unwrap_or_else(|| "default".to_owned());
+        let name = self.conversation.clone().unwrap_or_else(|| DEFAULT_CONVERSATION.to_owned());
         let (wanted, holding) = (self.workspace()?, hub.workspaces_with(&name)?);
         match &holding[..] {
             _ if holding.contains(&wanted) => Ok(Key { workspace: wanted, name }),
@@ -95,8 +95,4 @@ pub fn workspace(given: &str) -> Result<String> {
     } else {
         Ok(place::from_path(Path::new(given)))
     }
-}
-
-pub fn absolute(path: &Path) -> std::path::PathBuf {
-    std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
 }

@@ -10,3 +10,8 @@ pub mod policy;
 pub mod secrets;
 pub mod sections;
 pub mod window;
+
+use std::sync::Arc;
+
+/// Told what a compaction is doing, in a few words.
+pub type Progress = Arc<dyn Fn(String) + Send + Sync>;

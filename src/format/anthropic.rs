@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Call, Format, Problem, Role, View, content};
+use super::{Call, Format, Problem, Role, View, content, openai};
+use crate::json;
 
 const FORMAT: Format = Format::Anthropic;
 
@@ -13,7 +14,7 @@ pub fn is_own(message: &Value) -> bool {
 }
 
 pub fn view(message: &Value) -> Result<View, Problem> {
-    if message["role"] == "tool" || message["tool_calls"].is_array() {
+    if openai::uses_tools(message) {
         return Err(content::foreign(FORMAT, Format::Openai));
     }
     let mut view = View::of(content::role(message, FORMAT)?);
@@ -29,7 +30,7 @@ pub fn view(message: &Value) -> Result<View, Problem> {
 }
 
 fn tool_block(view: &mut View, block: &Value) -> Result<bool, Problem> {
-    match content::kind(block) {
+    match json::kind(block) {
         "tool_use" => view.calls.push(Call {
             id: content::string(block, "id")?,
             name: content::string(block, "name")?,
@@ -46,7 +47,7 @@ fn tool_block(view: &mut View, block: &Value) -> Result<bool, Problem> {
 
 pub fn clear_result(message: &mut Value, index: usize, placeholder: &str) {
     let blocks = message["content"].as_array_mut().into_iter().flatten();
-    if let Some(result) = blocks.filter(|block| content::kind(block) == "tool_result").nth(index) {
+    if let Some(result) = blocks.filter(|block| json::kind(block) == "tool_result").nth(index) {
         result["content"] = placeholder.into();
     }
 }

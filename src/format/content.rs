@@ -4,16 +4,12 @@ use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{Format, Problem, Role, ToolResult, View, image, injected};
-use crate::json;
+use crate::json::{self, kind};
 
 /// A stand-in for a PDF or a sound, whose real cost only the provider's report shows.
 const FILE_TOKENS: u64 = 1_500;
 /// A longer string without a space is encoded data, not text.
 const LONGEST_WORD: usize = 1_000;
-
-pub fn kind(block: &Value) -> &str {
-    block["type"].as_str().unwrap_or_default()
-}
 
 pub fn blocks(message: &Value) -> &[Value] {
     message["content"].as_array().map_or(&[], Vec::as_slice)

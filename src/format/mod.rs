@@ -128,6 +128,19 @@ impl Format {
         }
     }
 
+    /// The definition of a tool whose arguments follow the JSON Schema `schema`.
+    pub fn tool(self, name: &str, description: &str, schema: &Value) -> Value {
+        let function = json!({"name": name, "description": description, "parameters": schema});
+        match self {
+            Self::Openai => json!({"type": "function", "function": function}),
+            Self::Anthropic => json!({"name": name, "description": description, "input_schema": schema}),
+            Self::Responses => {
+                json!({"type": "function", "name": name, "description": description, "parameters": schema, "strict": false})
+            }
+            Self::Pi => function,
+        }
+    }
+
     /// Replaces the content of the message's `index`th result.
     pub fn clear_result(self, message: &mut Value, index: usize, placeholder: &str) {
         match self {

@@ -7,7 +7,12 @@ use super::{Call, Format, Problem, Role, View, content};
 const FORMAT: Format = Format::Openai;
 
 pub fn is_own(message: &Value) -> bool {
-    message["role"] == "tool" || message["tool_calls"].is_array() || content::has_block(message, &["image_url"])
+    uses_tools(message) || content::has_block(message, &["image_url"])
+}
+
+/// A call or a result, which another format would take for plain text.
+pub fn uses_tools(message: &Value) -> bool {
+    message["role"] == "tool" || message["tool_calls"].is_array()
 }
 
 pub fn view(message: &Value) -> Result<View, Problem> {

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Call, Format, Problem, Report, Role, View, content};
+use super::{Call, Format, Problem, Report, Role, View, content, openai};
+use crate::json;
 
 const FORMAT: Format = Format::Pi;
 
@@ -14,7 +15,7 @@ pub fn is_own(message: &Value) -> bool {
 }
 
 pub fn view(message: &Value) -> Result<View, Problem> {
-    if message["role"] == "tool" || message["tool_calls"].is_array() {
+    if openai::uses_tools(message) {
         return Err(content::foreign(FORMAT, Format::Openai));
     }
     let mut view = View::of(Role::User);
@@ -52,7 +53,7 @@ pub fn view(message: &Value) -> Result<View, Problem> {
 fn reply(message: &Value) -> Result<View, Problem> {
     let mut view = View::of(Role::Assistant);
     content::read(&mut view, &message["content"], FORMAT, |view, block| {
-        let is_call = content::kind(block) == "toolCall";
+        let is_call = json::kind(block) == "toolCall";
         if is_call {
             view.calls.push(Call {
                 id: content::string(block, "id")?,

@@ -2,14 +2,15 @@
 
 use serde_json::Value;
 
-use super::{Call, Format, Problem, Role, View, content};
+use super::{Call, Format, Problem, Role, View, content, openai};
+use crate::json;
 
 const FORMAT: Format = Format::Responses;
 /// Encrypted reasoning is base64 of about four bytes a token, in an envelope of fixed size.
 const ENVELOPE_BYTES: usize = 650;
 
 pub fn is_own(item: &Value) -> bool {
-    let kind = content::kind(item);
+    let kind = json::kind(item);
     kind == "reasoning"
         || kind.ends_with("_call")
         || kind.ends_with("_call_output")
@@ -18,9 +19,9 @@ pub fn is_own(item: &Value) -> bool {
 
 pub fn view(item: &Value) -> Result<View, Problem> {
     let mut view = View::of(Role::Assistant);
-    match content::kind(item) {
+    match json::kind(item) {
         "" | "message" => {
-            if item["role"] == "tool" || item["tool_calls"].is_array() {
+            if openai::uses_tools(item) {
                 return Err(content::foreign(FORMAT, Format::Openai));
             }
             view.role = content::role(item, FORMAT)?;

@@ -13,9 +13,7 @@ use super::cancellation::{self, abandonable};
 use super::{Server, rpc_error};
 use crate::error::{Error, Result};
 use crate::json;
-use crate::workspace::{Handle, Key, Live, place};
-
-const DEFAULT_CONVERSATION: &str = "default";
+use crate::workspace::{DEFAULT_CONVERSATION, Handle, Key, Live, place};
 
 pub type Method = (&'static str, Handler);
 pub type Handler = fn(Call) -> Result<Reply>;

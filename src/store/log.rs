@@ -1,6 +1,7 @@
 //! The queries, inside one transaction.
 
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rusqlite::{Connection, OptionalExtension, params};
@@ -138,6 +139,17 @@ impl Log<'_> {
             .prepare_cached("SELECT sequence, reopens FROM entries WHERE conversation = ? AND reopens NOTNULL")?;
         let rows = query.query_map([row.0], |row| Ok((row.get(0)?, row.get::<_, i64>(1)? as usize)))?;
         Ok(rows.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// The file that the conversation followed last.
+    pub fn followed(&self, row: Row) -> Result<Option<PathBuf>> {
+        let mut query = self.0.prepare_cached(
+            r#"SELECT entry FROM entries WHERE conversation = ? AND entry GLOB '{"followed":*' ORDER BY sequence DESC"#,
+        )?;
+        match query.query([row.0])?.next()?.map(|row| parsed(row, 0)).transpose()? {
+            Some(Entry::Followed { path }) => Ok(Some(path)),
+            _ => Ok(None),
+        }
     }
 
     pub fn original(&self, row: Row, format: Format, id: MessageId) -> Result<Option<Original>> {

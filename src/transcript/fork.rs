@@ -13,7 +13,7 @@ use super::{Transcript, claude, codex, folders, pi};
 use crate::conversation::{MessageId, Original, Source};
 use crate::error::{Error, Kind, Result};
 use crate::format::{Format, Role};
-use crate::private;
+use crate::{file, private};
 
 pub struct ForkMessage {
     pub original: Original,
@@ -105,17 +105,17 @@ pub fn render_fork(fork: &Fork, parent: Option<&Transcript>) -> Result<Vec<u8>> 
     }))
 }
 
-/// Writes the fork to `path`, or else to where its agent looks for sessions.
-pub fn write_fork(fork: &Fork, parent: Option<&Transcript>, path: Option<&Path>) -> Result<Written> {
+/// Writes the rendered fork to `path`, or else to where its agent looks for sessions.
+pub fn write_fork(fork: &Fork, bytes: &[u8], parent: Option<&Transcript>, path: Option<&Path>) -> Result<Written> {
     let cwd = (fork.source != Source::Client).then(|| working_folder(fork)).transpose()?;
     let at_home = path.is_none();
     let path = match (path, &cwd) {
-        (Some(path), _) => std::path::absolute(path).map_err(|error| Error::invalid("path", error))?,
+        (Some(path), _) => file::absolute(path),
         (None, Some(cwd)) => folders::new_path(fork, cwd, parent.and_then(Transcript::path))
             .ok_or_else(|| Error::invalid("path", "needed, since the home folder is unknown"))?,
         (None, None) => return Err(Error::invalid("path", "needed, since this conversation is no agent's")),
     };
-    create(&path, &render_fork(fork, parent)?).map_err(|error| match error.kind() {
+    create(&path, bytes).map_err(|error| match error.kind() {
         io::ErrorKind::AlreadyExists => {
             Error::invalid("path", format!("{} already exists, and is never overwritten", path.display()))
         }

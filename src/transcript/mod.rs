@@ -48,7 +48,7 @@ pub struct Transcript {
 
 impl Transcript {
     pub fn open(path: &Path, format: Option<Format>) -> Result<Self> {
-        Self::read(Input::File(std::path::absolute(path).unwrap_or_else(|_| path.to_owned())), format)
+        Self::read(Input::File(crate::file::absolute(path)), format)
     }
 
     pub fn from_reader(input: impl Read, format: Option<Format>) -> Result<Self> {

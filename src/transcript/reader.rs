@@ -7,10 +7,11 @@ use serde_json::Value;
 
 use super::lines::LineKey;
 use super::list::{List, Shape};
-use super::record::{Session, kind};
+use super::record::Session;
 use super::{claude, codex, pi};
 use crate::conversation::{Source, Thread};
 use crate::format::Format;
+use crate::json::kind;
 use crate::text::counted;
 
 pub const NO_CONVERSATION: &str = "holds no conversation; expected a transcript of pi, Claude Code or Codex, \

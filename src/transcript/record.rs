@@ -47,10 +47,6 @@ impl Numbering {
     }
 }
 
-pub fn kind(record: &Value) -> &str {
-    record["type"].as_str().unwrap_or_default()
-}
-
 pub fn text(value: &Value) -> Option<String> {
     value.as_str().map(str::to_owned)
 }

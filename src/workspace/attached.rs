@@ -38,8 +38,8 @@ impl Attached {
             shelf::keep(&mut self.texts, batch.originals);
             batch.entries.into_iter().for_each(|entry| state.apply(entry));
             if replica.lineage.has_grown(&thread) {
-                let modified = transcript.path().and_then(|path| path.metadata().ok()?.modified().ok());
-                self.active_us = super::micros(modified.unwrap_or_else(SystemTime::now));
+                let modified = transcript.path().and_then(super::modified_us);
+                self.active_us = modified.unwrap_or_else(|| super::micros(SystemTime::now()));
             }
         }
         let actual = replica.overlay.iter().any(Entry::changes_context).then(|| state.clone());

@@ -14,6 +14,7 @@ use crate::conversation::{Batch, Entry, MessageId, RECALL_HEADING, Source};
 use crate::error::{Kind, Result};
 use crate::format::Role;
 use crate::private;
+use crate::store::Row;
 use crate::transcript::{self, Fork, ForkMessage, Transcript, Written};
 
 impl Live {
@@ -24,24 +25,26 @@ impl Live {
             None if fork.source == Source::Client => Some(self.export_path(&fork)?),
             None => None,
         };
-        let write = |live: &Self| transcript::write_fork(&fork, live.transcript(), path.as_deref());
-        let Written { path, resume_command, cwd } = if fork.source == Source::Client {
-            write(self)?
-        } else {
-            self.with_past(&fork, |live| write(live).map(|written| (Some(written.path.clone()), written)))?
-        };
-        Ok(Exported { path, resume_command, cwd })
+        let bytes = transcript::render_fork(&fork, self.transcript())?;
+        let past = self.store_past(&fork, &bytes)?;
+        let written = transcript::write_fork(&fork, &bytes, self.transcript(), path.as_deref());
+        if let Some((row, length)) = past {
+            let now = super::micros(SystemTime::now());
+            self.hub.store.write(|log| match &written {
+                Ok(Written { path, .. }) => {
+                    log.append(row, length, now, &Entry::Followed { path: path.clone() }.into())
+                }
+                Err(_) => log.delete(row),
+            })?;
+        }
+        written.map(|Written { path, resume_command, cwd }| Exported { path, resume_command, cwd })
     }
 
     /// The bytes that an export would write.
     pub fn export_bytes(&mut self) -> Result<Vec<u8>> {
         let fork = self.fork()?;
-        let render = |live: &Self| transcript::render_fork(&fork, live.transcript());
-        if fork.source == Source::Client {
-            render(self)
-        } else {
-            self.with_past(&fork, |live| Ok((None, render(live)?)))
-        }
+        let bytes = transcript::render_fork(&fork, self.transcript())?;
+        self.store_past(&fork, &bytes).map(|_| bytes)
     }
 
     fn export_path(&self, fork: &Fork) -> Result<PathBuf> {
@@ -109,28 +112,24 @@ impl Live {
         )
     }
 
-    /// Stores the fork's past before `write` makes its file, which a follower may see at once.
-    fn with_past<T>(&self, fork: &Fork, write: impl FnOnce(&Self) -> Result<(Option<PathBuf>, T)>) -> Result<T> {
+    /// Comes before the file is made, which a follower may see at once. Returns the past's row and its
+    /// number of entries. A plain list gets none.
+    fn store_past(&self, fork: &Fork, bytes: &[u8]) -> Result<Option<(Row, i64)>> {
+        if fork.source == Source::Client {
+            return Ok(None);
+        }
         let key =
             Key { workspace: self.replica.key.workspace.clone(), name: session_name(fork.source, &fork.session_id) };
         let mut past = self.past()?;
         // The file's path is not known yet; a follower attaches by the session's id.
         past.entries
-            .extend([Entry::Forked { written: self.written_ids(fork)? }, Entry::Followed { path: PathBuf::new() }]);
-        let (store, now) = (&self.hub.store, super::micros(SystemTime::now()));
-        let row = store.write(|log| {
+            .extend([Entry::Forked { written: written_ids(fork, bytes)? }, Entry::Followed { path: PathBuf::new() }]);
+        self.hub.store.write(|log| {
             let row = log.create(&key)?;
             self.replica.row.map(|parent| log.copy_messages(parent, row)).transpose()?;
-            log.append(row, 0, now, &past).map(|()| row)
-        })?;
-        match write(self) {
-            Ok((None, result)) => Ok(result),
-            Ok((Some(path), result)) => {
-                store.write(|log| log.append(row, past.entries.len() as i64, now, &Entry::Followed { path }.into()))?;
-                Ok(result)
-            }
-            Err(error) => store.write(|log| log.delete(row)).and(Err(error)),
-        }
+            log.append(row, 0, super::micros(SystemTime::now()), &past)?;
+            Ok(Some((row, past.entries.len() as i64)))
+        })
     }
 
     /// The whole log as if the file's messages had been appended to it, with those messages.
@@ -146,20 +145,20 @@ impl Live {
         past.entries.retain(|entry| !matches!(entry, Entry::Previewed(_)));
         Ok(past)
     }
+}
 
-    /// For each message of the fork's file, the id that it has here.
-    fn written_ids(&self, fork: &Fork) -> Result<Vec<Option<MessageId>>> {
-        let mut ours: FxHashMap<u64, VecDeque<MessageId>> = FxHashMap::default();
-        for ForkMessage { original, .. } in fork.system.iter().chain(&fork.messages) {
-            ours.entry(original.message.fingerprint().shape).or_default().push_back(original.id);
-        }
-        let thread = Transcript::from_reader(&transcript::render_fork(fork, self.transcript())?[..], None)?.thread();
-        let mut written = vec![None; thread.last_id.0 as usize];
-        for original in thread.originals() {
-            if let Some(place) = written.get_mut((original.id.0 as usize).wrapping_sub(1)) {
-                *place = ours.get_mut(&original.message.fingerprint().shape).and_then(VecDeque::pop_front);
-            }
-        }
-        Ok(written)
+/// For each message of the fork's file, the id that it has here.
+fn written_ids(fork: &Fork, bytes: &[u8]) -> Result<Vec<Option<MessageId>>> {
+    let mut ours: FxHashMap<u64, VecDeque<MessageId>> = FxHashMap::default();
+    for ForkMessage { original, .. } in fork.system.iter().chain(&fork.messages) {
+        ours.entry(original.message.fingerprint().shape).or_default().push_back(original.id);
     }
+    let thread = Transcript::from_reader(bytes, None)?.thread();
+    let mut written = vec![None; thread.last_id.0 as usize];
+    for original in thread.originals() {
+        if let Some(place) = written.get_mut((original.id.0 as usize).wrapping_sub(1)) {
+            *place = ours.get_mut(&original.message.fingerprint().shape).and_then(VecDeque::pop_front);
+        }
+    }
+    Ok(written)
 }

@@ -20,7 +20,7 @@ const SETTLE: Duration = Duration::from_millis(25);
 
 #[derive(Default)]
 pub(super) struct Watches {
-    /// Dropping the sender ends the workspace's thread, and with it the watching.
+    /// Sending `None` ends the workspace's thread, and with it the watching.
     workspaces: FxHashMap<String, Sender<Option<PathBuf>>>,
     files: FxHashMap<Key, RecommendedWatcher>,
 }
@@ -82,7 +82,6 @@ struct Follower {
 }
 
 impl Follower {
-    /// `None` on the channel ends it.
     fn run(mut self, folder: &Path, changed: Sender<Option<PathBuf>>, changes: &Receiver<Option<PathBuf>>) {
         let _watcher: Watcher = match transcript::watch(folder, move |path| _ = changed.send(Some(path))) {
             Ok(watcher) => watcher,

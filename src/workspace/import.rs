@@ -10,6 +10,7 @@ use super::{Handle, Hub, Key, Live, blocking, params, place};
 use crate::conversation::{Entry, Lineage, Source};
 use crate::error::{Error, Kind, Result};
 
+use crate::file;
 use crate::transcript::Transcript;
 
 pub(super) fn session_name(source: Source, session: &str) -> String {
@@ -83,8 +84,7 @@ impl Hub {
 /// A relative path starts from the workspace, since the client cannot know our working folder.
 pub(super) fn resolve(workspace: &str, path: &Path) -> std::path::PathBuf {
     let from_uri = path.to_str().and_then(place::to_path);
-    let path = from_uri.unwrap_or_else(|| place::to_path(workspace).unwrap_or_default().join(path));
-    std::path::absolute(&path).unwrap_or(path)
+    file::absolute(&from_uri.unwrap_or_else(|| place::to_path(workspace).unwrap_or_default().join(path)))
 }
 
 fn copy_name(transcript: &Transcript) -> String {
@@ -122,8 +122,8 @@ impl Live {
 
     fn copy_in(&mut self, transcript: &Transcript) -> Result<Usage> {
         let thread = transcript.thread();
-        // A first plan counts the messages, so that other processes need not wait for that.
-        self.conversation().plan_thread(&thread, &Lineage::default());
+        // Counted here, so that other processes need not wait for it.
+        thread.originals().for_each(|original| _ = original.message.cost());
         self.write(|live| match live.conversation().format {
             _ if live.file.is_some() => {
                 Err(Kind::ReadOnly.error("This conversation follows a file. Import under another name."))

@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, SystemTime};
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::results::{Conversations, Usage};
 use super::{Hub, Key, Live, blocking};
 use crate::error::Result;
@@ -17,17 +19,17 @@ impl Hub {
         let answers: Vec<_> = open.iter().map(|handle| handle.call(|live| Ok(live.listed()))).collect();
         let mut rows: Vec<(i64, Usage)> = futures::future::try_join_all(answers).await?.into_iter().flatten().collect();
         blocking(move || {
-            for listed in self.stored(workspace.as_deref())? {
-                if !open.iter().any(|handle| handle.key == listed.key) {
-                    rows.extend(self.glance_at(&listed.key)?);
+            let open: FxHashSet<&Key> = open.iter().map(|handle| &handle.key).collect();
+            let mut sizes = FxHashMap::default();
+            for Listed { key, bytes, .. } in self.stored(workspace.as_deref())? {
+                if !open.contains(&key) {
+                    rows.extend(self.glance_at(&key)?);
                 }
-                if let Some((_, usage)) = rows.iter_mut().rfind(|(_, usage)| usage.key == listed.key) {
-                    usage.stored_bytes = Some(listed.bytes);
-                }
+                sizes.insert(key, bytes);
             }
             rows.sort_by_key(|(active_us, _)| Reverse(*active_us));
-            let sized = |(_, usage): (i64, Usage)| Usage { stored_bytes: usage.stored_bytes.or(Some(0)), ..usage };
-            Ok(Conversations { conversations: rows.into_iter().map(sized).collect() })
+            let sized = |usage: Usage| Usage { stored_bytes: Some(sizes.remove(&usage.key).unwrap_or(0)), ..usage };
+            Ok(Conversations { conversations: rows.into_iter().map(|(_, usage)| usage).map(sized).collect() })
         })
         .await
     }
@@ -56,7 +58,7 @@ impl Hub {
         old.retain(|listed| listed.written_us <= limit && self.file_changed_us(&listed.key) <= limit);
         if !dry_run && !old.is_empty() {
             self.store.write(|log| {
-                let untouched: Vec<Key> =
+                let untouched: FxHashSet<Key> =
                     log.list(workspace)?.into_iter().filter(|now| now.written_us <= limit).map(|now| now.key).collect();
                 old.retain(|listed| untouched.contains(&listed.key));
                 old.iter().try_for_each(|listed| log.find(&listed.key)?.map_or(Ok(()), |row| log.delete(row)))
@@ -68,9 +70,8 @@ impl Hub {
 
     /// A fork's past is written once, but is in use for as long as its file grows.
     fn file_changed_us(&self, key: &Key) -> i64 {
-        let mut replica = super::replica::Replica::new(key.clone());
-        let path = self.store.read(|log| replica.catch_up(log)).ok().and(replica.followed);
-        path.and_then(|path| path.metadata().ok()?.modified().ok()).map_or(0, super::micros)
+        let followed = self.store.read(|log| log.find(key)?.map_or(Ok(None), |row| log.followed(row)));
+        followed.ok().flatten().flatten().as_deref().and_then(super::modified_us).unwrap_or(0)
     }
 }
 

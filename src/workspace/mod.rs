@@ -28,6 +28,7 @@ mod undo;
 mod usage;
 mod workflow;
 
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -41,11 +42,13 @@ pub use handle::Handle;
 pub use live::Live;
 pub use reading::EditorModels;
 use results::Event;
-pub use run::{Control, Progress};
+pub use run::Control;
 
 use crate::settings::{Places, Settings};
 pub use crate::store::Key;
 use crate::store::Store;
+
+pub const DEFAULT_CONVERSATION: &str = "default";
 
 pub struct Hub {
     store: Arc<Store>,
@@ -122,6 +125,10 @@ impl Hub {
 
 fn micros(time: SystemTime) -> i64 {
     time.duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_micros() as i64)
+}
+
+fn modified_us(path: &Path) -> Option<i64> {
+    path.metadata().and_then(|metadata| metadata.modified()).ok().map(micros)
 }
 
 fn now_ms() -> i64 {

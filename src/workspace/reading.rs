@@ -7,10 +7,10 @@ use tokio::time::{Instant, timeout_at};
 
 use super::prefire::FirstPass;
 use super::snapshot::Snapshot;
-use super::{Hub, Live, Progress, blocking};
+use super::{Hub, Live, blocking};
 use crate::compaction::model::{Brief, History, Model, Writer, fit};
 use crate::compaction::sections::Sections;
-use crate::compaction::window;
+use crate::compaction::{Progress, window};
 use crate::error::{Error, Result};
 use crate::provider::{Api, HttpModel, ProviderSettings};
 

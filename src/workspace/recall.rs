@@ -10,7 +10,7 @@ use super::{Handle, Live, blocking, params};
 use crate::compaction::notes;
 use crate::conversation::{CompactionId, Entry, MessageId, Origin, Original};
 use crate::error::{Error, Kind, Result};
-use crate::format::{Format, Role};
+use crate::format::Role;
 use crate::search::Search;
 use crate::{text, tokens};
 
@@ -80,12 +80,9 @@ impl Live {
     }
 
     pub fn recall_tool(&mut self, params: params::RecallTool) -> Result<Tool> {
-        let (name, description) = (
-            "recall",
-            "Reads earlier messages of this conversation that were summarised or cleared. Give `id` (such as m41, from a \
+        let description = "Reads earlier messages of this conversation that were summarised or cleared. Give `id` (such as m41, from a \
              summary or a [Compacted] result) for one message in full, or `query` to search them all. Use it before you guess \
-             at earlier details or repeat slow work.",
-        );
+             at earlier details or repeat slow work.";
         let schema = json!({
             "type": "object",
             "properties": {
@@ -96,17 +93,8 @@ impl Live {
                 "limit": {"type": "integer", "description": "With query: the most hits."},
             },
         });
-        let tool = match params.format.or(self.conversation().format).unwrap_or_default() {
-            Format::Openai => {
-                json!({"type": "function", "function": {"name": name, "description": description, "parameters": schema}})
-            }
-            Format::Anthropic => json!({"name": name, "description": description, "input_schema": schema}),
-            Format::Responses => {
-                json!({"type": "function", "name": name, "description": description, "parameters": schema, "strict": false})
-            }
-            Format::Pi => json!({"name": name, "description": description, "parameters": schema}),
-        };
-        Ok(Tool { tool })
+        let format = params.format.or(self.conversation().format).unwrap_or_default();
+        Ok(Tool { tool: format.tool("recall", description, &schema) })
     }
 }
 

@@ -11,13 +11,10 @@ use super::results::{Outcome, State, Verdict, Work};
 use super::snapshot::Snapshot;
 use super::summarise::{self, Draft};
 use super::{Handle, Live, params};
-use crate::compaction::frame;
+use crate::compaction::{Progress, frame};
 use crate::conversation::Trigger;
 use crate::error::{Error, Kind, Result};
 use crate::store::{CompactionLock, Row};
-
-/// Told what a compaction is doing, in a few words.
-pub type Progress = Arc<dyn Fn(String) + Send + Sync>;
 
 /// The caller's hold on a compaction.
 #[derive(Clone)]

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::reading::Reading;
 use super::snapshot::Snapshot;
-use super::{Hub, Progress, blocking, memory};
+use super::{Hub, blocking, memory};
 use crate::compaction::sections::Sections;
-use crate::compaction::{builtin, model};
+use crate::compaction::{Progress, builtin, model};
 use crate::conversation::Summariser;
 use crate::error::{Error, Result};
 

@@ -8,7 +8,7 @@ use super::outcome::{self, Outcome};
 use super::page::Page;
 use super::shell::{Effect, Touch};
 use super::standing::Standing;
-use super::{excerpt, pasted, setting};
+use super::{excerpt, pasted, paths, setting};
 use crate::compaction::secrets;
 use crate::conversation::Phase;
 use crate::text::{self, counted};
@@ -114,8 +114,7 @@ fn write_proposal(digest: &Digest, turn: usize, page: &mut Page) {
 }
 
 fn write_changes(actions: &[Action], page: &mut Page) {
-    let changed =
-        joined(actions.iter().rev().flat_map(Action::changes).map(|path| path.rsplit('/').next().unwrap_or(path)));
+    let changed = joined(actions.iter().rev().flat_map(Action::changes).map(paths::file_name));
     let since_change = actions.iter().rposition(Action::changes_code).map(|last| &actions[last..]);
     let check = since_change.map(|actions| actions.iter().rfind(|action| action.effect() == Some(Effect::Checks)));
     let checked = match check.map(|check| check.map(|check| (check.outcome, check.result_id))) {

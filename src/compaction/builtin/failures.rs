@@ -4,10 +4,10 @@ use indexmap::IndexSet;
 
 use super::action::Action;
 use super::digest::Digest;
-use super::excerpt;
 use super::outcome::{self, Outcome};
 use super::page::Page;
 use super::shell::Effect;
+use super::{excerpt, paths};
 use crate::format::tools::Purpose;
 use crate::text::counted;
 
@@ -133,8 +133,7 @@ impl Failure {
     fn remedy(&self, digest: &Digest, end: usize) -> String {
         let from = if matches!(self.state, State::Fixed(_)) { self.first } else { self.last };
         let changed: IndexSet<&str> = digest.all_actions[from..end].iter().flat_map(Action::changes).collect();
-        let changed: Vec<&str> =
-            changed.into_iter().map(|path| path.rsplit('/').next().unwrap_or(path)).take(4).collect();
+        let changed: Vec<&str> = changed.into_iter().map(paths::file_name).take(4).collect();
         let edits = if changed.is_empty() {
             String::new()
         } else {

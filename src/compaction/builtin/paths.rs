@@ -37,6 +37,10 @@ pub fn relative(path: &str, root: &str) -> String {
         .to_owned()
 }
 
+pub fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
 /// `path` as a command that runs in `folder` means it.
 pub fn within(folder: &str, path: &str) -> String {
     if path.starts_with(['/', '~']) {

@@ -132,7 +132,7 @@ fn touched(words: &[String]) -> Vec<(String, Touch)> {
     if let [program, .., source, target] = own
         && matches!(program.as_str(), "cp" | "mv")
     {
-        let name = source.rsplit('/').next().unwrap_or(source);
+        let name = super::paths::file_name(source);
         let target = if is_path(target) { target.clone() } else { format!("{}/{name}", target.trim_end_matches('/')) };
         let moved = (program == "mv").then(|| (source.clone(), Touch::Deleted));
         return moved.into_iter().chain([(target, Touch::Written)]).filter(|(path, _)| is_path(path)).collect();

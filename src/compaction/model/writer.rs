@@ -1,6 +1,5 @@
 //! Gets a usable answer out of a model: in pieces where the history is long, and with retries.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
@@ -8,6 +7,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use super::history::labelled;
 use super::{Brief, Failure, History, Model, Request, fit, prompt, rejection, reply};
+use crate::compaction::Progress;
 use crate::compaction::sections::Sections;
 use crate::error::{Error, Kind, Result};
 use crate::{text, tokens};
@@ -29,7 +29,7 @@ pub struct Writer {
     window: u64,
     output_limit: u64,
     thinking_tokens: u64,
-    progress: Arc<dyn Fn(String) + Send + Sync>,
+    progress: Progress,
 }
 
 /// One request's worth of a task.
@@ -51,7 +51,7 @@ struct Position {
 }
 
 impl Writer {
-    pub fn new(model: Box<dyn Model>, window: u64, progress: Arc<dyn Fn(String) + Send + Sync>) -> Self {
+    pub fn new(model: Box<dyn Model>, window: u64, progress: Progress) -> Self {
         Self { model, window, output_limit: u64::MAX, thinking_tokens: THINKING_TOKENS, progress }
     }
 

@@ -4,6 +4,7 @@ use serde_json::Value;
 use super::turns::{Turns, blocks, call_id};
 use crate::conversation::{MessageId, Origin, Source, Step, Thread};
 use crate::format::{Format, Problem};
+use crate::json;
 use crate::transcript::lines::LineKey;
 use crate::transcript::record::{self, Session, take};
 
@@ -33,7 +34,7 @@ pub struct Chain {
 
 impl Chain {
     pub fn record(&mut self, mut record: Value, key: LineKey, session: &mut Session) -> Result<(), Problem> {
-        let is_link = record["uuid"].is_string() || matches!(record::kind(&record), "user" | "assistant");
+        let is_link = record["uuid"].is_string() || matches!(json::kind(&record), "user" | "assistant");
         if !is_link || record["isSidechain"] == true {
             return Ok(());
         }
@@ -70,7 +71,7 @@ impl Chain {
 
     fn entry(&mut self, record: &mut Value, key: LineKey) -> Result<Entry, Problem> {
         let time = record::time(record);
-        let (content, origin) = match (record::kind(record), record["subtype"].as_str()) {
+        let (content, origin) = match (json::kind(record), record["subtype"].as_str()) {
             ("assistant", _) if record["isApiErrorMessage"] == true || is_empty(&record["message"]["content"]) => {
                 return Ok(Entry::Link);
             }
@@ -171,7 +172,7 @@ fn origin(record: &Value) -> Origin {
 fn attachment(record: &mut Value) -> (Value, Origin) {
     let mut attachment = take(record, "attachment");
     let typed = attachment["commandMode"].as_str().is_none_or(|mode| mode == "prompt");
-    if record::kind(&attachment) == "queued_command" && typed && origin(&attachment) == Origin::Author {
+    if json::kind(&attachment) == "queued_command" && typed && origin(&attachment) == Origin::Author {
         return (take(&mut attachment, "prompt"), Origin::Author);
     }
     let rendered = record["rendered"].as_array_mut().into_iter().flatten();

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::conversation::{MessageId, Origin, Original};
 use crate::format::{Format, Message, Problem, Report};
+use crate::json;
 use crate::transcript::lines::LineKey;
 use crate::transcript::record::{self, Numbering, take};
 
@@ -160,7 +161,7 @@ impl Turns {
 
 /// The call that a block answers.
 pub fn call_id(block: &Value) -> Option<&str> {
-    block["tool_use_id"].as_str().filter(|_| record::kind(block) == "tool_result")
+    block["tool_use_id"].as_str().filter(|_| json::kind(block) == "tool_result")
 }
 
 pub fn blocks(content: Value) -> Vec<Value> {

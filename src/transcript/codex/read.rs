@@ -9,6 +9,7 @@ use super::briefing::Briefing;
 use super::{INHERITED, base};
 use crate::conversation::{Origin, Original, Source, Step, Thread};
 use crate::format::{Format, Message, Problem, Report, Role, View};
+use crate::json;
 use crate::text::{head, pattern, tail};
 use crate::transcript::record::{self, Numbering, Session, take};
 
@@ -41,7 +42,7 @@ impl Rollout {
 
     pub fn record(&mut self, mut record: Value, session: &mut Session) -> Result<(), Problem> {
         let (payload, time) = (take(&mut record, "payload"), record::time(&record));
-        match record::kind(&record) {
+        match json::kind(&record) {
             "session_meta" => self.start(payload, session),
             "world_state" => self.briefing.state(payload, self.numbering.last),
             "turn_context" => {
@@ -81,7 +82,7 @@ impl Rollout {
     fn event(&mut self, event: &Value) {
         let window = event["model_context_window"].as_u64().or(event["info"]["model_context_window"].as_u64());
         self.window = window.filter(|window| *window > 0).or(self.window);
-        match record::kind(event) {
+        match json::kind(event) {
             "token_count" => self.report(&event["info"]["last_token_usage"], &event["info"]["total_token_usage"]),
             "item_completed" => self.ended(&event["item"]["id"], &event["item"]),
             "thread_rolled_back" => self.roll_back(event["num_turns"].as_u64().unwrap_or(0)),
@@ -118,7 +119,7 @@ impl Rollout {
     }
 
     fn item(&mut self, mut item: Value, time: Option<i64>) -> Result<Option<Original>, Problem> {
-        if record::kind(&item) == "ghost_snapshot" {
+        if json::kind(&item) == "ghost_snapshot" {
             return Ok(None);
         }
         let kinds = take(&mut take(&mut item, NOTES), "content_item_kinds");

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::conversation::{MessageId, Origin, Original, Source, Step, Thread};
 use crate::format::{Format, Message, Problem, Role};
+use crate::json;
 use crate::transcript::lines::LineKey;
 use crate::transcript::record::{self, Numbering, Session, take};
 
@@ -46,7 +47,7 @@ impl Entries {
             Some(Value::Null) => None,
             _ => self.find(&record["parentId"]).or(previous),
         };
-        if record::kind(&record) == "session" {
+        if json::kind(&record) == "session" {
             session.learn(&record["id"], &record["cwd"]);
         }
         let (entry, outcome) = match self.entry(&mut record, key) {
@@ -72,7 +73,7 @@ impl Entries {
             message["timestamp"] = time.into();
             message
         };
-        let message = match record::kind(record) {
+        let message = match json::kind(record) {
             "message" => take(record, "message"),
             "custom_message" => as_message("custom", &["customType", "content", "display", "details"]),
             "branch_summary" => as_message("branchSummary", &["summary", "fromId"]),

@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
 use crate::conversation::Origin;
+use crate::json;
 use crate::transcript::fork::{Fork, ForkMessage, Part};
 use crate::transcript::reader::Records;
 use crate::transcript::record::{self, timestamp};
@@ -35,7 +36,7 @@ pub fn records(fork: &Fork, cwd: &str, parent: Option<&Transcript>) -> Vec<Value
         let id = Value::from(format!("{:08x}", index + 1));
         entry["id"] = id.clone();
         // Its own id keeps nothing earlier: the tail follows it.
-        if record::kind(entry) == "compaction" {
+        if json::kind(entry) == "compaction" {
             entry["firstKeptEntryId"] = id.clone();
         }
         entry["parentId"] = std::mem::replace(&mut parent_id, id);
