@@ -79,6 +79,17 @@ mod tests {
     }
 
     #[test]
+    fn counts_agree_where_characters_of_every_class_meet_and_in_long_runs() {
+        let characters: Vec<char> = " \t\n\r/'sſtdlLmrevE.=_0٣Ⅷ\u{301}ǅʰ한日\u{a0}\u{2028}\u{85}😀aZ".chars().collect();
+        let mut random = fastrand::Rng::with_seed(2);
+        let mut mixed = || (0..random.usize(..12)).map(|_| characters[random.usize(..characters.len())]).collect();
+        let runs = characters.iter().map(|character| character.to_string().repeat(777) + "x");
+        for text in runs.chain((0..20_000).map(|_| mixed())) {
+            assert_eq!(count(&text), bpe_openai::o200k_base().count(text.as_str()) as u64, "{text:?}");
+        }
+    }
+
+    #[test]
     fn a_head_fits_its_budget_and_nearly_fills_it() {
         let text = "한국어 words and 👩‍💻 ".repeat(500);
         for budget in [0, 1, 7, 100, 1000] {
