@@ -103,7 +103,8 @@ impl Live {
     fn recall_note(&self, name: &str) -> String {
         let binary = std::env::current_exe().unwrap_or_else(|_| "compaction-ls".into());
         let (binary, home) = (binary.to_string_lossy(), self.hub.store.folder().to_string_lossy());
-        let words = [&binary, "recall", "--home", &home, "--conversation", name];
+        // Linux marks the path so once an upgrade has put another file there.
+        let words = [binary.trim_end_matches(" (deleted)"), "recall", "--home", &home, "--conversation", name];
         let command = crate::text::shell_line(&words);
         format!(
             "Nothing that was summarised or cleared is lost. To read a message in full, run this with its id in place of m1:\n\

@@ -2,11 +2,12 @@
 
 use std::fs;
 use std::path::Path;
+use std::process::Command;
 
 use serde_json::{Value, json};
 
 use crate::support::validity::assert_valid;
-use crate::support::{Client, Sandbox, number, section};
+use crate::support::{BINARY, Client, Sandbox, number, section};
 use crate::transcripts_support::{
     AGENTS, LONG_SIZE, SAMPLES, announced, append, ask, context, exchange, follower, install, install_long, lines,
     meter_at, outline, records,
@@ -54,7 +55,7 @@ impl Pending {
 fn recall(fork: &str, id: &str) -> String {
     let text = fs::read_to_string(fork).unwrap();
     let command = text.split("\\n").find_map(|line| line.strip_suffix(" m1").filter(|line| line.contains(" recall ")));
-    let mut shell = std::process::Command::new("/bin/sh");
+    let mut shell = Command::new("/bin/sh");
     let output =
         shell.env_clear().current_dir("/").args(["-c", &format!("{} {id}", command.unwrap())]).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -262,4 +263,24 @@ fn an_imported_copy_is_forked_without_its_file() {
         assert_valid(*format, &forked);
         assert_eq!(outline(&forked), outline(&whole), "{name}");
     }
+}
+
+#[test]
+fn the_recall_command_works_when_the_binary_was_upgraded_under_the_server() {
+    let sandbox = Sandbox::new();
+    let (installed, path) = (sandbox.path("compaction-ls"), install_long(&sandbox, "pi-tree"));
+    // A file that this process had written could still be open in a child of another test, and would not start.
+    let install = || {
+        let script = r#"cp "$0" "$1.new" && mv "$1.new" "$1""#;
+        assert!(Command::new("/bin/sh").args(["-c", script, BINARY]).arg(&installed).status().unwrap().success());
+    };
+    install();
+    let mut client = Client::spawn(sandbox.program(installed.to_str().unwrap()));
+    client.initialize(&sandbox.project(), json!({}));
+    client.request("conversation/import", json!({"path": path, "conversation": "default", "follow": true}));
+    client.compact();
+    install();
+    let fork = client.request("conversation/export", json!({}));
+    let first = client.request("conversation/recall", json!({"id": "m1"}))["hits"][0]["text"].take();
+    assert_eq!(recall(fork["path"].as_str().unwrap(), "m1").trim(), first.as_str().unwrap().trim());
 }
