@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import median
 
 from bench import Bench, Finished
@@ -12,34 +13,37 @@ from table import Quantity, Row, megabytes
 from rows.compaction import full_context
 
 SMALL, LARGE = 30_000_000, 300_000_000
-REPEATS = 3
+REPEATS = 5
 ALLOWANCE = 60_000_000
 COMPACTIONS = 50
 
 
 def ten_times_the_input(bench: Bench) -> Iterator[Row]:
-    small, large = commands(bench, SMALL), commands(bench, LARGE)
-    for name in large:
-        before, after = (Quantity(median(run.seconds for run in runs[name]), "s") for runs in (small, large))
+    runs: dict[int, list[dict[str, Finished]]] = {SMALL: [], LARGE: []}
+    for size in runs:
+        Session().write_pi_transcript(bench.scratch / f"{size}.jsonl", size)
+    # The sizes take turns, so that a change in the machine's speed meets them alike.
+    for size in (SMALL, LARGE, SMALL) * REPEATS:
+        runs[size].append(commands(bench, bench.scratch / f"{size}.jsonl"))
+    for name in runs[SMALL][0]:
+        before, after = (Quantity(median(run[name].seconds for run in runs[size]), "s") for size in runs)
         yield Row(f"`{name}`, 300 MB", after, "30 MB", before, 12)
-        for size, runs in ((SMALL, small), (LARGE, large)):
-            peak = megabytes(max(run.peak_bytes for run in runs[name]))
+        for size in runs:
+            peak = megabytes(max(run[name].peak_bytes for run in runs[size]))
             allowed = megabytes(3 * size + ALLOWANCE)
             yield Row(f"`{name}`, {megabytes(size)}, peak memory", peak, "3 times the file + 60 MB", allowed, 1)
 
 
-def commands(bench: Bench, size: int) -> dict[str, list[Finished]]:
-    file = bench.scratch / "transcript.jsonl"
-    Session().write_pi_transcript(file, size)
-    runs: dict[str, list[Finished]] = {"import": [], "compact": [], "recall": []}
-    for _ in range(REPEATS):
-        runs["import"].append(bench.command("import", file, "--conversation", "copy", "--json"))
-        runs["compact"].append(bench.command("compact", file, "--json"))
-        runs["recall"].append(bench.command("recall", "--conversation", "copy", "reconcile_voucher", "--json"))
-        shutil.rmtree(bench.scratch / "store")
-    assert all(json.loads(run.output)["status"] == "compacted" for run in runs["compact"])
-    assert all(json.loads(run.output)["hits"] for run in runs["recall"])
-    return runs
+def commands(bench: Bench, file: Path) -> dict[str, Finished]:
+    run = {
+        "import": bench.command("import", file, "--conversation", "copy", "--json"),
+        "compact": bench.command("compact", file, "--json"),
+        "recall": bench.command("recall", "--conversation", "copy", "reconcile_voucher", "--json"),
+    }
+    shutil.rmtree(bench.scratch / "store")
+    assert json.loads(run["compact"].output)["status"] == "compacted"
+    assert json.loads(run["recall"].output)["hits"]
+    return run
 
 
 def reopening(bench: Bench) -> Iterator[Row]:
