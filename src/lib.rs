@@ -10,6 +10,7 @@ mod error;
 mod file;
 mod format;
 mod json;
+mod pace;
 mod private;
 mod provider;
 mod search;

@@ -78,6 +78,10 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 
 impl Shape {
     fn secrets(&self, text: &str) -> Vec<Range<usize>> {
+        // Most texts have no match, and merely setting up the groups costs more than that search.
+        if !self.pattern.is_match(text) {
+            return Vec::new();
+        }
         let confirmed = self.pattern.captures_iter(text).filter_map(|groups| {
             let start = groups.name("secret")?.start();
             let secret = groups.name("secret")?.as_str().trim_end();

@@ -55,17 +55,7 @@ pub struct Message {
 
 impl Message {
     pub fn new(format: Format, value: &Value) -> Result<Self, Problem> {
-        if !value.is_object() {
-            return Err("a message must be an object".into());
-        }
-        let mut view = match format {
-            Format::Openai => openai::view(value),
-            Format::Anthropic => anthropic::view(value),
-            Format::Responses => responses::view(value),
-            Format::Pi => pi::view(value),
-        }?;
-        view.summary |= view.role == Role::User && view.text.starts_with(SUMMARY_TITLE);
-        view.cache_hint = content::blocks(value).iter().chain([value]).any(|part| part.get(CACHE_HINT).is_some());
+        let mut view = format.view(value)?;
         // A list starts with room for four, which adds up over a long file.
         view.calls.shrink_to_fit();
         view.results.shrink_to_fit();
@@ -99,6 +89,21 @@ impl Format {
             Self::Responses => "responses",
             Self::Pi => "pi",
         }
+    }
+
+    pub fn view(self, message: &Value) -> Result<View, Problem> {
+        if !message.is_object() {
+            return Err("a message must be an object".into());
+        }
+        let mut view = match self {
+            Self::Openai => openai::view(message),
+            Self::Anthropic => anthropic::view(message),
+            Self::Responses => responses::view(message),
+            Self::Pi => pi::view(message),
+        }?;
+        view.summary |= view.role == Role::User && view.text.starts_with(SUMMARY_TITLE);
+        view.cache_hint = content::blocks(message).iter().chain([message]).any(|part| part.get(CACHE_HINT).is_some());
+        Ok(view)
     }
 
     /// The format that some message's shape gives away. Plain text messages fit all four.

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Fault, Key};
 use crate::conversation::{Batch, Entry, MessageId, Origin, Original};
-use crate::format::{Format, Message};
+use crate::format::{Format, Message, View};
+use crate::pace;
 
 type Result<T> = std::result::Result<T, Fault>;
 
@@ -153,26 +154,24 @@ impl Log<'_> {
     }
 
     pub fn original(&self, row: Row, format: Format, id: MessageId) -> Result<Option<Original>> {
-        let mut query =
-            self.0.prepare_cached("SELECT id, facts, json FROM messages WHERE conversation = ? AND id = ?")?;
-        query.query(params![row.0, id.0])?.next()?.map(|row| original(row, format)).transpose()
+        pace::make_way();
+        let mut query = self.0.prepare_cached("SELECT facts, json FROM messages WHERE conversation = ? AND id = ?")?;
+        let mut rows = query.query(params![row.0, id.0])?;
+        let Some(row) = rows.next()? else { return Ok(None) };
+        let Facts(origin, time, failed_calls) = parsed(row, 0)?;
+        let message = Message::new(format, &parsed(row, 1)?).map_err(|_| Fault::Damaged)?;
+        Ok(Some(Original { id, message: Arc::new(message), origin, time, failed_calls }))
     }
 
-    pub fn each_original(&self, row: Row, format: Format, mut visit: impl FnMut(Original)) -> Result<()> {
-        let mut query =
-            self.0.prepare_cached("SELECT id, facts, json FROM messages WHERE conversation = ? ORDER BY id")?;
+    pub fn each_view(&self, row: Row, format: Format, mut visit: impl FnMut(MessageId, &View)) -> Result<()> {
+        let mut query = self.0.prepare_cached("SELECT id, json FROM messages WHERE conversation = ? ORDER BY id")?;
         let mut rows = query.query([row.0])?;
         while let Some(row) = rows.next()? {
-            visit(original(row, format)?);
+            pace::make_way();
+            visit(MessageId::new(row.get(0)?), &format.view(&parsed(row, 1)?).map_err(|_| Fault::Damaged)?);
         }
         Ok(())
     }
-}
-
-fn original(row: &rusqlite::Row, format: Format) -> Result<Original> {
-    let Facts(origin, time, failed_calls) = parsed(row, 1)?;
-    let message = Message::new(format, &parsed(row, 2)?).map_err(|_| Fault::Damaged)?;
-    Ok(Original { id: MessageId::new(row.get(0)?), message: Arc::new(message), origin, time, failed_calls })
 }
 
 fn to_text(value: &impl Serialize) -> Result<String> {

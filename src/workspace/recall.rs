@@ -128,7 +128,7 @@ fn page(whole: Hit, offset: usize, max_tokens: Option<u64>) -> Result<Hit> {
 
 fn search(shelf: &Shelf, notes: &[String], query: &str, limit: usize) -> Result<Hits> {
     let mut search = Search::new(query)?;
-    shelf.each(|original| search.add(Findable::Message(original.id), &original.message.view.full_text()))?;
+    shelf.each_view(|id, view| search.add(Findable::Message(id), &view.full_text()))?;
     notes.iter().enumerate().for_each(|(index, note)| search.add(Findable::Note(index), note));
     let excerpt = |original: &Original| hit(original, search.excerpt(&original.message.view.full_text()));
     let hits = search.best(limit).into_iter().map(|found| match found {

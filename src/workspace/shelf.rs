@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::conversation::{MessageId, Original};
 use crate::error::{Error, Result};
-use crate::format::Format;
+use crate::format::{Format, View};
 use crate::store::{Fault, Row, Store};
 
 /// Shared with the shelves that are out, and copied only if it changes meanwhile.
@@ -52,13 +52,13 @@ impl Shelf {
     }
 
     /// Visits every message that was ever in the conversation, one at a time.
-    pub fn each(&self, mut visit: impl FnMut(&Original)) -> Result<()> {
-        self.in_memory.values().for_each(&mut visit);
+    pub fn each_view(&self, mut visit: impl FnMut(MessageId, &View)) -> Result<()> {
+        self.in_memory.values().for_each(|original| visit(original.id, &original.message.view));
         if let Some(row) = self.row {
             self.store.read(|log| {
-                log.each_original(row, self.format, |original| {
-                    if !self.in_memory.contains_key(&original.id) {
-                        visit(&original);
+                log.each_view(row, self.format, |id, view| {
+                    if !self.in_memory.contains_key(&id) {
+                        visit(id, view);
                     }
                 })
             })?;

@@ -10,6 +10,7 @@ use super::outcome::{self, Outcome};
 use super::{Material, paths};
 use crate::conversation::{MessageId, Origin, Original, Workflow};
 use crate::format::Role;
+use crate::pace;
 
 pub struct Digest<'a> {
     pub material: &'a Material,
@@ -134,6 +135,7 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn read(&mut self, original: &'a Original) {
+        pace::make_way();
         let (view, id, after) = (&original.message.view, original.id, self.actions.len());
         if view.unsent {
             return;

@@ -8,6 +8,7 @@ use regex::Regex;
 
 use crate::compaction::secrets;
 use crate::compaction::sections::HEADINGS;
+use crate::pace;
 use crate::text::{self, pattern};
 
 /// Longer than any secret, so that one which begins in an excerpt is seen whole.
@@ -40,6 +41,7 @@ pub fn block(masked: &str) -> String {
 /// The start and the end of a long output, masked and without colour codes.
 pub fn edges(text: &str, bytes: usize) -> String {
     static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;?]*[A-Za-z]"));
+    pace::make_way();
     let masked = secrets::mask(text);
     let kept = match masked.len() > 2 * bytes {
         true => Cow::Owned(format!("{}\n{}", text::head(&masked, bytes), text::tail(&masked, bytes))),

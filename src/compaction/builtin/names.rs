@@ -1,5 +1,7 @@
 //! The identifiers that the work was using, each with the file that it belongs to.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::action::{Action, patch_header};
@@ -9,7 +11,7 @@ use super::paths::relative;
 use super::shell::is_path;
 use crate::compaction::secrets;
 use crate::format::tools::Purpose;
-use crate::{json, text};
+use crate::{json, pace, text};
 
 /// How much a mention counts, and after how many actions half of that is left. What the agent
 /// typed it will type again; what it only saw matters while it is fresh.
@@ -31,6 +33,7 @@ const MOST_BYTES_PER_TEXT: usize = 64 * 1024;
 const MOST_NAMES: usize = 520;
 /// About that of a name which was seen once, 35 actions ago.
 const LEAST_WORTH: f32 = 0.018;
+const SHORTEST_NAME: usize = 5;
 const DEFINERS: &[&str] = &[
     "fn",
     "def",
@@ -128,6 +131,7 @@ impl Collector {
         let masked = secrets::mask(text::head(text, MOST_BYTES_PER_TEXT));
         let mut file = file.map(|path| self.file_number(path));
         for line in masked.lines() {
+            pace::make_way();
             if let Some((path, _)) = patch_header(line) {
                 file = Some(self.file_number(&relative(path, root)));
             }
@@ -185,35 +189,38 @@ fn each_name(line: &str, mut visit: impl FnMut(&str, bool)) {
     let is_method = opening.starts_with("func (");
     // `import { type Name }` and its continuation lines define nothing.
     let may_define = || !opening.starts_with("import ") && !line.contains("} from ") && !line.trim_end().ends_with(',');
-    let mut previous = "";
-    for run in runs(line) {
-        let is_plain = run.len() < 5 || run.bytes().all(|byte| byte.is_ascii_lowercase());
-        if !is_plain && is_file_name(run) {
+    let mut at = 0;
+    // Most words have none of these, and cannot be names.
+    while let Some(mark) = line.as_bytes()[at..].iter().position(|byte| matches!(byte, b'A'..=b'Z' | b'_' | b'.')) {
+        let (around, run) = run_at(line, at + mark);
+        at = around.end;
+        if is_file_name(run) {
             visit(run, false);
-        } else if !is_plain {
-            let defined =
-                (DEFINERS.contains(&previous) && may_define()) || (is_method && line.contains(&format!(") {run}(")));
-            run.split(['.', '-']).filter(|word| is_compound(word)).for_each(|word| visit(word, defined));
+        } else if run.len() >= SHORTEST_NAME {
+            let previous =
+                || line.as_bytes()[..around.start].iter().rposition(is_word).map_or("", |at| run_at(line, at).1);
+            let defined = || {
+                (DEFINERS.contains(&previous()) && may_define()) || (is_method && line.contains(&format!(") {run}(")))
+            };
+            run.split(['.', '-']).filter(|word| is_compound(word)).for_each(|word| visit(word, defined()));
         }
-        previous = run;
     }
 }
 
-/// The stretches of letters, digits and `_`, with the dots and dashes inside them.
-fn runs(line: &str) -> impl Iterator<Item = &str> {
-    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-    let (bytes, mut at) = (line.as_bytes(), 0);
-    std::iter::from_fn(move || {
-        // In JSON inside a string, the `n` of an escaped line end would cling to the next word.
-        let mut escaped = false;
-        let start = at
-            + bytes[at..].iter().position(|byte| {
-                escaped = *byte == b'\\' || (escaped && matches!(byte, b'n' | b't'));
-                !escaped && is_word(byte)
-            })?;
-        at = start + bytes[start..].iter().take_while(|byte| is_word(byte) || matches!(byte, b'.' | b'-')).count();
-        Some(&line[start..=start + bytes[start..at].iter().rposition(is_word)?])
-    })
+fn is_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_'
+}
+
+/// The stretch of letters, digits, `_`, dots and dashes that holds the byte `at`, and its text without
+/// dots and dashes at the ends.
+fn run_at(line: &str, at: usize) -> (Range<usize>, &str) {
+    let bytes = line.as_bytes();
+    let belongs = |byte: &&u8| is_word(byte) || matches!(byte, b'.' | b'-');
+    let start = at - bytes[..at].iter().rev().take_while(belongs).count();
+    let end = at + bytes[at..].iter().take_while(belongs).count();
+    // In JSON inside a string, the `n` of an escaped line end would cling to the next word.
+    let escaped = bytes[..start].ends_with(b"\\") && matches!(bytes[start], b'n' | b't');
+    (start..end, line[start + usize::from(escaped)..end].trim_matches(['.', '-']))
 }
 
 fn is_file_name(word: &str) -> bool {
@@ -222,14 +229,17 @@ fn is_file_name(word: &str) -> bool {
         "php", "prisma", "proto", "py", "rb", "rs", "scss", "sh", "sql", "svelte", "swift", "toml", "ts", "tsx", "txt",
         "vue", "xml", "yaml", "yml", "zig",
     ];
-    (5..=80).contains(&word.len())
+    (SHORTEST_NAME..=80).contains(&word.len())
         && word.bytes().rposition(|byte| byte == b'.').is_some_and(|dot| EXTENSIONS.contains(&&word[dot + 1..]))
 }
 
 /// `camelCase` or `snake_case`, and no hash or encoded data.
 fn is_compound(word: &str) -> bool {
     let bytes = word.as_bytes();
-    if !(5..=90).contains(&bytes.len()) || bytes[0].is_ascii_digit() || bytes.iter().all(u8::is_ascii_lowercase) {
+    if !(SHORTEST_NAME..=90).contains(&bytes.len())
+        || bytes[0].is_ascii_digit()
+        || bytes.iter().all(u8::is_ascii_lowercase)
+    {
         return false;
     }
     let humps = bytes
@@ -238,4 +248,23 @@ fn is_compound(word: &str) -> bool {
         .count();
     let digit_runs = bytes.windows(2).filter(|pair| !pair[0].is_ascii_digit() && pair[1].is_ascii_digit()).count();
     (humps > 0 || word.trim_matches('_').contains('_')) && digit_runs <= 2 && humps * 3 < bytes.len()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn names_are_found_whole_and_definitions_are_told_from_uses() {
+        for (line, expected) in [
+            ("pub fn parse_row(raw: RawRow) -> plain", "parse_row! RawRow"),
+            ("see ../lib/cart-total.ts. Then self.item_count--", "cart-total.ts item_count"),
+            (r#"{"text":"a\ntestRunner\n\tnewValue"}"#, "testRunner newValue"),
+            ("func (s *Server) handleLogin(w HttpWriter) {", "handleLogin! HttpWriter"),
+            ("import { type RawRow } from 'x'", "RawRow"),
+            ("한글.é_ . _ 3f9aB2c7D1e4", ""),
+        ] {
+            let mut found = Vec::new();
+            super::each_name(line, |name, defined| found.push(format!("{name}{}", if defined { "!" } else { "" })));
+            assert_eq!(found.join(" "), expected);
+        }
+    }
 }

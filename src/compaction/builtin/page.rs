@@ -1,6 +1,6 @@
 //! Lines within a budget.
 
-use crate::tokens;
+use crate::{pace, tokens};
 
 pub struct Page {
     lines: Vec<String>,
@@ -83,5 +83,6 @@ impl Page {
 }
 
 pub fn cost(line: &str) -> u64 {
+    pace::make_way();
     tokens::count(line) + 1
 }
