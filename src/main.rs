@@ -1,4 +1,4 @@
-/// Loading the vocabulary makes and frees 200,000 small strings, which takes twice as long with glibc.
+/// JSON and summaries make many small strings. With glibc's allocator a compaction takes a sixth longer.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -1,7 +1,11 @@
 """Round trips to a running server."""
 
+import sqlite3
+import time
 from collections.abc import Iterator
+from contextlib import closing
 from itertools import islice
+from pathlib import Path
 from statistics import median
 
 from bench import Bench
@@ -14,6 +18,8 @@ from rows.compaction import full_context
 METHOD_NOT_FOUND = -32601
 BURSTS, BURST = 40, 25
 BUSY_SAMPLES = 5000
+SCHEMA = Path(__file__).parents[2] / "src/store/schema.sql"
+ENTRY_BYTES = 180
 
 
 def append(bench: Bench) -> Iterator[Row]:
@@ -21,17 +27,20 @@ def append(bench: Bench) -> Iterator[Row]:
     nothing: list[float] = []
     short: list[float] = []
     long: list[float] = []
-    with bench.server() as server:
+    commits: list[float] = []
+    with bench.server() as server, closing(bare_store(bench)) as store:
         fill(server, session, "long", 100_000)
         for burst in range(BURSTS):
             fill(server, session, f"short-{burst}", 1000)
-        # The three take turns, so that a change in the machine's load meets them alike.
+        # They take turns, so that a change in the machine's load meets them alike.
         for burst in range(BURSTS):
             nothing += [do_nothing(server) for _ in range(BURST)]
             short += [append_2_kb(server, session, f"short-{burst}") for _ in range(BURST)]
             long += [append_2_kb(server, session, "long") for _ in range(BURST)]
+            commits += [commit_2_kb(store, session, burst * BURST + step) for step in range(BURST)]
     at_1000 = milliseconds(median(short))
-    yield Row("Append 2 KB, stored", at_1000, "a request that does nothing", milliseconds(median(nothing)), 3)
+    what = f"Append 2 KB, stored (SQLite's commit alone: {milliseconds(median(commits))})"
+    yield Row(what, at_1000, "a request that does nothing", milliseconds(median(nothing)), 3)
     yield Row("The same at 100,000 messages", milliseconds(median(long)), "at 1,000", at_1000, 1.2)
 
 
@@ -52,6 +61,23 @@ def append_2_kb(server: Client, session: Session, conversation: str) -> float:
     reply = server.timed("conversation/append", conversation=conversation, messages=[message])
     assert len(reply.result["ids"]) == 1
     return reply.seconds
+
+
+def bare_store(bench: Bench) -> sqlite3.Connection:
+    """The server's tables and its durability, without the server."""
+    store = sqlite3.connect(bench.scratch / "bare.sqlite3", isolation_level=None)
+    store.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {SCHEMA.read_text()}")
+    return store
+
+
+def commit_2_kb(store: sqlite3.Connection, session: Session, number: int) -> float:
+    text = session.code(90)[:2048]
+    start = time.perf_counter()
+    store.execute("BEGIN IMMEDIATE")
+    store.execute("INSERT INTO entries VALUES (1, ?, 0, NULL, ?)", (number, text[:ENTRY_BYTES]))
+    store.execute("INSERT INTO messages VALUES (1, ?, '', ?)", (number, text))
+    store.execute("COMMIT")
+    return time.perf_counter() - start
 
 
 def usage_while_compacting(bench: Bench) -> Iterator[Row]:
