@@ -103,10 +103,8 @@ async fn perform(command: Command, hub: &Arc<Hub>) -> Result<Option<Printable>> 
             both(&hub.memory(&target::workspace(workspace.as_deref().unwrap_or("."))?)?, render::memory)
         }
         Command::Import(Target { file, address }) => {
-            let path = file::absolute(&file.ok_or_else(|| Error::invalid("FILE", "name the file to import"))?);
-            let params = params::Import { path, follow: None, format: address.format };
-            let usage = Arc::clone(hub).import(address.workspace()?, address.conversation, params).await?;
-            usage.warnings.iter().for_each(|warning| terminal::complain("warning", warning));
+            let transcript = address.read(&file.ok_or_else(|| Error::invalid("FILE", "name the file to import"))?)?;
+            let usage = hub.copy_file(transcript, address.workspace()?, address.conversation).await?;
             both(&usage, |usage| format!("Imported as \"{}\".\n\n{}", usage.key.name, render::usage(usage)))
         }
         Command::Export { target, out } => export(&target.open(hub, Changes::Stored).await?, out).await?,

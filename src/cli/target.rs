@@ -26,17 +26,22 @@ impl Target {
             return Err(Error::invalid("--conversation", "give either a FILE or a stored conversation"));
         }
 
-        let from_input = path == Path::new("-");
-        let transcript = match from_input {
-            true => Transcript::from_reader(std::io::stdin().lock(), self.address.format)?,
-            false => Transcript::open(path, self.address.format)?,
-        };
-        transcript.warnings().iter().for_each(|warning| terminal::complain("warning", warning));
-        hub.open_file(transcript, self.address.workspace()?, changes == Changes::Forgotten || from_input).await
+        let transcript = self.address.read(path)?;
+        let scratch = changes == Changes::Forgotten || transcript.path().is_none();
+        hub.open_file(transcript, self.address.workspace()?, scratch).await
     }
 }
 
 impl Address {
+    pub fn read(&self, path: &Path) -> Result<Transcript> {
+        let transcript = match path == Path::new("-") {
+            true => Transcript::from_reader(std::io::stdin().lock(), self.format)?,
+            false => Transcript::open(path, self.format)?,
+        };
+        transcript.warnings().iter().for_each(|warning| terminal::complain("warning", warning));
+        Ok(transcript)
+    }
+
     pub fn workspace(&self) -> Result<String> {
         workspace(self.workspace.as_deref().unwrap_or("."))
     }

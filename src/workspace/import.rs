@@ -58,6 +58,17 @@ impl Hub {
         }
     }
 
+    /// Stores a copy of what the command line has read, which may have come from a pipe.
+    pub async fn copy_file(
+        self: &Arc<Self>,
+        transcript: Transcript,
+        workspace: String,
+        name: Option<String>,
+    ) -> Result<Usage> {
+        let name = name.unwrap_or_else(|| copy_name(&transcript));
+        self.conversation(Key { workspace, name }).call(move |live| live.copy_in(&transcript)).await
+    }
+
     /// Opens a file for the command line. It gets the pins and the past that are stored for it.
     /// With `scratch`, nothing that is done to it is stored. A file that names no folder belongs to `here`.
     pub async fn open_file(
@@ -88,7 +99,7 @@ pub(super) fn resolve(workspace: &str, path: &Path) -> std::path::PathBuf {
 }
 
 fn copy_name(transcript: &Transcript) -> String {
-    let stem = transcript.path().and_then(Path::file_stem).unwrap_or_default().to_string_lossy();
+    let stem = transcript.path().and_then(Path::file_stem).unwrap_or("input".as_ref()).to_string_lossy();
     format!("{stem}-{}", &uuid::Uuid::new_v4().simple().to_string()[..6])
 }
 
