@@ -182,7 +182,7 @@ fn recognise(record: &Value) -> Option<Source> {
         "session" => Some(Source::Pi),
         "message" if record["message"].is_object() => Some(Source::Pi),
         "user" | "assistant" if record["message"].is_object() => Some(Source::ClaudeCode),
-        _ if has("parentId") => Some(Source::Pi),
+        _ if has("parentId") && !has("parentUuid") => Some(Source::Pi),
         _ if has("parentUuid") || has("sessionId") => Some(Source::ClaudeCode),
         _ if record["payload"].is_object() => Some(Source::Codex),
         // Most items of the Responses API have no role.
@@ -195,8 +195,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_stop_hooks_record_is_not_taken_for_a_pi_message() {
-        let record = serde_json::json!({"type": "system", "parentUuid": null, "stopReason": ""});
-        assert_eq!(recognise(&record), Some(Source::ClaudeCode));
+    fn a_claude_code_record_with_a_field_of_pis_stays_claude_codes() {
+        for field in ["stopReason", "parentId"] {
+            let record = serde_json::json!({"type": "system", "parentUuid": null, field: ""});
+            assert_eq!(recognise(&record), Some(Source::ClaudeCode), "{field}");
+        }
     }
 }
