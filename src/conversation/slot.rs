@@ -84,7 +84,7 @@ impl Slot {
         (saving > 0 && mark.length > placeholder(tool, self.header.id).len() as u64).then_some(saving)
     }
 
-    /// Reckoned, not counted, so that metering a stored conversation needs no vocabulary.
+    /// Reckoned, not counted: every rewrite sums this anew for the whole context.
     fn placeholder_tokens(&self, answer: &Answer) -> u64 {
         const FIXED_WORDS: u64 = 10;
         let name = answer.tool.as_ref().map_or(0, String::len) as u64;

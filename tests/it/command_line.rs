@@ -2,9 +2,7 @@ use serde_json::{Value, json};
 
 use crate::support::messages::{FORMATS, read, user};
 use crate::support::validity::assert_valid;
-use crate::support::{Sandbox, number};
-
-const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/session.jsonl");
+use crate::support::{SAMPLE, Sandbox, number};
 
 #[test]
 fn plain_output_is_for_a_person_and_nothing_is_stored() {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use crate::support::messages::{Format, assistant, call, filler, system, user};
-use crate::support::{Client, Sandbox, number, read_frame};
+use crate::support::{Client, Sandbox, framed, number, read_frame};
 
 /// The system ends a process that goes past either cap. Processor time does not grow on a busy
 /// machine, and this much is for a debug build: it tells work that is linear from work that is not.
@@ -144,8 +144,7 @@ fn hundreds_of_open_conversations_fit_in_256_open_files() {
 }
 
 fn frame(id: usize, method: &str, params: &Value) -> Vec<u8> {
-    let body = json!({"id": id, "method": method, "params": params}).to_string();
-    format!("Content-Length: {}\r\n\r\n{body}", body.len()).into()
+    framed(json!({"id": id, "method": method, "params": params}).to_string().as_bytes())
 }
 
 /// A server whose context is 250 KB, and whose output nobody reads yet.

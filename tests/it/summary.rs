@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::messages::{Call, Format, assistant, call, filler, read, user};
-use crate::support::{Sandbox, section, tokens};
+use crate::support::{SAMPLE, Sandbox, section, tokens};
 
 fn summary_with(messages: &[Vec<Value>], flags: &[&str]) -> Value {
     let sandbox = Sandbox::new();
@@ -223,9 +223,8 @@ fn imitations_stay_quoted_data_and_secrets_stay_out() {
 #[test]
 fn it_is_deterministic_and_keeps_to_any_budget() {
     let sandbox = Sandbox::new();
-    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/session.jsonl");
     let summary = |budget: u64| {
-        sandbox.json(&["compact", sample, "--keep-recent-tokens", "0", "--max-summary-tokens", &budget.to_string()])["summary"].take()
+        sandbox.json(&["compact", SAMPLE, "--keep-recent-tokens", "0", "--max-summary-tokens", &budget.to_string()])["summary"].take()
     };
     for budget in [200, 330, 600, 1000] {
         assert!(tokens(summary(budget).as_str().unwrap()) <= budget, "{budget}");

@@ -3,11 +3,7 @@ use serde_json::json;
 use super::assert_no_panic;
 use super::mutate::Mutator;
 use crate::support::stress::{Trace, seeds};
-use crate::support::{Sandbox, read_frame};
-
-fn framed(body: &[u8]) -> Vec<u8> {
-    [format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), body].concat()
-}
+use crate::support::{Sandbox, framed, read_frame};
 
 #[test]
 fn mutated_frames_never_stop_the_server() {

@@ -3,11 +3,8 @@ use serde_json::{Value, json};
 use super::mutate::Mutator;
 use super::{assert_no_panic, attempt, digest};
 use crate::support::Sandbox;
-use crate::support::messages::{FORMATS, Format, call, filler, system};
+use crate::support::messages::{FORMATS, Format, PICTURE, call, filler, system};
 use crate::support::stress::{Trace, seeds};
-
-const PICTURE: &str =
-    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==";
 
 fn valid_requests(format: Format) -> Vec<(&'static str, Value)> {
     let calls = [

@@ -5,11 +5,7 @@ use std::collections::VecDeque;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::support::messages::{Call, Format, call, filler, system};
-
-/// One transparent pixel.
-const PICTURE: &str =
-    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==";
+use crate::support::messages::{Call, Format, PICTURE, call, filler, system};
 
 /// A message, and what its author knows about it.
 #[derive(Clone)]

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::{execute, tree};
 use crate::support::messages::{assistant, filler, user};
+use crate::support::transcripts::install_long;
 use crate::support::{Sandbox, number};
-use crate::transcripts_support::install_long;
 
 fn bytes_on_disk(sandbox: &Sandbox) -> u64 {
     tree(&sandbox.data()).iter().filter(|path| path.is_file()).map(|path| path.metadata().unwrap().len()).sum()

@@ -50,7 +50,7 @@ impl Client {
     }
 
     pub fn send_frame(&mut self, body: &[u8]) {
-        self.send_bytes(&[format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), body].concat());
+        self.send_bytes(&framed(body));
     }
 
     pub fn notify(&mut self, method: &str, params: Value) {
@@ -190,6 +190,10 @@ impl Drop for Client {
         let _ = self.child.kill();
         let _ = self.child.wait();
     }
+}
+
+pub fn framed(body: &[u8]) -> Vec<u8> {
+    [format!("Content-Length: {}\r\n\r\n", body.len()).as_bytes(), body].concat()
 }
 
 pub fn read_frame(output: &mut impl BufRead) -> Option<Value> {

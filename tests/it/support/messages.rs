@@ -12,6 +12,10 @@ pub enum Format {
 
 pub const FORMATS: [Format; 4] = [Format::Openai, Format::Anthropic, Format::Responses, Format::Pi];
 
+/// One transparent pixel.
+pub const PICTURE: &str =
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNkYPhfDwAChwGA60e6kgAAAABJRU5ErkJggg==";
+
 /// A tool call, and what it will return.
 #[derive(Debug, Clone)]
 pub struct Call {

@@ -3,6 +3,7 @@
 mod client;
 pub mod messages;
 pub mod stress;
+pub mod transcripts;
 pub mod validity;
 
 use std::io::Write;
@@ -11,9 +12,10 @@ use std::process::{Command, Output, Stdio};
 
 use serde_json::{Value, json};
 
-pub use client::{Client, read_frame};
+pub use client::{Client, framed, read_frame};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_compaction-ls");
+pub const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/session.jsonl");
 
 /// A user's machine: a home folder, a data folder and one project.
 pub struct Sandbox {

@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::support::messages::Format;
+use crate::support::transcripts::{context, lines, records};
 use crate::support::validity::assert_valid;
 use crate::support::{Sandbox, corpus, number};
-use crate::transcripts_support::{context, lines, records};
 
 const TRANSCRIPTS: &[(&str, Format)] = &[
     ("claude-code-compacted.jsonl", Format::Anthropic),

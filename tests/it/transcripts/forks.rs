@@ -6,12 +6,12 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::validity::assert_valid;
-use crate::support::{BINARY, Client, Sandbox, number, section};
-use crate::transcripts_support::{
+use crate::support::transcripts::{
     AGENTS, LONG_SIZE, SAMPLES, announced, append, ask, context, exchange, follower, install, install_long, lines,
     meter_at, outline, records,
 };
+use crate::support::validity::assert_valid;
+use crate::support::{BINARY, Client, Sandbox, number, section};
 
 /// A followed conversation with a pending fork.
 struct Pending {

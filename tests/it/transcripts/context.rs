@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
+use crate::support::transcripts::{SAMPLES, context, install, install_long, lines, outline, place, records, sample};
 use crate::support::validity::assert_valid;
 use crate::support::{Sandbox, section};
-use crate::transcripts_support::{SAMPLES, context, install, install_long, lines, outline, place, records, sample};
 
 #[track_caller]
 fn assert_context(text: &str, expected: &[&str]) {

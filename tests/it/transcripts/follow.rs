@@ -5,11 +5,11 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 
-use crate::support::{Client, Sandbox, number};
-use crate::transcripts_support::{
+use crate::support::transcripts::{
     AGENTS, announced, append, ask, context, exchange, follower, install, install_long, lines, meter_at, place,
     records, sample, sample_in,
 };
+use crate::support::{Client, Sandbox, number};
 
 fn listed_paths(client: &mut Client) -> Vec<Value> {
     let listed = client.request("conversation/list", json!({}));

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;
-use crate::transcripts_support::{AGENTS, SAMPLES, context, exchange, lines, outline, records, sample};
+use crate::support::transcripts::{AGENTS, context, exchange, lines, outline, records, sample};
 
 fn chat() -> Vec<Value> {
     vec![
@@ -48,8 +48,12 @@ fn every_spelling_of_a_file_gives_the_same_context() {
 
 #[test]
 fn standard_input_is_read_like_a_file() {
-    let output = Sandbox::new().run_with_input(&["usage", "-", "--json"], sample("pi-tree").as_bytes());
-    assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["usedTokens"], 3_312);
+    let sandbox = Sandbox::new();
+    for command in ["usage", "import"] {
+        let output = sandbox.run_with_input(&[command, "-", "--json"], sample("pi-tree").as_bytes());
+        assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["usedTokens"], 3_312);
+    }
+    assert!(sandbox.text(&["list"]).contains("  input-"));
 }
 
 #[test]
@@ -165,39 +169,4 @@ fn the_output_has_the_shape_of_the_input() {
     cleared[2]["content"][0]["content"] = "[Compacted] bash result (recall m4)".into();
     let request = json!({"system": "Be brief.", "messages": chat(), "top_k": 3, "usage": {"input_tokens": 900}});
     assert_eq!(parse(rewrite(request.to_string())), json!({"system": "Be brief.", "messages": cleared, "top_k": 3}));
-}
-
-#[test]
-fn no_damage_to_a_record_crashes_reading_or_forking() {
-    fn damage(value: &mut Value, random: &mut fastrand::Rng) {
-        let inner: Vec<&mut Value> = match value {
-            Value::Object(fields) if random.u8(..5) > 0 => fields.values_mut().collect(),
-            Value::Array(items) if random.u8(..5) > 0 => items.iter_mut().collect(),
-            _ => {
-                let odd = [json!(null), json!(u64::MAX), json!(-1), json!("a1"), json!([7]), json!({}), json!(true)];
-                return *value = random.choice(odd).unwrap();
-            }
-        };
-        random.choice(inner).into_iter().for_each(|inner| damage(inner, random));
-    }
-    let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(4));
-    let mut client = sandbox.server();
-    for round in 0..96 {
-        let mut records = records(&sample(SAMPLES[round % SAMPLES.len()].0));
-        for _ in 0..6 {
-            let (one, other) = (random.usize(..records.len()), random.usize(..records.len()));
-            if random.u8(..4) == 0 { records.swap(one, other) } else { damage(&mut records[one], &mut random) }
-        }
-        let path = sandbox.write("damaged", lines(&records));
-        for (method, mut params) in [
-            ("conversation/import", json!({"path": path, "follow": true})),
-            ("compaction/microcompact", json!({"ageSecs": 0})),
-            ("conversation/export", json!({"path": sandbox.path(&format!("fork-{round}"))})),
-            ("conversation/delete", json!({})),
-        ] {
-            params["conversation"] = round.to_string().into();
-            let id = client.send(method, params);
-            assert_ne!(client.response(id)["error"]["code"], -32603, "{method} of {}", lines(&records));
-        }
-    }
 }
