@@ -28,7 +28,9 @@ impl Report {
     /// `None` if no field of a known provider holds a count.
     pub fn read(usage: &Value) -> Option<Self> {
         let count = |field: &str| {
-            let number = usage.get(field)?.as_f64().filter(|number| *number >= 0.0)?;
+            // Gateways that speak protobuf's JSON write 64-bit numbers as strings.
+            let value = usage.get(field)?;
+            let number = value.as_f64().or_else(|| value.as_str()?.parse().ok()).filter(|number| *number >= 0.0)?;
             Some((number as u64).min(MOST_TOKENS))
         };
         let split = SHAPES.iter().find_map(|(prompt, output)| {

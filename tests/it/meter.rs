@@ -46,6 +46,7 @@ fn cached_tokens_count_once_for_every_provider() {
         json!({"prompt_tokens": 1000, "prompt_tokens_details": {"cached_tokens": 900}, "completion_tokens": 2, "total_tokens": 1002}),
         json!({"input_tokens": 1000, "input_tokens_details": {"cached_tokens": 900}, "output_tokens": 2}),
         json!({"input": 40, "cacheRead": 900, "cacheWrite": 60, "output": 2, "totalTokens": 1002}),
+        json!({"input_tokens": 100, "cache_read_input_tokens": "900", "output_tokens": "2"}),
         json!({"promptTokenCount": 1000, "cachedContentTokenCount": 900, "candidatesTokenCount": 2}),
     ] {
         let sandbox = Sandbox::new();
