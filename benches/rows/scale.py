@@ -28,8 +28,8 @@ def ten_times_the_input(bench: Bench) -> Iterator[Row]:
     for name in runs[SMALL][0]:
         before, after = (Quantity(median(run[name].seconds for run in runs[size]), "s") for size in runs)
         yield Row(f"`{name}`, 300 MB", after, "30 MB", before, 12)
-        for size in runs:
-            peak = megabytes(max(run[name].peak_bytes for run in runs[size]))
+        for size, of_size in runs.items():
+            peak = megabytes(max(run[name].peak_bytes for run in of_size))
             allowed = megabytes(3 * size + ALLOWANCE)
             yield Row(f"`{name}`, {megabytes(size)}, peak memory", peak, "3 times the file + 60 MB", allowed, 1)
 
