@@ -55,7 +55,11 @@ struct Address {
 }
 
 pub async fn answer(server: Server, handler: Handler, params: Value) -> jsonrpc::Result<Value> {
-    Call::new(server, params).and_then(handler).map_err(rpc_error)?.await.map_err(rpc_error)
+    let notifier = server.notifier.clone();
+    let result = Call::new(server, params).and_then(handler).map_err(rpc_error)?.await;
+    // A client may read its meter as soon as it has the reply.
+    notifier.flush();
+    result.map_err(rpc_error)
 }
 
 impl Call {

@@ -7,6 +7,7 @@ mod frames;
 mod incoming;
 mod lifecycle;
 mod methods;
+mod notifier;
 mod output;
 mod progress;
 mod salvage;
@@ -27,12 +28,12 @@ use cancellation::Cancellations;
 use editor::Editor;
 use lifecycle::Session;
 use methods::Method;
+use notifier::Notifier;
 use output::Output;
 
 use crate::error::Error;
 use crate::settings::{Places, Settings};
 use crate::workspace::Hub;
-use crate::workspace::results::Event;
 
 /// LSP's code for a request that was well-formed and failed.
 const REQUEST_FAILED: i64 = -32803;
@@ -42,6 +43,7 @@ struct Server {
     client: Client,
     hub: Arc<Hub>,
     output: Output,
+    notifier: Notifier,
     editor: Editor,
     cancellations: Cancellations,
     session: Arc<Mutex<Session>>,
@@ -53,7 +55,8 @@ pub async fn run(places: &Places) {
 
 async fn run_on(input: impl Read + Send + 'static, output: Output, places: &Places, methods: &[Method]) {
     let (settings, problems) = Settings::load(places);
-    let (sender, mut events) = mpsc::unbounded_channel();
+    let (sender, events) = mpsc::unbounded_channel();
+    let notifier = Notifier::new(events, output.clone());
     let hub = Hub::new(places, settings.clone(), Some(sender));
     let session = Arc::new(Mutex::new(Session::new(settings, problems)));
     let mut builder = LspService::build(|client| Server {
@@ -61,6 +64,7 @@ async fn run_on(input: impl Read + Send + 'static, output: Output, places: &Plac
         client,
         hub,
         output: output.clone(),
+        notifier: notifier.clone(),
         cancellations: Cancellations::default(),
         session,
     });
@@ -72,29 +76,10 @@ async fn run_on(input: impl Read + Send + 'static, output: Output, places: &Plac
     let (service, socket) = builder.finish();
     service.inner().hub.editor.get_or_init(|| service.inner().editor.models());
 
-    let mut serving = std::pin::pin!(transport::serve(input, service, socket));
-    let mut burst = Vec::new();
-    loop {
-        tokio::select! {
-            biased;
-            1.. = events.recv_many(&mut burst, 256) => announce(&output, std::mem::take(&mut burst)),
-            () = &mut serving => break,
-        }
-    }
-    announce(&output, std::iter::from_fn(|| events.try_recv().ok()).collect());
+    tokio::spawn(notifier.clone().run());
+    transport::serve(input, service, socket).await;
+    notifier.flush();
     output.flush();
-}
-
-/// Of two usages of one conversation in a row, only the later is sent.
-fn announce(output: &Output, events: Vec<Event>) {
-    for (index, event) in events.iter().enumerate() {
-        match (event, events.get(index + 1)) {
-            (Event::Usage(usage), Some(Event::Usage(later))) if usage.key == later.key => {}
-            (Event::Usage(usage), _) => output.notify("context/usage", usage),
-            (Event::Status(status), _) => output.notify("compaction/status", status),
-            (Event::Removed(key), _) => output.notify("conversation/removed", key),
-        }
-    }
 }
 
 fn rpc_error(error: Error) -> jsonrpc::Error {

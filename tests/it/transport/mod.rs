@@ -3,4 +3,5 @@
 mod folders;
 mod frames;
 mod lifetime;
+mod order;
 mod slow;
