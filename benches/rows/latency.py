@@ -56,8 +56,12 @@ def do_nothing(server: Client) -> float:
     return reply.seconds
 
 
+def text_of_2_kb(session: Session) -> str:
+    return session.code(90)[:2048]
+
+
 def append_2_kb(server: Client, session: Session, conversation: str) -> float:
-    message = {"role": "assistant", "content": session.code(90)[:2048]}
+    message = {"role": "assistant", "content": text_of_2_kb(session)}
     reply = server.timed("conversation/append", conversation=conversation, messages=[message])
     assert len(reply.result["ids"]) == 1
     return reply.seconds
@@ -71,7 +75,7 @@ def bare_store(bench: Bench) -> sqlite3.Connection:
 
 
 def commit_2_kb(store: sqlite3.Connection, session: Session, number: int) -> float:
-    text = session.code(90)[:2048]
+    text = text_of_2_kb(session)
     start = time.perf_counter()
     store.execute("BEGIN IMMEDIATE")
     store.execute("INSERT INTO entries VALUES (1, ?, 0, NULL, ?)", (number, text[:ENTRY_BYTES]))

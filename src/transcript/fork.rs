@@ -13,7 +13,7 @@ use super::{Transcript, claude, codex, folders, pi};
 use crate::conversation::{MessageId, Original, Source};
 use crate::error::{Error, Kind, Result};
 use crate::format::{Format, Role};
-use crate::{file, private};
+use crate::private;
 
 pub struct ForkMessage {
     pub original: Original,
@@ -105,12 +105,12 @@ pub fn render_fork(fork: &Fork, parent: Option<&Transcript>) -> Result<Vec<u8>> 
     }))
 }
 
-/// Writes the rendered fork to `path`, or else to where its agent looks for sessions.
+/// Writes the rendered fork to the absolute `path`, or else to where its agent looks for sessions.
 pub fn write_fork(fork: &Fork, bytes: &[u8], parent: Option<&Transcript>, path: Option<&Path>) -> Result<Written> {
     let cwd = (fork.source != Source::Client).then(|| working_folder(fork)).transpose()?;
     let at_home = path.is_none();
     let path = match (path, &cwd) {
-        (Some(path), _) => file::absolute(path),
+        (Some(path), _) => path.to_owned(),
         (None, Some(cwd)) => folders::new_path(fork, cwd, parent.and_then(Transcript::path))
             .ok_or_else(|| Error::invalid("path", "needed, since the home folder is unknown"))?,
         (None, None) => return Err(Error::invalid("path", "needed, since this conversation is no agent's")),

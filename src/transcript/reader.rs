@@ -182,8 +182,9 @@ fn recognise(record: &Value) -> Option<Source> {
         "session" => Some(Source::Pi),
         "message" if record["message"].is_object() => Some(Source::Pi),
         "user" | "assistant" if record["message"].is_object() => Some(Source::ClaudeCode),
-        _ if has("parentId") && !has("parentUuid") => Some(Source::Pi),
-        _ if has("parentUuid") || has("sessionId") => Some(Source::ClaudeCode),
+        _ if has("parentUuid") => Some(Source::ClaudeCode),
+        _ if has("parentId") => Some(Source::Pi),
+        _ if has("sessionId") => Some(Source::ClaudeCode),
         _ if record["payload"].is_object() => Some(Source::Codex),
         // Most items of the Responses API have no role.
         _ => Format::recognise(std::slice::from_ref(record)).map(|_| Source::Client),

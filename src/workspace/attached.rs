@@ -1,7 +1,6 @@
 //! A conversation whose messages are in a file, with our entries laid over them.
 
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use super::replica::Replica;
 use super::shelf::{self, Texts};
@@ -39,7 +38,7 @@ impl Attached {
             batch.entries.into_iter().for_each(|entry| state.apply(entry));
             if replica.lineage.has_grown(&thread) {
                 let modified = transcript.path().and_then(super::modified_us);
-                self.active_us = modified.unwrap_or_else(|| super::micros(SystemTime::now()));
+                self.active_us = modified.unwrap_or_else(super::now_us);
             }
         }
         let actual = replica.overlay.iter().any(Entry::changes_context).then(|| state.clone());

@@ -2,7 +2,6 @@
 
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use rustc_hash::FxHashMap;
 
@@ -29,10 +28,9 @@ impl Live {
         let past = self.store_past(&fork, &bytes)?;
         let written = transcript::write_fork(&fork, &bytes, self.transcript(), path.as_deref());
         if let Some((row, length)) = past {
-            let now = super::micros(SystemTime::now());
             self.hub.store.write(|log| match &written {
                 Ok(Written { path, .. }) => {
-                    log.append(row, length, now, &Entry::Followed { path: path.clone() }.into())
+                    log.append(row, length, super::now_us(), &Entry::Followed { path: path.clone() }.into())
                 }
                 Err(_) => log.delete(row),
             })?;
@@ -128,7 +126,7 @@ impl Live {
         self.hub.store.write(|log| {
             let row = log.create(&key)?;
             self.replica.row.map(|parent| log.copy_messages(parent, row)).transpose()?;
-            log.append(row, 0, super::micros(SystemTime::now()), &past)?;
+            log.append(row, 0, super::now_us(), &past)?;
             Ok(Some((row, past.entries.len() as i64)))
         })
     }

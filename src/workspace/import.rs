@@ -9,7 +9,6 @@ use super::results::Usage;
 use super::{Handle, Hub, Key, Live, blocking, params, place};
 use crate::conversation::{Entry, Lineage, Source};
 use crate::error::{Error, Kind, Result};
-
 use crate::file;
 use crate::transcript::Transcript;
 
@@ -50,15 +49,16 @@ impl Hub {
         match name {
             // A named import keeps its place among that conversation's requests.
             Some(name) => self.conversation(Key { workspace, name }).call(move |live| take(live, read()?)).await,
-            None => {
+            None if follow => {
                 let transcript = blocking(read).await?;
-                let name = if follow { own_name(&transcript) } else { copy_name(&transcript) };
+                let name = own_name(&transcript);
                 self.conversation(Key { workspace, name }).call(move |live| take(live, transcript)).await
             }
+            None => self.copy_file(blocking(read).await?, workspace, None).await,
         }
     }
 
-    /// Stores a copy of what the command line has read, which may have come from a pipe.
+    /// Stores a copy of a transcript that is already read, as one from a pipe must be.
     pub async fn copy_file(
         self: &Arc<Self>,
         transcript: Transcript,

@@ -3,7 +3,6 @@
 use std::ops::ControlFlow;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Weak};
-use std::time::SystemTime;
 
 use super::attached::Attached;
 use super::automatic::Rest;
@@ -140,7 +139,7 @@ impl Live {
 
     /// Plans a batch on the newest state and stores it, while no other process can write.
     pub(super) fn write<T>(&mut self, plan: impl FnOnce(&Self) -> Result<(Batch, T)>) -> Result<T> {
-        let now = super::micros(SystemTime::now());
+        let now = super::now_us();
         let (row, (batch, result)) = if self.scratch {
             (self.replica.row, self.planned(plan)?)
         } else {

@@ -131,8 +131,12 @@ fn modified_us(path: &Path) -> Option<i64> {
     path.metadata().and_then(|metadata| metadata.modified()).ok().map(micros)
 }
 
+fn now_us() -> i64 {
+    micros(SystemTime::now())
+}
+
 fn now_ms() -> i64 {
-    micros(SystemTime::now()) / 1000
+    now_us() / 1000
 }
 
 /// Runs slow or blocking work off the runtime's thread.
