@@ -38,11 +38,12 @@ impl Live {
         self.policy().is_due(self.conversation().used())
     }
 
-    pub(super) fn start_due_work(&mut self) {
+    /// True if a compaction was due, and another process was in the way.
+    pub(super) fn start_due_work(&mut self) -> bool {
         let (policy, conversation) = (self.policy(), self.conversation());
         let held_back = conversation.just_undone && !policy.overflows(conversation.used());
         if self.hub.events.is_none() || self.file.is_some() || self.running.is_some() || held_back {
-            return;
+            return false;
         }
         self.clear_if_worthwhile(&policy);
         if !self.is_due() {
@@ -50,7 +51,8 @@ impl Live {
             self.prefire_if_near(&policy);
         } else if self.compacts_by_itself() && self.is_worth_trying(&policy) {
             let reason = match self.begin(params::Run::default(), Trigger::Auto, Control::default()) {
-                Ok(Begun::Running(_)) | Err(Error::Failed { kind: Kind::Busy, .. }) => return,
+                Ok(Begun::Running(_)) => return false,
+                Err(Error::Failed { kind: Kind::Busy, .. }) => return true,
                 Ok(Begun::Skipped(outcome)) => self.why_still_due().or(outcome.reason).unwrap_or_default(),
                 Err(error) => error.to_string(),
             };
@@ -58,6 +60,7 @@ impl Live {
             self.announce(Work::Full, Trigger::Auto, State::Failed, Some(reason.clone()));
             self.rest_if_due(vec![reason], false);
         }
+        false
     }
 
     fn clear_if_worthwhile(&mut self, policy: &Policy) {

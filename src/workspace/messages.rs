@@ -112,13 +112,18 @@ impl Live {
     }
 
     fn context(&mut self, wait: bool) -> Result<Readiness> {
-        self.start_due_work();
+        // The lock is looked at before the log, since its holder stores the summary before it lets go.
+        if wait && self.running.is_none() && self.hub.store.is_locked(&self.replica.key) {
+            return Ok(Readiness::CompactingElsewhere);
+        }
+        self.catch_up()?;
+        let turned_away = self.start_due_work();
         if wait {
             match &self.running {
                 Some(running) if !running.preview || self.is_due() => {
                     return Ok(Readiness::Compacting(running.over.clone()));
                 }
-                None if self.hub.store.is_locked(&self.replica.key) => return Ok(Readiness::CompactingElsewhere),
+                None if turned_away => return Ok(Readiness::CompactingElsewhere),
                 _ => {}
             }
         }
@@ -145,7 +150,7 @@ impl Handle {
     pub async fn context(self: Arc<Self>, params: params::Context) -> Result<results::Context> {
         let wait = params.wait.unwrap_or(true);
         loop {
-            match self.call(move |live| live.context(wait && !live.hub.stopping.is_cancelled())).await? {
+            match self.call_as_is(move |live| live.context(wait && !live.hub.stopping.is_cancelled())).await? {
                 Readiness::Ready(context) => return Ok(*context),
                 Readiness::Compacting(over) => over.cancelled().await,
                 Readiness::CompactingElsewhere => tokio::time::sleep(LOOK_AGAIN).await,

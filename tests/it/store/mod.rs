@@ -1,6 +1,7 @@
 //! The files in the data folder.
 
 mod faults;
+mod lock;
 mod privacy;
 mod size;
 mod version_1;
