@@ -7,7 +7,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Why a well-formed request failed. Clients see it as `data.kind`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Kind {
+pub enum ErrorKind {
     NotFound,
     Busy,
     ReadOnly,
@@ -27,7 +27,7 @@ pub enum Error {
     Cancelled,
     /// The message says what to do, and never quotes the conversation.
     #[error("{message}")]
-    Failed { kind: Kind, message: String },
+    Failed { kind: ErrorKind, message: String },
     #[error("internal error; nothing was lost, please report it")]
     Internal,
 }
@@ -38,7 +38,7 @@ impl Error {
     }
 }
 
-impl Kind {
+impl ErrorKind {
     pub fn error(self, message: impl Into<String>) -> Error {
         Error::Failed { kind: self, message: message.into() }
     }

@@ -3,23 +3,27 @@
 //! The interfaces are the protocol and the command line, both described under `docs/`. This
 //! library only carries the binary.
 
+mod agents;
+mod api;
 mod cli;
+mod clock;
 mod compaction;
 mod conversation;
+mod engine;
 mod error;
 mod file;
 mod format;
 mod json;
-mod pace;
+mod lsp;
 mod private;
+mod progress;
 mod provider;
 mod search;
-mod server;
 mod settings;
 mod store;
+mod summary;
 mod text;
 mod tokens;
-mod transcript;
 mod workspace;
 
 pub use cli::main;

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use memchr::memmem::Finder;
 use regex::Regex;
 
-use crate::error::{Kind, Result};
+use crate::error::{ErrorKind, Result};
 use crate::text::{self, pattern};
 
 const LONGEST_QUERY_BYTES: usize = 4_096;
@@ -41,7 +41,7 @@ struct Match<K> {
 impl<K: Ord + Clone> Search<K> {
     pub fn new(query: &str) -> Result<Self> {
         if query.len() > LONGEST_QUERY_BYTES {
-            return Err(Kind::TooLarge.error(format!(
+            return Err(ErrorKind::TooLarge.error(format!(
                 "The query is longer than the limit of {LONGEST_QUERY_BYTES} bytes. Use fewer words."
             )));
         }

@@ -1,7 +1,7 @@
 //! The user's settings, and where they and our data live.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::tools;
 use crate::provider::ProviderSettings;
 use crate::{file, json};
@@ -64,13 +64,13 @@ impl Default for Settings {
 
 impl Settings {
     /// The defaults under the user's `config.toml`, and what is wrong with that file.
-    pub fn load(places: &Places) -> (Self, Vec<String>) {
+    pub fn load(paths: &AppPaths) -> (Self, Vec<String>) {
         let mut settings = Self::default();
-        let problems = match read_config(&places.config) {
+        let problems = match read_config(&paths.config) {
             Ok(config) => settings.merge(config, &Self::default()),
             Err(problem) => vec![problem],
         };
-        (settings, problems.iter().map(|problem| format!("{}: {problem}", places.config.display())).collect())
+        (settings, problems.iter().map(|problem| format!("{}: {problem}", paths.config.display())).collect())
     }
 
     /// Takes each good value of `changes`, and names each bad one. Null switches off a setting
@@ -121,7 +121,7 @@ impl Settings {
 
 fn read_config(path: &Path) -> Result<Value, String> {
     let text = match file::read_text(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Value::Null),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Value::Null),
         read => read.map_err(|error| error.to_string())?,
     };
     let mut config: Value = toml::from_str(&text).map_err(|error| {
@@ -133,12 +133,12 @@ fn read_config(path: &Path) -> Result<Value, String> {
 }
 
 #[derive(Debug, Clone)]
-pub struct Places {
+pub struct AppPaths {
     pub data: PathBuf,
     pub config: PathBuf,
 }
 
-impl Places {
+impl AppPaths {
     /// Everything under `home`, or else in the platform's folders.
     pub fn find(home: Option<PathBuf>) -> Result<Self> {
         if let Some(home) = home.filter(|home| !home.as_os_str().is_empty()) {
@@ -146,7 +146,7 @@ impl Places {
             return Ok(Self { config: data.join("config.toml"), data });
         }
         let platform = etcetera::base_strategy::choose_native_strategy().map_err(|_| {
-            Kind::Storage.error("There is no home folder. Set COMPACTION_LS_HOME to a folder for the data.")
+            ErrorKind::Storage.error("There is no home folder. Set COMPACTION_LS_HOME to a folder for the data.")
         })?;
         let config = if cfg!(target_os = "macos") { platform.data_dir() } else { platform.config_dir() };
         Ok(Self { data: platform.data_dir().join(APP), config: config.join(APP).join("config.toml") })

@@ -11,11 +11,12 @@ use serde_json::{Value, json};
 use super::args::{Cli, Command, Destination, Recall, Target};
 use super::target::{self, Changes};
 use super::{render, terminal};
-use crate::conversation::{CompactionId, MessageId, Source};
-use crate::error::{Error, Kind, Result};
-use crate::settings::{Places, Settings};
-use crate::workspace::results::{Outcome, Verdict};
-use crate::workspace::{Control, Handle, Hub, params};
+use crate::api::params;
+use crate::api::results::{Outcome, OutcomeStatus};
+use crate::conversation::{CompactionId, MessageId};
+use crate::engine::{ConversationQueue, Engine, RunControl};
+use crate::error::{Error, ErrorKind, Result};
+use crate::settings::{AppPaths, Settings};
 use crate::{file, json};
 
 /// A result for programs, and the same for people.
@@ -28,12 +29,12 @@ fn both<T: Serialize>(result: &T, plain: impl FnOnce(&T) -> String) -> Option<Pr
     Some(Printable { json: json::value(result), plain: plain(result) })
 }
 
-pub async fn run(command: Command, places: &Places, as_json: bool) -> Result<()> {
-    let (settings, problems) = Settings::load(places);
+pub async fn run(command: Command, paths: &AppPaths, as_json: bool) -> Result<()> {
+    let (settings, problems) = Settings::load(paths);
     problems.iter().for_each(|problem| terminal::complain("warning", problem));
-    let hub = Hub::new(places, settings, None);
-    let result = perform(command, &hub).await;
-    hub.close().await;
+    let engine = Engine::new(paths, settings, None);
+    let result = perform(command, &engine).await;
+    engine.close().await;
     match result? {
         Some(printable) if as_json => terminal::print_json(&printable.json),
         Some(printable) => terminal::print(&printable.plain),
@@ -41,13 +42,13 @@ pub async fn run(command: Command, places: &Places, as_json: bool) -> Result<()>
     }
 }
 
-async fn perform(command: Command, hub: &Arc<Hub>) -> Result<Option<Printable>> {
+async fn perform(command: Command, engine: &Arc<Engine>) -> Result<Option<Printable>> {
     Ok(match command {
         Command::Usage(subject) => {
-            both(&subject.open(hub, Changes::Forgotten).await?.call(|live| Ok(live.usage())).await?, render::usage)
+            both(&subject.open(engine, Changes::Forgotten).await?.call(|live| Ok(live.usage())).await?, render::usage)
         }
         Command::Compact { subject, instructions, preview, destination } => {
-            let handle = subject.open(hub, if preview { Changes::Stored } else { Changes::Forgotten }).await?;
+            let handle = subject.open(engine, if preview { Changes::Stored } else { Changes::Forgotten }).await?;
             let window = destination.check(&handle).await?;
             let outcome =
                 compact(&handle, params::Run { instructions, preview: Some(preview), ..Default::default() }).await?;
@@ -56,7 +57,7 @@ async fn perform(command: Command, hub: &Arc<Hub>) -> Result<Option<Printable>> 
                 .await?
         }
         Command::Microcompact { subject, age_secs, tools, preview, destination } => {
-            let handle = subject.open(hub, Changes::Forgotten).await?;
+            let handle = subject.open(engine, Changes::Forgotten).await?;
             let window = destination.check(&handle).await?;
             let cleared = handle
                 .call(move |live| live.microcompact(params::Microcompact { age_secs, tools, preview: Some(preview) }))
@@ -67,60 +68,63 @@ async fn perform(command: Command, hub: &Arc<Hub>) -> Result<Option<Printable>> 
         }
         Command::Apply { target, preview_id, body, body_file, destination } => {
             let body = body_file.as_deref().map(read_text).transpose()?.or(body);
-            let handle = target.open(hub, Changes::Forgotten).await?;
+            let handle = target.open(engine, Changes::Forgotten).await?;
             let window = destination.check(&handle).await?;
             let outcome = handle.call(|live| live.apply(params::Apply { preview_id, body })).await?;
             destination
                 .deliver(&handle, outcome.status, both(&outcome, |outcome| render::outcome(outcome, window)))
                 .await?
         }
-        Command::Recall(arguments) => recall(arguments, hub).await?,
+        Command::Recall(arguments) => recall(arguments, engine).await?,
         Command::Undo { target, compaction_id } => both(
-            &target.open(hub, Changes::Stored).await?.call(|live| live.undo(params::Undo { compaction_id })).await?,
+            &target.open(engine, Changes::Stored).await?.call(|live| live.undo(params::Undo { compaction_id })).await?,
             render::undone,
         ),
         Command::History { target, include_undone } => {
             let params = params::History { include_undone: Some(include_undone) };
-            both(&target.open(hub, Changes::Stored).await?.call(|live| live.history(params)).await?, render::history)
+            both(&target.open(engine, Changes::Stored).await?.call(|live| live.history(params)).await?, render::history)
         }
         Command::Pin { target, text: Some(text) } => both(
-            &target.open(hub, Changes::Stored).await?.call(|live| live.pin(params::Pin { text })).await?,
+            &target.open(engine, Changes::Stored).await?.call(|live| live.pin(params::Pin { text })).await?,
             |pinned| format!("Pinned as {}.", pinned.id),
         ),
         Command::Pin { target, text: None } => both(
-            &target.open(hub, Changes::Stored).await?.call(|live| live.update(params::Update::default())).await?,
+            &target.open(engine, Changes::Stored).await?.call(|live| live.update(params::Update::default())).await?,
             render::pins,
         ),
-        Command::Unpin { target, id } => {
-            both(&target.open(hub, Changes::Stored).await?.call(|live| live.unpin(params::Unpin { id })).await?, |()| {
-                "Unpinned.".to_owned()
-            })
-        }
-        Command::List { workspace } => {
-            both(&Arc::clone(hub).list(workspace.as_deref().map(target::workspace).transpose()?).await?, render::list)
-        }
+        Command::Unpin { target, id } => both(
+            &target.open(engine, Changes::Stored).await?.call(|live| live.unpin(params::Unpin { id })).await?,
+            |()| "Unpinned.".to_owned(),
+        ),
+        Command::List { workspace } => both(
+            &Arc::clone(engine).list(workspace.as_deref().map(target::workspace).transpose()?).await?,
+            render::list,
+        ),
         Command::Memory { workspace } => {
-            both(&hub.memory(&target::workspace(workspace.as_deref().unwrap_or("."))?)?, render::memory)
+            both(&engine.memory(&target::workspace(workspace.as_deref().unwrap_or("."))?)?, render::memory)
         }
         Command::Import(Target { file, address }) => {
             let transcript = address.read(&file.ok_or_else(|| Error::invalid("FILE", "name the file to import"))?)?;
-            let usage = hub.copy_file(transcript, address.workspace()?, address.conversation).await?;
+            let usage = engine.copy_file(transcript, address.workspace()?, address.conversation).await?;
             both(&usage, |usage| format!("Imported as \"{}\".\n\n{}", usage.key.name, render::usage(usage)))
         }
-        Command::Export { target, out } => export(&target.open(hub, Changes::Stored).await?, out).await?,
+        Command::Export { target, out } => export(&target.open(engine, Changes::Stored).await?, out).await?,
         Command::Delete(target) => {
-            both(&target.open(hub, Changes::Stored).await?.call(|live| live.delete()).await?, |()| {
+            both(&target.open(engine, Changes::Stored).await?.call(|live| live.delete()).await?, |()| {
                 "Deleted.".to_owned()
             })
         }
         Command::Prune { older_than_days, workspace, dry_run } => {
             let workspace = workspace.as_deref().map(target::workspace).transpose()?;
-            let removed =
-                hub.prune(workspace.as_deref(), Duration::from_secs(u64::from(older_than_days) * 86_400), dry_run)?;
+            let removed = engine.prune(
+                workspace.as_deref(),
+                Duration::from_secs(u64::from(older_than_days) * 86_400),
+                dry_run,
+            )?;
             let keys: Vec<_> = removed.iter().map(|listed| &listed.key).collect();
             both(&json!({"removed": keys}), |_| render::pruned(&removed, dry_run))
         }
-        Command::Settings => terminal::print_json(&hub.settings()).map(|()| None)?,
+        Command::Settings => terminal::print_json(&engine.settings()).map(|()| None)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);
@@ -131,10 +135,10 @@ async fn perform(command: Command, hub: &Arc<Hub>) -> Result<Option<Printable>> 
     })
 }
 
-async fn compact(handle: &Arc<Handle>, params: params::Run) -> Result<Outcome> {
+async fn compact(handle: &Arc<ConversationQueue>, params: params::Run) -> Result<Outcome> {
     let spinner = terminal::spinner();
     let shown = spinner.clone();
-    let control = Control { progress: Arc::new(move |message| shown.set_message(message)), ..Control::default() };
+    let control = RunControl { progress: Arc::new(move |message| shown.set_message(message)), ..RunControl::default() };
     let outcome = Arc::clone(handle).run(params, control).await;
     spinner.finish_and_clear();
     outcome.inspect(|outcome| outcome.warnings.iter().for_each(|warning| terminal::complain("warning", warning)))
@@ -142,7 +146,7 @@ async fn compact(handle: &Arc<Handle>, params: params::Run) -> Result<Outcome> {
 
 async fn recall(
     Recall { mut words, address, id, query, offset, max_tokens, limit }: Recall,
-    hub: &Arc<Hub>,
+    engine: &Arc<Engine>,
 ) -> Result<Option<Printable>> {
     let names_file =
         address.conversation.is_none() && words.first().is_some_and(|first| first == "-" || Path::new(first).is_file());
@@ -164,13 +168,13 @@ async fn recall(
         given => given,
     };
     let whole = id.is_some();
-    let handle = Target { file, address }.open(hub, Changes::Forgotten).await?;
+    let handle = Target { file, address }.open(engine, Changes::Forgotten).await?;
     let hits = handle.recall(params::Recall { id, offset, max_tokens, query, limit }).await?;
     Ok(both(&hits, |hits| render::hits(hits, whole)))
 }
 
 /// Without a path it goes where the agent will find it.
-async fn export(handle: &Arc<Handle>, out: Option<PathBuf>) -> Result<Option<Printable>> {
+async fn export(handle: &Arc<ConversationQueue>, out: Option<PathBuf>) -> Result<Option<Printable>> {
     if out.as_deref() == Some(Path::new("-")) {
         return terminal::write(&handle.call(|live| live.export_bytes()).await?).map(|()| None);
     }
@@ -180,9 +184,9 @@ async fn export(handle: &Arc<Handle>, out: Option<PathBuf>) -> Result<Option<Pri
 
 impl Destination {
     /// Refuses before any slow work is done. Returns the size of the window.
-    async fn check(&self, handle: &Arc<Handle>) -> Result<u64> {
+    async fn check(&self, handle: &Arc<ConversationQueue>) -> Result<u64> {
         let usage = handle.call(|live| Ok(live.usage())).await?;
-        if self.fork && usage.source == Source::Client {
+        if self.fork && !usage.source.is_agent() {
             return Err(Error::invalid("--fork", "this is no agent's transcript; use --out PATH"));
         }
         match self.out.as_ref().filter(|out| out.exists()) {
@@ -196,12 +200,12 @@ impl Destination {
 
     async fn deliver(
         self,
-        handle: &Arc<Handle>,
-        status: Verdict,
+        handle: &Arc<ConversationQueue>,
+        status: OutcomeStatus,
         result: Option<Printable>,
     ) -> Result<Option<Printable>> {
         // A pipeline needs its output in any case. A fork that changes nothing is only clutter.
-        if self.out.is_none() && !(self.fork && status == Verdict::Compacted) {
+        if self.out.is_none() && !(self.fork && status == OutcomeStatus::Compacted) {
             return Ok(result);
         }
         Ok(export(handle, self.out).await?.zip(result).map(|(written, mut result)| {
@@ -214,5 +218,6 @@ impl Destination {
 }
 
 fn read_text(path: &Path) -> Result<String> {
-    file::read_text(path).map_err(|error| Kind::Unreadable.error(format!("Cannot read {}: {error}.", path.display())))
+    file::read_text(path)
+        .map_err(|error| ErrorKind::Unreadable.error(format!("Cannot read {}: {error}.", path.display())))
 }

@@ -18,8 +18,8 @@ use tracing_subscriber::util::SubscriberInitExt;
 use args::Cli;
 
 use crate::error::{Error, Result};
-use crate::server;
-use crate::settings::Places;
+use crate::lsp;
+use crate::settings::AppPaths;
 
 /// Each may hold two files of the store open, and macOS allows a process 256.
 const MOST_WORKERS: usize = 32;
@@ -43,11 +43,11 @@ async fn run(cli: Cli) -> Result<()> {
     // Past a limit on file size, a write must fail like one to a full disk, not end the process.
     #[cfg(unix)]
     let _file_too_large = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::from_raw(25));
-    let places = Places::find(cli.home.or_else(|| std::env::var_os("COMPACTION_LS_HOME").map(Into::into)))?;
+    let paths = AppPaths::find(cli.home.or_else(|| std::env::var_os("COMPACTION_LS_HOME").map(Into::into)))?;
     match cli.command {
-        Some(command) => commands::run(command, &places, cli.json).await,
+        Some(command) => commands::run(command, &paths, cli.json).await,
         None => {
-            server::run(&places).await;
+            lsp::run(&paths).await;
             Ok(())
         }
     }

@@ -4,15 +4,14 @@ use std::fmt::Write;
 
 use indicatif::HumanBytes;
 
-use crate::compaction::policy::Level;
-use crate::conversation::{Phase, Summariser, Trigger};
-use crate::store::Listed;
-use crate::text::{counted, grouped, one_line, shell_line};
-use crate::workspace::place;
-use crate::workspace::results::{
-    Basis, Cleared, Conversations, Exported, History, Hits, Memory, Outcome, Undone, Updated, Usage, Verdict,
-    WindowSource, Work,
+use crate::api::results::{
+    Basis, Cleared, Conversations, Exported, History, Hits, JobKind, Memory, Outcome, OutcomeStatus, Undone, Updated,
+    Usage, WindowSource,
 };
+use crate::compaction::policy::UsageLevel;
+use crate::conversation::{Phase, SummariserKind, Trigger};
+use crate::store::ConversationListing;
+use crate::text::{counted, grouped, one_line, shell_line};
 
 const BAR_CELLS: u64 = 30;
 
@@ -54,9 +53,9 @@ pub fn usage(usage: &Usage) -> String {
         }
     }
     let _ = match usage.level {
-        Level::Critical => write!(text, "\nCompaction is due."),
-        Level::Warning => write!(text, "\nCompaction will soon be due, at {}%.", usage.threshold_percent),
-        Level::Ok => write!(text, "\nCompaction is due at {}%.", usage.threshold_percent),
+        UsageLevel::Critical => write!(text, "\nCompaction is due."),
+        UsageLevel::Warning => write!(text, "\nCompaction will soon be due, at {}%.", usage.threshold_percent),
+        UsageLevel::Ok => write!(text, "\nCompaction is due at {}%.", usage.threshold_percent),
     };
     if usage.reclaimable_tokens > 0 {
         let _ = write!(text, " Microcompaction would free {} tokens.", grouped(usage.reclaimable_tokens));
@@ -76,13 +75,13 @@ fn skipped(reason: Option<&String>) -> String {
 }
 
 pub fn outcome(outcome: &Outcome, window: u64) -> String {
-    if outcome.status == Verdict::Skipped {
+    if outcome.status == OutcomeStatus::Skipped {
         return skipped(outcome.reason.as_ref());
     }
     let author = match outcome.summariser {
-        Summariser::Builtin => "the built-in summariser".to_owned(),
-        Summariser::Model if outcome.passes > 1 => "the model, in two passes".to_owned(),
-        Summariser::Model => "the model".to_owned(),
+        SummariserKind::Builtin => "the built-in summariser".to_owned(),
+        SummariserKind::Model if outcome.passes > 1 => "the model, in two passes".to_owned(),
+        SummariserKind::Model => "the model".to_owned(),
     };
     let mut text = format!(
         "{}\n\n{}\nSummarised by {author}.",
@@ -103,8 +102,8 @@ pub fn outcome(outcome: &Outcome, window: u64) -> String {
 
 pub fn cleared(cleared: &Cleared, window: u64) -> String {
     let verb = match cleared.status {
-        Verdict::Skipped => return skipped(cleared.reason.as_ref()),
-        Verdict::Preview => "Would clear",
+        OutcomeStatus::Skipped => return skipped(cleared.reason.as_ref()),
+        OutcomeStatus::Preview => "Would clear",
         _ => "Cleared",
     };
     let messages = counted(cleared.cleared.len(), "message");
@@ -163,7 +162,7 @@ pub fn history(history: &History) -> String {
             record.id,
             date(record.time),
             if record.trigger == Trigger::Auto { "automatic" } else { "manual" },
-            if record.kind == Work::Full { "compaction" } else { "microcompaction" },
+            if record.kind == JobKind::Full { "compaction" } else { "microcompaction" },
             grouped(record.tokens_before),
             grouped(record.tokens_after),
             if record.undone { " (undone)" } else { "" },
@@ -189,7 +188,7 @@ pub fn list(list: &Conversations) -> String {
     }
     let mut text = format!("{:<20} {:>5} {:>10} {:>11}  Conversation\n", "Last active", "Full", "Tokens", "Stored");
     for usage in &list.conversations {
-        let workspace = place::to_path(&usage.key.workspace)
+        let workspace = crate::workspace::to_path(&usage.key.workspace)
             .map_or_else(|| usage.key.workspace.clone(), |path| path.display().to_string());
         let _ = writeln!(
             text,
@@ -210,7 +209,7 @@ pub fn list(list: &Conversations) -> String {
     )
 }
 
-pub fn pruned(removed: &[Listed], dry_run: bool) -> String {
+pub fn pruned(removed: &[ConversationListing], dry_run: bool) -> String {
     let names: String = removed
         .iter()
         .map(|listed| format!("{} in {}\n", one_line(&listed.key.name, 200), listed.key.workspace))

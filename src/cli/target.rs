@@ -7,10 +7,11 @@ use serde_json::{Value, json};
 
 use super::args::{Address, Subject, Target};
 use super::terminal;
-use crate::error::{Error, Kind, Result};
+use crate::agents::Transcript;
+use crate::api::params;
+use crate::engine::{ConversationKey, ConversationQueue, DEFAULT_CONVERSATION, Engine};
+use crate::error::{Error, ErrorKind, Result};
 use crate::json;
-use crate::transcript::Transcript;
-use crate::workspace::{DEFAULT_CONVERSATION, Handle, Hub, Key, params, place};
 
 /// Whether what a command does to a file is stored. A stored conversation keeps everything.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,15 +21,15 @@ pub enum Changes {
 }
 
 impl Target {
-    pub async fn open(&self, hub: &Arc<Hub>, changes: Changes) -> Result<Arc<Handle>> {
-        let Some(path) = &self.file else { return Ok(hub.conversation(self.address.stored_key(hub)?)) };
+    pub async fn open(&self, engine: &Arc<Engine>, changes: Changes) -> Result<Arc<ConversationQueue>> {
+        let Some(path) = &self.file else { return Ok(engine.conversation(self.address.stored_key(engine)?)) };
         if self.address.conversation.is_some() {
             return Err(Error::invalid("--conversation", "give either a FILE or a stored conversation"));
         }
 
         let transcript = self.address.read(path)?;
         let scratch = changes == Changes::Forgotten || transcript.path().is_none();
-        hub.open_file(transcript, self.address.workspace()?, scratch).await
+        engine.open_file(transcript, self.address.workspace()?, scratch).await
     }
 }
 
@@ -46,17 +47,17 @@ impl Address {
         workspace(self.workspace.as_deref().unwrap_or("."))
     }
 
-    fn stored_key(&self, hub: &Hub) -> Result<Key> {
+    fn stored_key(&self, engine: &Engine) -> Result<ConversationKey> {
         let name = self.conversation.clone().unwrap_or_else(|| DEFAULT_CONVERSATION.to_owned());
-        let (wanted, holding) = (self.workspace()?, hub.workspaces_with(&name)?);
+        let (wanted, holding) = (self.workspace()?, engine.workspaces_with(&name)?);
         match &holding[..] {
-            _ if holding.contains(&wanted) => Ok(Key { workspace: wanted, name }),
-            [only] if self.workspace.is_none() => Ok(Key { workspace: only.clone(), name }),
+            _ if holding.contains(&wanted) => Ok(ConversationKey { workspace: wanted, name }),
+            [only] if self.workspace.is_none() => Ok(ConversationKey { workspace: only.clone(), name }),
             [_, _, ..] if self.workspace.is_none() => Err(Error::invalid(
                 "--workspace",
                 format!("several workspaces have this conversation; name one of {}", holding.join(", ")),
             )),
-            _ => Err(Kind::NotFound.error(format!(
+            _ => Err(ErrorKind::NotFound.error(format!(
                 "No conversation \"{name}\" is stored there. `compaction-ls list` shows the stored ones."
             ))),
         }
@@ -64,8 +65,8 @@ impl Address {
 }
 
 impl Subject {
-    pub async fn open(&self, hub: &Arc<Hub>, changes: Changes) -> Result<Arc<Handle>> {
-        hub.set_settings(self.settings.over(&hub.settings())?);
+    pub async fn open(&self, engine: &Arc<Engine>, changes: Changes) -> Result<Arc<ConversationQueue>> {
+        engine.set_settings(self.settings.over(&engine.settings())?);
         let update = params::Update {
             model: self.model.clone().map(Some),
             context_window: self.context_window.map(Some),
@@ -75,7 +76,7 @@ impl Subject {
             goal: self.goal.as_deref().map(goal).transpose()?,
             goal_document: self.goal_document.clone().map(Some),
         };
-        let (handle, pins) = (self.target.open(hub, changes).await?, self.pin.clone());
+        let (handle, pins) = (self.target.open(engine, changes).await?, self.pin.clone());
         handle
             .call(|live| {
                 live.update(update)?;
@@ -95,9 +96,9 @@ fn goal(text: &str) -> Result<Value> {
 
 /// A folder's path, or a URI as `list --json` prints it.
 pub fn workspace(given: &str) -> Result<String> {
-    if given.contains("://") || given == place::GLOBAL {
-        place::from_uri(given)
+    if given.contains("://") || given == crate::workspace::GLOBAL {
+        crate::workspace::from_uri(given)
     } else {
-        Ok(place::from_path(Path::new(given)))
+        Ok(crate::workspace::from_path(Path::new(given)))
     }
 }

@@ -1,11 +1,11 @@
 //! The only way to the terminal. Conversation text must not reach it as control codes.
 
-use std::io::{ErrorKind, Write};
+use std::io::{self, Write};
 use std::time::Duration;
 
 use indicatif::ProgressBar;
 
-use crate::error::{Kind, Result};
+use crate::error::{ErrorKind, Result};
 
 pub fn print(text: &str) -> Result<()> {
     write(format!("{}\n", harmless(text.trim_end())).as_bytes())
@@ -23,8 +23,8 @@ pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
 pub fn write(bytes: &[u8]) -> Result<()> {
     let mut output = std::io::stdout().lock();
     match output.write_all(bytes).and_then(|()| output.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Kind::Storage.error(format!("Cannot write the output: {error}.")))
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(ErrorKind::Storage.error(format!("Cannot write the output: {error}.")))
         }
         _ => Ok(()),
     }

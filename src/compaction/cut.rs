@@ -2,23 +2,23 @@
 
 use rustc_hash::FxHashSet;
 
-use super::policy::Policy;
-use crate::conversation::{Conversation, Header, Size, Slot, Trait};
+use super::policy::CompactionPolicy;
+use crate::conversation::{ContextMessage, Conversation, MessageFlag, MessageHeader, RawSize};
 use crate::format::Role;
 
 /// The position of the tail's first message. It is the present cut where nothing can be summarised.
-pub fn choose(conversation: &Conversation, keep_recent_tokens: u64, policy: &Policy) -> usize {
-    let (live, start) = (conversation.live(), conversation.cut());
+pub fn choose(conversation: &Conversation, keep_recent_tokens: u64, policy: &CompactionPolicy) -> usize {
+    let (live, start) = (conversation.unsummarised(), conversation.cut());
     let budget = policy.tail_budget(keep_recent_tokens);
     let mut chosen = None;
     let mut turn_start = None;
     for (index, size) in boundaries(live, start) {
         let tokens = conversation.meter.tokens(size);
-        let starts_turn = live.get(index).is_some_and(|slot| slot.header.is(Trait::UserWords));
+        let starts_turn = live.get(index).is_some_and(|slot| slot.header.is(MessageFlag::UserWords));
         // A request that the model has not seen yet cannot go to it in a summary's short form.
         let is_new_request = || {
             let unanswered = live[index..].iter().all(|slot| slot.header.role != Role::Assistant);
-            starts_turn && budget > 0 && tokens <= policy.share(2) && unanswered
+            starts_turn && budget > 0 && tokens <= policy.percent_of_window(50) && unanswered
         };
         if chosen.is_some() && tokens > budget && !is_new_request() {
             break;
@@ -34,16 +34,16 @@ pub fn choose(conversation: &Conversation, keep_recent_tokens: u64, policy: &Pol
 /// True if a tail that begins at `cut` is valid for the provider.
 pub fn is_valid(conversation: &Conversation, cut: usize) -> bool {
     let start = conversation.cut();
-    boundaries(conversation.live(), start).any(|(index, _)| start + index == cut)
+    boundaries(conversation.unsummarised(), start).any(|(index, _)| start + index == cut)
 }
 
 /// The system messages from within the summarised part that stay, each once and the newest first
 /// in line for the space.
-pub fn kept_system(conversation: &Conversation, cut: usize, policy: &Policy) -> Vec<Header> {
-    let summarised = conversation.live().iter().take(cut - conversation.cut());
-    let candidates = conversation.opening().iter().chain(summarised).map(|slot| &*slot.header);
+pub fn kept_system(conversation: &Conversation, cut: usize, policy: &CompactionPolicy) -> Vec<MessageHeader> {
+    let summarised = conversation.unsummarised().iter().take(cut - conversation.cut());
+    let candidates = conversation.rewrites.opening().iter().chain(summarised).map(|slot| &*slot.header);
     let mut seen: Vec<_> = conversation.leading_system().iter().map(|slot| slot.header.fingerprint).collect();
-    let mut room = policy.share(20);
+    let mut room = policy.percent_of_window(5);
     let mut kept = Vec::new();
     for header in candidates.rev().filter(|header| header.role == Role::System) {
         if !seen.contains(&header.fingerprint) && header.cost.total() <= room {
@@ -57,9 +57,9 @@ pub fn kept_system(conversation: &Conversation, cut: usize, policy: &Policy) -> 
 }
 
 /// The indexes at which a tail may begin, latest first, each with the tail's size.
-fn boundaries(live: &[Slot], start: usize) -> impl Iterator<Item = (usize, Size)> {
+fn boundaries(live: &[ContextMessage], start: usize) -> impl Iterator<Item = (usize, RawSize)> {
     let latest = first_open_call(live).unwrap_or(live.len());
-    let mut size = Size::default();
+    let mut size = RawSize::default();
     let mut first_needed = usize::MAX;
     (0..=live.len()).rev().filter_map(move |index| {
         let slot = live.get(index);
@@ -69,24 +69,24 @@ fn boundaries(live: &[Slot], start: usize) -> impl Iterator<Item = (usize, Size)
         }
         let splits = index > latest
             || first_needed < start + index
-            || slot.is_some_and(|slot| !slot.answers.is_empty())
+            || slot.is_some_and(|slot| !slot.results.is_empty())
             || splits_reply(&live[..index], slot);
         (index == 0 || !splits).then_some((index, size))
     })
 }
 
 /// The earliest message of the last reply whose call still waits for its result.
-fn first_open_call(live: &[Slot]) -> Option<usize> {
+fn first_open_call(live: &[ContextMessage]) -> Option<usize> {
     let mut answered = FxHashSet::default();
     let mut open = None;
     let mut in_reply = false;
-    for (index, Slot { header, .. }) in live.iter().enumerate().rev() {
+    for (index, ContextMessage { header, .. }) in live.iter().enumerate().rev() {
         match header.role {
-            Role::Assistant if header.is(Trait::Unsent) => break,
+            Role::Assistant if header.is(MessageFlag::Unsent) => break,
             Role::Assistant => in_reply = true,
             _ if in_reply => break,
             // Once the user has gone on, a call is abandoned.
-            Role::User if header.results.is_empty() && header.is(Trait::UserWords) => break,
+            Role::User if header.results.is_empty() && header.is(MessageFlag::UserWords) => break,
             _ => {}
         }
         answered.extend(header.results.iter().map(|result| &result.call));
@@ -98,10 +98,11 @@ fn first_open_call(live: &[Slot]) -> Option<usize> {
 }
 
 /// Reasoning goes with the items after it, also those that have not arrived yet.
-fn splits_reply(before: &[Slot], next: Option<&Slot>) -> bool {
+fn splits_reply(before: &[ContextMessage], next: Option<&ContextMessage>) -> bool {
     const LONGEST_REPLY: usize = 200;
     let reply = before.iter().rev().take(LONGEST_REPLY).take_while(|slot| slot.header.role == Role::Assistant);
-    let mut reasoning = reply.map(|slot| slot.header.is(Trait::LeadsReply) || slot.header.is(Trait::OnlyThinks));
+    let mut reasoning =
+        reply.map(|slot| slot.header.is(MessageFlag::LeadsReply) || slot.header.is(MessageFlag::OnlyThinks));
     match next {
         Some(next) => next.header.role == Role::Assistant && reasoning.any(|leads| leads),
         None => reasoning.any(|leads| leads),

@@ -6,7 +6,7 @@ use serde::Serialize;
 const WARNING_POINTS: u64 = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Policy {
+pub struct CompactionPolicy {
     pub window: u64,
     pub threshold_percent: u64,
     pub max_output_tokens: u64,
@@ -14,13 +14,13 @@ pub struct Policy {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Level {
+pub enum UsageLevel {
     Ok,
     Warning,
     Critical,
 }
 
-impl Policy {
+impl CompactionPolicy {
     pub fn percent(&self, used: u64) -> u64 {
         used.saturating_mul(100).checked_div(self.window).unwrap_or(0)
     }
@@ -33,36 +33,36 @@ impl Policy {
         self.reaches(used, self.threshold_percent) || self.overflows(used)
     }
 
-    pub fn level(&self, used: u64) -> Level {
+    pub fn level(&self, used: u64) -> UsageLevel {
         if self.is_due(used) {
-            Level::Critical
+            UsageLevel::Critical
         } else if self.reaches(used, self.threshold_percent.saturating_sub(WARNING_POINTS)) {
-            Level::Warning
+            UsageLevel::Warning
         } else {
-            Level::Ok
+            UsageLevel::Ok
         }
     }
 
     pub fn tail_budget(&self, wanted: u64) -> u64 {
-        wanted.min(self.share(4))
+        wanted.min(self.percent_of_window(25))
     }
 
     pub fn summary_budget(&self, wanted: u64) -> u64 {
-        wanted.min(self.share(10))
+        wanted.min(self.percent_of_window(10))
     }
 
     pub fn pin_budget(&self) -> u64 {
-        self.share(10)
+        self.percent_of_window(10)
     }
 
     /// The least that automatic work must free. Each rewrite empties the provider's prompt cache.
-    pub fn worthwhile(&self) -> u64 {
-        self.share(20)
+    pub fn minimum_saving(&self) -> u64 {
+        self.percent_of_window(5)
     }
 
-    /// One part in `parts` of the window. A window of 0 sets no limit.
-    pub fn share(&self, parts: u64) -> u64 {
-        if self.window == 0 { u64::MAX } else { self.window / parts }
+    /// A window of 0 sets no limit.
+    pub fn percent_of_window(&self, percent: u64) -> u64 {
+        if self.window == 0 { u64::MAX } else { self.window.saturating_mul(percent) / 100 }
     }
 
     fn reaches(&self, used: u64, percent: u64) -> bool {

@@ -1,6 +1,6 @@
 //! Learns how a provider's count relates to ours: a ratio, and a cost for each frame.
 
-use super::Size;
+use super::RawSize;
 
 const USUAL_FRAME_COST: f64 = 4.0;
 /// The starting values weigh as much as one sample of this many tokens, and of one frame.
@@ -12,7 +12,7 @@ const MOST_FRAME_COST: f64 = 80.0;
 
 /// A least-squares fit. A sample's noise grows with its size, so it is weighted by the inverse.
 #[derive(Debug, Clone, Copy)]
-pub struct Calibration {
+pub struct TokenCalibration {
     ratio: f64,
     frame_cost: f64,
     tokens_squared: f64,
@@ -22,7 +22,7 @@ pub struct Calibration {
     frames_by_reported: f64,
 }
 
-impl Default for Calibration {
+impl Default for TokenCalibration {
     fn default() -> Self {
         Self {
             ratio: 1.0,
@@ -36,13 +36,13 @@ impl Default for Calibration {
     }
 }
 
-impl Calibration {
-    pub fn apply(&self, size: Size) -> f64 {
+impl TokenCalibration {
+    pub fn apply(&self, size: RawSize) -> f64 {
         self.ratio * size.tokens as f64 + self.frame_cost * size.frames as f64
     }
 
     /// Takes in that adding `size` made the provider's figure grow by `reported`.
-    pub fn learn(&mut self, size: Size, reported: f64) {
+    pub fn learn(&mut self, size: RawSize, reported: f64) {
         let (tokens, frames) = (size.tokens as f64, size.frames as f64);
         let plausible = RATIOS.0 * tokens..=RATIOS.1 * tokens + MOST_FRAME_COST * frames;
         if size.frames == 0 || !plausible.contains(&reported) {

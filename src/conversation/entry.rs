@@ -6,15 +6,18 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{CompactionId, Header, MessageId, Original, Pin, PinId, PreviewId, Source, Workflow};
-use crate::format::{Fingerprint, Format, Report};
+use super::{
+    CompactionId, ConversationSource, MessageHeader, MessageId, OriginalMessage, Pin, PinId, PreviewId, SummarisedSpan,
+    Workflow,
+};
+use crate::format::{Fingerprint, Format, UsageReport};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
-pub enum Entry {
+pub enum LogEntry {
     Opened {
         format: Format,
-        source: Source,
+        source: ConversationSource,
     },
     Title(String),
     /// What the messages or their file say of the model.
@@ -23,31 +26,32 @@ pub enum Entry {
         window: Option<u64>,
     },
     /// The leading system messages, in place of the earlier ones.
-    System(Vec<Header>),
-    Message(Header),
-    /// Covers the first `through` messages. `current`: known to be made for this generation.
+    System(Vec<MessageHeader>),
+    Message(MessageHeader),
+    /// A provider's usage figure for the first `through` messages. `current` means that it is known to be
+    /// about the context as it is now, and not as it was before the last rewrite.
     Report {
-        report: Report,
+        report: UsageReport,
         through: usize,
         current: bool,
     },
     /// The host has moved its cache hints away from these messages.
     HintsMoved(Vec<MessageId>),
     Updated {
-        options: Options,
+        options: ConversationOptions,
         workflow: Workflow,
     },
     Pinned(Pin),
     Unpinned(PinId),
     Previewed(Arc<Preview>),
     Compacted(Arc<Compaction>),
-    Cleared(Arc<Clearing>),
+    Cleared(Arc<Microcompaction>),
     /// An agent's own compaction.
     Replaced {
-        opening: Vec<Header>,
+        opening: Vec<MessageHeader>,
         kept: Vec<MessageId>,
     },
-    /// `cut` is the one in force afterwards.
+    /// `cut` is the cut that is in force after the undo.
     Undone {
         ids: Vec<CompactionId>,
         cut: usize,
@@ -56,7 +60,7 @@ pub enum Entry {
         length: usize,
         cut: usize,
     },
-    /// The messages are in this file, and the entries from here on lie over it.
+    /// The messages are in this file. The entries after this one are applied after the file's messages.
     Followed {
         path: PathBuf,
     },
@@ -67,7 +71,7 @@ pub enum Entry {
     },
 }
 
-impl Entry {
+impl LogEntry {
     /// The first position whose message the entry may bring back into the context.
     pub fn reopens(&self) -> Option<usize> {
         match self {
@@ -76,7 +80,7 @@ impl Entry {
         }
     }
 
-    /// A rewrite, or what takes one back.
+    /// True for a rewrite of ours, an undo and a rewind.
     pub fn changes_context(&self) -> bool {
         self.is_rewrite() || self.reopens().is_some()
     }
@@ -88,13 +92,13 @@ impl Entry {
 
 /// Entries that are stored together or not at all, and the messages that they name.
 #[derive(Debug, Default)]
-pub struct Batch {
-    pub entries: Vec<Entry>,
-    pub originals: Vec<Original>,
+pub struct EntryBatch {
+    pub entries: Vec<LogEntry>,
+    pub originals: Vec<OriginalMessage>,
 }
 
-impl From<Entry> for Batch {
-    fn from(entry: Entry) -> Self {
+impl From<LogEntry> for EntryBatch {
+    fn from(entry: LogEntry) -> Self {
         Self { entries: vec![entry], originals: Vec::new() }
     }
 }
@@ -102,7 +106,7 @@ impl From<Entry> for Batch {
 /// What the host set for this conversation.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Options {
+pub struct ConversationOptions {
     pub model: Option<String>,
     pub context_window: Option<u64>,
     pub max_output_tokens: Option<u64>,
@@ -118,60 +122,53 @@ pub enum Trigger {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Summariser {
+pub enum SummariserKind {
     Builtin,
     Model,
 }
 
-/// What both kinds of compaction record.
+/// What both a full compaction and a microcompaction record.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Act {
+pub struct CompactionMeta {
     pub id: CompactionId,
     pub trigger: Trigger,
     pub time: i64,
     pub tokens_before: u64,
     pub tokens_after: u64,
     pub keep_thinking: bool,
-    /// The last message and the number of the agent's own compactions, to see whether a
-    /// followed file has since gone another way.
+    /// The history's last message at the time. If a followed agent leaves it behind, the rewrite is void.
     pub last_message: MessageId,
-    pub replacements: usize,
-}
-
-/// The history that a summary stands for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Span {
-    /// The number of messages covered, which is the position of the first one kept.
-    pub cut: usize,
-    pub through: MessageId,
-    pub fingerprint: Fingerprint,
+    /// How often the agent had compacted by itself. Its next compaction voids the rewrite too.
+    #[serde(rename = "replacements")]
+    pub agent_compactions: usize,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Compaction {
-    pub act: Act,
-    pub span: Span,
+    #[serde(rename = "act")]
+    pub meta: CompactionMeta,
+    pub span: SummarisedSpan,
     /// The whole text that enters the context.
     pub summary: String,
     pub summary_tokens: u64,
     pub summary_fingerprint: Fingerprint,
-    /// Lines that the user added, here or earlier.
+    /// Lines that the user added to this summary or to an earlier one.
     pub carried: Vec<String>,
     /// System messages from within the span that stay in the context.
-    pub kept_system: Vec<Header>,
-    pub summariser: Summariser,
+    pub kept_system: Vec<MessageHeader>,
+    pub summariser: SummariserKind,
     pub passes: u8,
     pub workflow: Workflow,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Clearing {
-    pub act: Act,
-    /// A message, and which of its results.
+pub struct Microcompaction {
+    #[serde(rename = "act")]
+    pub meta: CompactionMeta,
+    /// Each cleared result, as its message and its index there.
     pub results: Vec<(MessageId, usize)>,
 }
 
@@ -179,10 +176,11 @@ pub struct Clearing {
 #[serde(rename_all = "camelCase")]
 pub struct Preview {
     pub id: PreviewId,
-    pub span: Span,
-    /// The cut and the compaction in force when it was made.
-    pub base: (usize, Option<CompactionId>),
+    pub span: SummarisedSpan,
+    /// Format version 1 recorded the cut and the summary in force here, which the span's revision now covers.
+    #[serde(rename = "base", skip_serializing_if = "Option::is_none")]
+    pub version_1_base: Option<(usize, Option<CompactionId>)>,
     pub body: String,
-    pub summariser: Summariser,
+    pub summariser: SummariserKind,
     pub passes: u8,
 }

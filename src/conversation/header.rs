@@ -2,28 +2,28 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{MessageId, Origin, Original};
-use crate::format::{Cost, Fingerprint, Role};
+use super::{MessageId, MessageOrigin, OriginalMessage};
+use crate::format::{Fingerprint, Role, TokenCost};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Header {
+pub struct MessageHeader {
     pub id: MessageId,
     pub role: Role,
     pub time: Option<i64>,
     pub fingerprint: Fingerprint,
-    pub cost: Cost,
+    pub cost: TokenCost,
+    #[serde(rename = "traits", skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<MessageFlag>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub traits: Vec<Trait>,
+    pub calls: Vec<CallHeader>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub calls: Vec<CallMark>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub results: Vec<ResultMark>,
+    pub results: Vec<ResultHeader>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub enum Trait {
+pub enum MessageFlag {
     UserWords,
     Summary,
     SignedThinking,
@@ -34,13 +34,13 @@ pub enum Trait {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct CallMark {
+pub struct CallHeader {
     pub id: String,
     pub tool: String,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct ResultMark {
+pub struct ResultHeader {
     pub call: String,
     /// No error, and of a shape that can hold a placeholder.
     pub clearable: bool,
@@ -48,19 +48,19 @@ pub struct ResultMark {
     pub length: u64,
 }
 
-impl Header {
-    pub fn of(original: &Original) -> Self {
+impl MessageHeader {
+    pub fn of(original: &OriginalMessage) -> Self {
         let view = &original.message.view;
-        let traits = [
-            (Trait::UserWords, original.user_words().is_some()),
-            (Trait::Summary, original.origin == Origin::Summary),
-            (Trait::SignedThinking, view.signed_thinking),
-            (Trait::OnlyThinks, view.only_thinks()),
-            (Trait::LeadsReply, view.leads_reply),
-            (Trait::Unsent, view.unsent),
-            (Trait::CacheHint, view.cache_hint),
+        let flags = [
+            (MessageFlag::UserWords, original.user_words().is_some()),
+            (MessageFlag::Summary, original.origin == MessageOrigin::Summary),
+            (MessageFlag::SignedThinking, view.signed_thinking),
+            (MessageFlag::OnlyThinks, view.only_thinks()),
+            (MessageFlag::LeadsReply, view.leads_reply),
+            (MessageFlag::Unsent, view.unsent),
+            (MessageFlag::CacheHint, view.cache_hint),
         ];
-        let results = view.results.iter().map(|result| ResultMark {
+        let results = view.results.iter().map(|result| ResultHeader {
             call: result.call_id.clone(),
             clearable: result.clearable && !original.failed(result),
             length: result.text.len() as u64 + result.opaque_tokens,
@@ -71,13 +71,13 @@ impl Header {
             time: original.time,
             fingerprint: original.message.fingerprint(),
             cost: original.message.cost().clone(),
-            traits: traits.into_iter().filter_map(|(name, holds)| holds.then_some(name)).collect(),
-            calls: view.calls.iter().map(|call| CallMark { id: call.id.clone(), tool: call.name.clone() }).collect(),
+            flags: flags.into_iter().filter_map(|(name, holds)| holds.then_some(name)).collect(),
+            calls: view.calls.iter().map(|call| CallHeader { id: call.id.clone(), tool: call.name.clone() }).collect(),
             results: results.collect(),
         }
     }
 
-    pub fn is(&self, name: Trait) -> bool {
-        self.traits.contains(&name)
+    pub fn is(&self, name: MessageFlag) -> bool {
+        self.flags.contains(&name)
     }
 }

@@ -1,85 +1,94 @@
 //! The messages of the active branch, by position.
 
-use super::slot::Mark;
-use super::{Header, MessageId, Slot, Span};
+use super::context_message::MessageStub;
+use super::{ContextMessage, MessageHeader, MessageId, revision};
 
-/// How far back a result's call is looked for. It bounds the cost of results without one.
+/// How far back a result's call is looked for. It bounds the cost of results that have no call.
 const CALL_SEARCH_DEPTH: usize = 2_000;
 
-/// Summarised messages shrink to marks, so that memory follows the live context.
+/// Summarised messages are released: they shrink to stubs, so that memory grows with the context
+/// and hardly with the history.
 #[derive(Debug, Clone, Default)]
 pub struct History {
-    archive: Vec<Mark>,
-    slots: Vec<Slot>,
+    released: Vec<MessageStub>,
+    messages: Vec<ContextMessage>,
+    /// For each position, the hash of all messages up to and including that one.
+    hashes: Vec<u64>,
 }
 
 impl History {
     pub fn len(&self) -> usize {
-        self.archive.len() + self.slots.len()
+        self.released.len() + self.messages.len()
     }
 
-    pub(super) fn archived(&self) -> usize {
-        self.archive.len()
+    pub(super) fn released(&self) -> usize {
+        self.released.len()
     }
 
-    pub fn mark(&self, position: usize) -> Option<Mark> {
-        match position.checked_sub(self.archive.len()) {
-            Some(index) => self.slots.get(index).map(Slot::mark),
-            None => self.archive.get(position).copied(),
+    pub fn stub(&self, position: usize) -> Option<MessageStub> {
+        match position.checked_sub(self.released.len()) {
+            Some(index) => self.messages.get(index).map(ContextMessage::stub),
+            None => self.released.get(position).copied(),
         }
     }
 
-    pub fn marks(&self) -> impl DoubleEndedIterator<Item = Mark> {
-        self.archive.iter().copied().chain(self.slots.iter().map(Slot::mark))
+    pub fn last_before(&self, position: usize) -> Option<MessageStub> {
+        self.stub(position.checked_sub(1)?)
+    }
+
+    pub fn stubs(&self) -> impl DoubleEndedIterator<Item = MessageStub> {
+        self.released.iter().copied().chain(self.messages.iter().map(ContextMessage::stub))
     }
 
     pub fn position(&self, id: MessageId) -> Option<usize> {
-        self.marks().rev().position(|mark| mark.id == id).map(|from_end| self.len() - 1 - from_end)
+        self.stubs().rev().position(|stub| stub.id == id).map(|from_end| self.len() - 1 - from_end)
     }
 
-    /// The span of the first `cut` messages.
-    pub fn span(&self, cut: usize) -> Option<Span> {
-        let last = self.mark(cut.checked_sub(1)?)?;
-        Some(Span { cut, through: last.id, fingerprint: last.fingerprint })
+    /// The hash of the first `count` messages.
+    pub(super) fn hash(&self, count: usize) -> Option<u64> {
+        self.hashes.get(count.checked_sub(1)?).copied()
     }
 
-    /// The messages from `position` on, as far as they are not archived.
-    pub fn from(&self, position: usize) -> &[Slot] {
-        &self.slots[self.index(position)..]
+    /// The messages from `position` on, except those that were released.
+    pub fn from(&self, position: usize) -> &[ContextMessage] {
+        &self.messages[self.index(position)..]
     }
 
-    pub(super) fn slots_mut(&mut self, from: usize, to: usize) -> &mut [Slot] {
+    pub(super) fn range_mut(&mut self, from: usize, to: usize) -> &mut [ContextMessage] {
         let range = self.index(from.min(to))..self.index(to);
-        &mut self.slots[range]
+        &mut self.messages[range]
     }
 
     fn index(&self, position: usize) -> usize {
-        position.saturating_sub(self.archive.len()).min(self.slots.len())
+        position.saturating_sub(self.released.len()).min(self.messages.len())
     }
 
-    pub(super) fn push(&mut self, header: Header) -> &Slot {
-        let mut slot = Slot::new(header);
-        for (result, answer) in slot.header.results.iter().zip(&mut slot.answers) {
-            let mut earlier = self.slots.iter().enumerate().rev().take(CALL_SEARCH_DEPTH);
+    pub(super) fn push(&mut self, header: MessageHeader) -> &ContextMessage {
+        let hash_before = self.hashes.last().copied().unwrap_or(0);
+        self.hashes.push(revision::with_message(hash_before, header.id, header.fingerprint));
+        let mut message = ContextMessage::new(header);
+        for (result, state) in message.header.results.iter().zip(&mut message.results) {
+            let mut earlier = self.messages.iter().enumerate().rev().take(CALL_SEARCH_DEPTH);
             let call = earlier.find_map(|(index, earlier)| {
                 Some((index, earlier.header.calls.iter().find(|call| call.id == result.call)?))
             });
             if let Some((index, call)) = call {
-                let position = self.archive.len() + index;
-                answer.tool = Some(call.tool.clone());
-                slot.first_call = Some(slot.first_call.map_or(position, |first| first.min(position)));
+                let position = self.released.len() + index;
+                state.tool = Some(call.tool.clone());
+                message.first_call = Some(message.first_call.map_or(position, |first| first.min(position)));
             }
         }
-        self.slots.push_mut(slot)
+        self.messages.push_mut(message)
     }
 
     pub(super) fn truncate(&mut self, length: usize) {
-        self.slots.truncate(self.index(length));
+        self.messages.truncate(self.index(length));
+        self.hashes.truncate(self.len());
     }
 
-    pub(super) fn archive_before(&mut self, position: usize) {
-        let archived = self.slots.drain(..self.index(position));
-        self.archive.extend(archived.map(|slot| slot.mark()));
-        self.slots.shrink_to(self.slots.len() * 2);
+    pub(super) fn release_before(&mut self, position: usize) {
+        let released = self.messages.drain(..self.index(position));
+        self.released.extend(released.map(|message| message.stub()));
+        self.messages.shrink_to(self.messages.len() * 2);
     }
 }

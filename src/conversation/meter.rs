@@ -2,17 +2,17 @@
 
 use serde::Serialize;
 
-use super::calibration::Calibration;
-use super::{Size, Tally};
-use crate::format::Report;
+use super::calibration::TokenCalibration;
+use super::{RawSize, TokensByRole};
+use crate::format::UsageReport;
 
 /// Below this a wrong output count does no harm.
 const SHORT_REPLY_TOKENS: u64 = 16;
 
 #[derive(Debug, Clone, Default)]
 pub struct Meter {
-    calibration: Calibration,
-    anchor: Option<Anchor>,
+    calibration: TokenCalibration,
+    anchor: Option<LastReport>,
     /// How much larger the context was before the rewrites that no report has seen yet.
     freed: f64,
     /// The largest prompt that a provider accepted.
@@ -21,16 +21,16 @@ pub struct Meter {
 
 /// The last report, and our own count of what it covers.
 #[derive(Debug, Clone, Copy)]
-struct Anchor {
+struct LastReport {
     reported: u64,
-    size: Size,
+    size: RawSize,
     /// The context has only grown since.
     intact: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Breakdown {
+pub struct TokenBreakdown {
     pub system: u64,
     pub summary: u64,
     pub user: u64,
@@ -42,12 +42,12 @@ pub struct Breakdown {
 
 impl Meter {
     /// The calibrated size of a part of the context.
-    pub fn tokens(&self, size: Size) -> u64 {
+    pub fn tokens(&self, size: RawSize) -> u64 {
         self.calibration.apply(size).round() as u64
     }
 
     /// What a provider would report for a whole context of this size.
-    pub fn used(&self, size: Size) -> u64 {
+    pub fn used(&self, size: RawSize) -> u64 {
         let visible = self.calibration.apply(size);
         let Some(anchor) = self.anchor else { return visible.round() as u64 };
         let covered = self.calibration.apply(anchor.size);
@@ -57,26 +57,26 @@ impl Meter {
         (visible + unseen * share).round() as u64
     }
 
-    pub fn is_reported(&self, size: Size) -> bool {
+    pub fn is_reported(&self, size: RawSize) -> bool {
         self.anchor.is_some_and(|anchor| anchor.intact && anchor.size == size)
     }
 
-    pub fn breakdown(&self, tally: &Tally) -> Breakdown {
-        let (used, visible) = (self.used(tally.total()), self.calibration.apply(tally.total()));
+    pub fn breakdown(&self, by_role: &TokensByRole) -> TokenBreakdown {
+        let (used, visible) = (self.used(by_role.total()), self.calibration.apply(by_role.total()));
         let scale = (used as f64 / visible).min(1.0);
         // Rounding the running sum makes the parts add up exactly.
         let (mut sum, mut given) = (0.0, 0);
-        let [system, summary, user, assistant, tool_calls, tool_results] = tally.parts().map(|size| {
+        let [system, summary, user, assistant, tool_calls, tool_results] = by_role.parts().map(|size| {
             sum += self.calibration.apply(size) * scale;
             let part = (sum.round() as u64).min(used) - given;
             given += part;
             part
         });
-        Breakdown { system, summary, user, assistant, tool_calls, tool_results, unseen: used - given }
+        TokenBreakdown { system, summary, user, assistant, tool_calls, tool_results, unseen: used - given }
     }
 
     /// Takes a report that covers `covered`, of which `reply` is the model's answer.
-    pub(super) fn report(&mut self, report: Report, covered: Size, reply: Size, current: bool) {
+    pub(super) fn report(&mut self, report: UsageReport, covered: RawSize, reply: RawSize, current: bool) {
         let prompt = if report.output.is_some() { covered - reply } else { covered };
         if report.prompt == 0 || (!current && self.fits_old_context(report.prompt, prompt)) {
             return;
@@ -87,19 +87,19 @@ impl Meter {
         // Some hosts record the output count from the start of the stream.
         let output = report.output.filter(|output| reply.tokens < SHORT_REPLY_TOKENS || output * 2 >= reply.tokens);
         let size = if output.is_some() { covered } else { prompt };
-        self.anchor = Some(Anchor { reported: report.prompt + output.unwrap_or(0), size, intact: true });
+        self.anchor = Some(LastReport { reported: report.prompt + output.unwrap_or(0), size, intact: true });
         self.freed = 0.0;
         self.peak = self.peak.max(report.prompt);
     }
 
     /// A figure far beyond both sizes fits neither. Taking it keeps a small rewrite from
     /// blinding the meter for good.
-    fn fits_old_context(&self, reported: u64, size: Size) -> bool {
+    fn fits_old_context(&self, reported: u64, size: RawSize) -> bool {
         let excess = reported as f64 - self.used(size) as f64;
         self.freed != 0.0 && (0.5..2.0).contains(&(excess / self.freed))
     }
 
-    pub(super) fn rewritten(&mut self, before: Size, after: Size) {
+    pub(super) fn rewritten(&mut self, before: RawSize, after: RawSize) {
         self.freed += self.used(before) as f64 - self.used(after) as f64;
         self.edited();
     }

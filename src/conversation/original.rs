@@ -10,7 +10,7 @@ use crate::format::{Message, Role, ToolResult};
 /// Who wrote a message, where its role does not tell.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Origin {
+pub enum MessageOrigin {
     #[default]
     Author,
     /// The host, in the user's name.
@@ -20,26 +20,26 @@ pub enum Origin {
 }
 
 #[derive(Debug, Clone)]
-pub struct Original {
+pub struct OriginalMessage {
     pub id: MessageId,
     pub message: Arc<Message>,
-    pub origin: Origin,
+    pub origin: MessageOrigin,
     /// Milliseconds since 1970.
     pub time: Option<i64>,
     /// Calls that failed, for the formats whose results have no flag for it.
     pub failed_calls: Vec<String>,
 }
 
-impl Original {
+impl OriginalMessage {
     pub fn new(id: MessageId, message: Arc<Message>) -> Self {
-        let origin = if message.view.summary { Origin::Summary } else { Origin::Author };
+        let origin = if message.view.summary { MessageOrigin::Summary } else { MessageOrigin::Author };
         Self { id, origin, time: message.view.time, failed_calls: Vec::new(), message }
     }
 
     /// What the user wrote here, if anything.
     pub fn user_words(&self) -> Option<&str> {
         let view = &self.message.view;
-        let written = self.origin == Origin::Author && view.role == Role::User;
+        let written = self.origin == MessageOrigin::Author && view.role == Role::User;
         Some(view.text.as_str()).filter(|text| written && !text.trim().is_empty())
     }
 

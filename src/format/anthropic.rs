@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Call, Format, Problem, Role, View, content, openai};
+use super::{Format, MessageView, Problem, Role, ToolCall, content, openai};
 use crate::json;
 
 const FORMAT: Format = Format::Anthropic;
@@ -13,11 +13,11 @@ pub fn is_own(message: &Value) -> bool {
         || blocks.any(|block| block["source"].is_object() || block["signature"].is_string())
 }
 
-pub fn view(message: &Value) -> Result<View, Problem> {
+pub fn view(message: &Value) -> Result<MessageView, Problem> {
     if openai::uses_tools(message) {
         return Err(content::foreign(FORMAT, Format::Openai));
     }
-    let mut view = View::of(content::role(message, FORMAT)?);
+    let mut view = MessageView::of(content::role(message, FORMAT)?);
     if message["content"].is_null() {
         return Err("`content` is missing".into());
     }
@@ -29,9 +29,9 @@ pub fn view(message: &Value) -> Result<View, Problem> {
     Ok(view)
 }
 
-fn tool_block(view: &mut View, block: &Value) -> Result<bool, Problem> {
+fn tool_block(view: &mut MessageView, block: &Value) -> Result<bool, Problem> {
     match json::kind(block) {
-        "tool_use" => view.calls.push(Call {
+        "tool_use" => view.calls.push(ToolCall {
             id: content::string(block, "id")?,
             name: content::string(block, "name")?,
             arguments: block["input"].clone(),

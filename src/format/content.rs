@@ -3,7 +3,7 @@
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Format, Problem, Role, ToolResult, View, image, injected};
+use super::{Format, MessageView, Problem, Role, ToolResult, image, injected};
 use crate::json::{self, kind};
 
 /// A stand-in for a PDF or a sound, whose real cost only the provider's report shows.
@@ -40,10 +40,10 @@ pub fn role(message: &Value, format: Format) -> Result<Role, Problem> {
 
 /// Reads a string or a list of blocks. `own` takes the blocks that only its format has.
 pub fn read(
-    view: &mut View,
+    view: &mut MessageView,
     content: &Value,
     format: Format,
-    mut own: impl FnMut(&mut View, &Value) -> Result<bool, Problem>,
+    mut own: impl FnMut(&mut MessageView, &Value) -> Result<bool, Problem>,
 ) -> Result<(), Problem> {
     match content {
         Value::Null => {}
@@ -60,12 +60,12 @@ pub fn read(
     Ok(())
 }
 
-pub fn read_plain(view: &mut View, content: &Value, format: Format) -> Result<(), Problem> {
+pub fn read_plain(view: &mut MessageView, content: &Value, format: Format) -> Result<(), Problem> {
     read(view, content, format, |_, _| Ok(false))
 }
 
 pub fn result(call_id: String, content: &Value, failed: bool, format: Format) -> Result<ToolResult, Problem> {
-    let mut inner = View::of(Role::Tool);
+    let mut inner = MessageView::of(Role::Tool);
     match content {
         Value::Array(blocks) if blocks.iter().all(|block| block["type"].is_string()) => {
             read_plain(&mut inner, content, format)?;
@@ -77,7 +77,7 @@ pub fn result(call_id: String, content: &Value, failed: bool, format: Format) ->
     Ok(ToolResult { call_id, text: inner.text, failed, opaque_tokens: inner.opaque_tokens, clearable: true })
 }
 
-fn read_block(view: &mut View, block: &Value, format: Format) -> Result<(), Problem> {
+fn read_block(view: &mut MessageView, block: &Value, format: Format) -> Result<(), Problem> {
     match kind(block) {
         "" => return Err("each content block must be an object with a `type`".into()),
         "text" | "input_text" | "output_text" => add_text(view, &string(block, "text")?),
@@ -103,7 +103,7 @@ pub fn foreign(format: Format, actual: Format) -> Problem {
 }
 
 /// Counts the text of a shape that we do not know.
-pub fn read_unknown(view: &mut View, value: &Value) {
+pub fn read_unknown(view: &mut MessageView, value: &Value) {
     let parts: Vec<&Value> = match value {
         Value::Object(fields) => {
             let read = fields.iter().filter(|(key, _)| !matches!(key.as_str(), "type" | "id" | "cache_control"));
@@ -120,12 +120,12 @@ pub fn read_unknown(view: &mut View, value: &Value) {
     }
 }
 
-fn add_opaque(view: &mut View, data: &str, tokens: u64) {
+fn add_opaque(view: &mut MessageView, data: &str, tokens: u64) {
     view.opaque_tokens += tokens;
     view.opaque_hash = xxh3_64_with_seed(data.as_bytes(), view.opaque_hash);
 }
 
-fn add_text(view: &mut View, text: &str) {
+fn add_text(view: &mut MessageView, text: &str) {
     if view.role == Role::User {
         let (words, added) = injected::separate(text);
         push_line(&mut view.text, &words);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::View;
+use super::MessageView;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Fingerprint {
@@ -15,7 +15,7 @@ pub struct Fingerprint {
 }
 
 impl Fingerprint {
-    pub(super) fn of(view: &View) -> Self {
+    pub(super) fn of(view: &MessageView) -> Self {
         let mut shape =
             [&view.text, &view.aside].iter().fold(view.opaque_hash ^ view.role as u64, |hash, text| mix(hash, text));
         for call in &view.calls {

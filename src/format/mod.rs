@@ -1,6 +1,6 @@
 //! Messages in their providers' own JSON.
 //!
-//! A format gives a neutral, read-only [`View`] of a message and makes three edits: a summary
+//! A format gives a neutral, read-only [`MessageView`] of a message and makes three edits: a summary
 //! message, a cleared result, a message without its thinking. Nothing is translated.
 
 mod anthropic;
@@ -23,9 +23,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub use fingerprint::Fingerprint;
-use native::Native;
-pub use report::Report;
-pub use view::{Call, Cost, Role, ToolResult, View};
+use native::NativeJson;
+pub use report::UsageReport;
+pub use view::{MessageView, Role, TokenCost, ToolCall, ToolResult};
 
 /// The first line of our summaries, by which we know one that comes back in a file.
 pub const SUMMARY_TITLE: &str = "# Summary of the conversation so far";
@@ -47,9 +47,9 @@ pub type Problem = String;
 /// A message's own JSON and what we read from it.
 #[derive(Debug)]
 pub struct Message {
-    native: Native,
-    pub view: View,
-    cost: OnceLock<Cost>,
+    native: NativeJson,
+    pub view: MessageView,
+    cost: OnceLock<TokenCost>,
     fingerprint: OnceLock<Fingerprint>,
 }
 
@@ -59,7 +59,7 @@ impl Message {
         // A list starts with room for four, which adds up over a long file.
         view.calls.shrink_to_fit();
         view.results.shrink_to_fit();
-        Ok(Self { native: Native::new(value, &view), view, cost: OnceLock::new(), fingerprint: OnceLock::new() })
+        Ok(Self { native: NativeJson::new(value, &view), view, cost: OnceLock::new(), fingerprint: OnceLock::new() })
     }
 
     pub fn json(&self) -> Cow<'_, str> {
@@ -72,7 +72,7 @@ impl Message {
     }
 
     /// Counted on first use.
-    pub fn cost(&self) -> &Cost {
+    pub fn cost(&self) -> &TokenCost {
         self.cost.get_or_init(|| self.view.cost())
     }
 
@@ -91,7 +91,7 @@ impl Format {
         }
     }
 
-    pub fn view(self, message: &Value) -> Result<View, Problem> {
+    pub fn view(self, message: &Value) -> Result<MessageView, Problem> {
         if !message.is_object() {
             return Err("a message must be an object".into());
         }

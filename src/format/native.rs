@@ -7,20 +7,20 @@ use std::borrow::Cow;
 use memchr::memmem;
 use serde_json::Value;
 
-use super::View;
+use super::MessageView;
 
 /// Leaving out a shorter text saves too little.
 const LEAST_BYTES: usize = 256;
 
 #[derive(Debug)]
-pub struct Native {
+pub struct NativeJson {
     json: Box<str>,
     /// Where the result's text belongs, as a JSON string.
     gap: Option<usize>,
 }
 
-impl Native {
-    pub fn new(value: &Value, view: &View) -> Self {
+impl NativeJson {
+    pub fn new(value: &Value, view: &MessageView) -> Self {
         let json = to_json(value);
         let found = long_result(view).and_then(|text| Some((place_of(&text, &json)?, text)));
         match found {
@@ -30,7 +30,7 @@ impl Native {
     }
 
     /// `view` is the one that this was made with.
-    pub fn json(&self, view: &View) -> Cow<'_, str> {
+    pub fn json(&self, view: &MessageView) -> Cow<'_, str> {
         match self.gap.and_then(|at| Some((at, long_result(view)?))) {
             Some((at, text)) => [&self.json[..at], &text, &self.json[at..]].concat().into(),
             None => Cow::Borrowed(&self.json),
@@ -38,7 +38,7 @@ impl Native {
     }
 }
 
-fn long_result(view: &View) -> Option<String> {
+fn long_result(view: &MessageView) -> Option<String> {
     view.results.first().map(|result| &result.text).filter(|text| text.len() >= LEAST_BYTES).map(to_json)
 }
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Call, Format, Problem, Role, View, content};
+use super::{Format, MessageView, Problem, Role, ToolCall, content};
 
 const FORMAT: Format = Format::Openai;
 
@@ -15,7 +15,7 @@ pub fn uses_tools(message: &Value) -> bool {
     message["role"] == "tool" || message["tool_calls"].is_array()
 }
 
-pub fn view(message: &Value) -> Result<View, Problem> {
+pub fn view(message: &Value) -> Result<MessageView, Problem> {
     let call_id = match message["role"].as_str() {
         Some("tool") => content::string(message, "tool_call_id")?,
         // The older function calls have no ids and pair by name.
@@ -23,11 +23,11 @@ pub fn view(message: &Value) -> Result<View, Problem> {
         _ => return spoken(message),
     };
     let results = vec![content::result(call_id, &message["content"], false, FORMAT)?];
-    Ok(View { results, ..View::of(Role::Tool) })
+    Ok(MessageView { results, ..MessageView::of(Role::Tool) })
 }
 
-fn spoken(message: &Value) -> Result<View, Problem> {
-    let mut view = View::of(content::role(message, FORMAT)?);
+fn spoken(message: &Value) -> Result<MessageView, Problem> {
+    let mut view = MessageView::of(content::role(message, FORMAT)?);
     if view.role != Role::Assistant && message["content"].is_null() {
         return Err("`content` is missing".into());
     }
@@ -50,7 +50,7 @@ fn spoken(message: &Value) -> Result<View, Problem> {
     Ok(view)
 }
 
-fn call(id: String, function: &Value) -> Result<Call, Problem> {
-    let arguments = Call::decode(function.get("arguments").unwrap_or(&function["input"]));
-    Ok(Call { id, name: content::string(function, "name")?, arguments })
+fn call(id: String, function: &Value) -> Result<ToolCall, Problem> {
+    let arguments = ToolCall::decode(function.get("arguments").unwrap_or(&function["input"]));
+    Ok(ToolCall { id, name: content::string(function, "name")?, arguments })
 }

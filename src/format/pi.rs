@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Call, Format, Problem, Report, Role, View, content, openai};
+use super::{Format, MessageView, Problem, Role, ToolCall, UsageReport, content, openai};
 use crate::json;
 
 const FORMAT: Format = Format::Pi;
@@ -14,11 +14,11 @@ pub fn is_own(message: &Value) -> bool {
         || content::has_block(message, &["toolCall"])
 }
 
-pub fn view(message: &Value) -> Result<View, Problem> {
+pub fn view(message: &Value) -> Result<MessageView, Problem> {
     if openai::uses_tools(message) {
         return Err(content::foreign(FORMAT, Format::Openai));
     }
-    let mut view = View::of(Role::User);
+    let mut view = MessageView::of(Role::User);
     let text = |field: &str| message[field].as_str().unwrap_or_default();
     match content::string(message, "role")?.as_str() {
         "user" | "system" => {
@@ -50,12 +50,12 @@ pub fn view(message: &Value) -> Result<View, Problem> {
     Ok(view)
 }
 
-fn reply(message: &Value) -> Result<View, Problem> {
-    let mut view = View::of(Role::Assistant);
+fn reply(message: &Value) -> Result<MessageView, Problem> {
+    let mut view = MessageView::of(Role::Assistant);
     content::read(&mut view, &message["content"], FORMAT, |view, block| {
         let is_call = json::kind(block) == "toolCall";
         if is_call {
-            view.calls.push(Call {
+            view.calls.push(ToolCall {
                 id: content::string(block, "id")?,
                 name: content::string(block, "name")?,
                 arguments: block["arguments"].clone(),
@@ -67,6 +67,6 @@ fn reply(message: &Value) -> Result<View, Problem> {
     view.signed_thinking &= !message["api"].as_str().is_some_and(|api| api.contains("responses"));
     view.unsent = matches!(message["stopReason"].as_str(), Some("aborted" | "error"));
     view.model = message["model"].as_str().map(str::to_owned);
-    view.report = Report::read(&message["usage"]).filter(|_| !view.unsent);
+    view.report = UsageReport::read(&message["usage"]).filter(|_| !view.unsent);
     Ok(view)
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 const MOST_TOKENS: u64 = 1 << 40;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Report {
+pub struct UsageReport {
     /// The whole prompt, cached parts included. Without `output` it covers the reply too.
     pub prompt: u64,
     pub output: Option<u64>,
@@ -24,7 +24,7 @@ const SHAPES: &[(&[&str], &str)] = &[
 ];
 const TOTALS: &[&str] = &["totalTokens", "total_tokens", "totalTokenCount"];
 
-impl Report {
+impl UsageReport {
     /// `None` if no field of a known provider holds a count.
     pub fn read(usage: &Value) -> Option<Self> {
         let count = |field: &str| {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Call, Format, Problem, Role, View, content, openai};
+use super::{Format, MessageView, Problem, Role, ToolCall, content, openai};
 use crate::json;
 
 const FORMAT: Format = Format::Responses;
@@ -17,8 +17,8 @@ pub fn is_own(item: &Value) -> bool {
         || content::has_block(item, &["input_text", "output_text", "input_image"])
 }
 
-pub fn view(item: &Value) -> Result<View, Problem> {
-    let mut view = View::of(Role::Assistant);
+pub fn view(item: &Value) -> Result<MessageView, Problem> {
+    let mut view = MessageView::of(Role::Assistant);
     match json::kind(item) {
         "" | "message" => {
             if openai::uses_tools(item) {
@@ -39,15 +39,15 @@ pub fn view(item: &Value) -> Result<View, Problem> {
             view.summary = true;
             view.opaque_tokens = encrypted_tokens(item);
         }
-        kind @ ("function_call" | "custom_tool_call") => view.calls.push(Call {
+        kind @ ("function_call" | "custom_tool_call") => view.calls.push(ToolCall {
             id: content::string(item, "call_id")?,
             name: content::string(item, "name")?,
             arguments: match kind {
-                "function_call" => Call::decode(&item["arguments"]),
+                "function_call" => ToolCall::decode(&item["arguments"]),
                 _ => item["input"].clone(),
             },
         }),
-        kind if kind.ends_with("_call") && item["call_id"].is_string() => view.calls.push(Call {
+        kind if kind.ends_with("_call") && item["call_id"].is_string() => view.calls.push(ToolCall {
             id: content::string(item, "call_id")?,
             name: kind.trim_end_matches("_call").to_owned(),
             arguments: ["action", "operation", "arguments"]

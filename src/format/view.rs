@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Report;
+use super::UsageReport;
 use crate::{json, tokens};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,7 +18,7 @@ pub enum Role {
 }
 
 #[derive(Debug, Default)]
-pub struct View {
+pub struct MessageView {
     pub role: Role,
     /// The author's own words.
     pub text: String,
@@ -29,7 +29,7 @@ pub struct View {
     pub signed_thinking: bool,
     /// A reasoning item, which stays or goes with the items after it.
     pub leads_reply: bool,
-    pub calls: Vec<Call>,
+    pub calls: Vec<ToolCall>,
     pub results: Vec<ToolResult>,
     /// Tokens of what is no text: pictures, files, encrypted reasoning.
     pub opaque_tokens: u64,
@@ -42,11 +42,11 @@ pub struct View {
     pub cache_hint: bool,
     pub time: Option<i64>,
     pub model: Option<String>,
-    pub report: Option<Report>,
+    pub report: Option<UsageReport>,
 }
 
 #[derive(Debug)]
-pub struct Call {
+pub struct ToolCall {
     pub id: String,
     pub name: String,
     /// An object, or a string where the tool takes free text.
@@ -66,20 +66,20 @@ pub struct ToolResult {
 /// Tokens by kind of content, before calibration.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Cost {
+pub struct TokenCost {
     pub text: u64,
     pub thinking: u64,
     pub calls: u64,
     pub results: Vec<u64>,
 }
 
-impl Cost {
+impl TokenCost {
     pub fn total(&self) -> u64 {
         self.text + self.thinking + self.calls + self.results.iter().sum::<u64>()
     }
 }
 
-impl View {
+impl MessageView {
     pub(super) fn of(role: Role) -> Self {
         Self { role, ..Self::default() }
     }
@@ -95,19 +95,19 @@ impl View {
 
     /// Everything in the message that can be read, as plain text.
     pub fn full_text(&self) -> String {
-        let calls: Vec<String> = self.calls.iter().map(Call::text).collect();
+        let calls: Vec<String> = self.calls.iter().map(ToolCall::text).collect();
         let results = self.results.iter().map(|result| &result.text);
         let parts = [&self.thinking].into_iter().chain(results).chain([&self.text, &self.aside]).chain(&calls);
         let parts: Vec<&str> = parts.map(String::as_str).filter(|part| !part.is_empty()).collect();
         parts.join("\n")
     }
 
-    pub(super) fn cost(&self) -> Cost {
+    pub(super) fn cost(&self) -> TokenCost {
         if self.unsent {
-            return Cost { results: vec![0; self.results.len()], ..Cost::default() };
+            return TokenCost { results: vec![0; self.results.len()], ..TokenCost::default() };
         }
         let result = |result: &ToolResult| tokens::count(&result.text) + result.opaque_tokens;
-        Cost {
+        TokenCost {
             text: tokens::count(&self.text) + tokens::count(&self.aside) + self.opaque_tokens,
             thinking: tokens::count(&self.thinking),
             calls: self.calls.iter().map(|call| tokens::count(&call.text())).sum(),
@@ -116,7 +116,7 @@ impl View {
     }
 }
 
-impl Call {
+impl ToolCall {
     /// The name, then one argument a line, with strings unescaped.
     pub fn text(&self) -> String {
         let mut text = self.name.clone();

@@ -6,7 +6,7 @@ use genai::{Headers, ModelIden, ServiceTarget};
 use url::{Host, Url};
 
 use super::{Api, ProviderSettings};
-use crate::error::{Kind, Result};
+use crate::error::{ErrorKind, Result};
 
 pub struct Endpoint {
     pub adapter: AdapterKind,
@@ -23,11 +23,14 @@ pub struct Key {
 impl Endpoint {
     pub fn new(settings: &ProviderSettings, model: Option<&str>) -> Result<Self> {
         if settings.api == Api::Editor {
-            return Err(Kind::Provider.error("The api \"editor\" works only in an editor; choose another provider."));
+            return Err(
+                ErrorKind::Provider.error("The api \"editor\" works only in an editor; choose another provider.")
+            );
         }
         // A server of one's own often has a single model, and takes any name for it.
         let model = model.or(settings.base_url.as_ref().map(|_| "default"));
-        let model = model.ok_or_else(|| Kind::Provider.error("The conversation names no model; set compactModel."))?;
+        let model =
+            model.ok_or_else(|| ErrorKind::Provider.error("The conversation names no model; set compactModel."))?;
         let gemini_method = format!("{}:streamGenerateContent", model.trim_start_matches("models/"));
         let (adapter, default_base, path) = match settings.api {
             Api::Anthropic => (AdapterKind::Anthropic, "https://api.anthropic.com/v1", vec!["messages"]),
@@ -43,7 +46,7 @@ impl Endpoint {
         };
         let base = settings.base_url.as_deref().unwrap_or(default_base);
         let mut url =
-            joined(base, &path).ok_or_else(|| Kind::Provider.error("baseUrl is no http or https address."))?;
+            joined(base, &path).ok_or_else(|| ErrorKind::Provider.error("baseUrl is no http or https address."))?;
         if settings.api == Api::Gemini {
             url.query_pairs_mut().append_pair("alt", "sse");
         }
@@ -101,6 +104,6 @@ impl Key {
         } else {
             return Ok(Self { variable: variable.to_owned(), value });
         };
-        Err(Kind::Provider.error(format!("The variable {variable}, which apiKeyEnv names, {problem}.")))
+        Err(ErrorKind::Provider.error(format!("The variable {variable}, which apiKeyEnv names, {problem}.")))
     }
 }

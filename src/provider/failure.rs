@@ -8,8 +8,8 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::endpoint::Endpoint;
-use crate::compaction::model::Failure;
-use crate::compaction::secrets;
+use crate::summary::model::ModelFailure;
+use crate::summary::secrets;
 use crate::text::{self, pattern};
 
 const TOO_LONG: &[&str] = &[
@@ -44,7 +44,7 @@ pub struct Diagnosis<'a> {
 }
 
 impl Diagnosis<'_> {
-    pub fn of(&self, error: &genai::Error) -> Failure {
+    pub fn of(&self, error: &genai::Error) -> ModelFailure {
         match error {
             genai::Error::HttpError { status, body, headers, .. } => {
                 let body = serde_json::from_str(body).unwrap_or_else(|_| Value::from(text::head(body, 2_000)));
@@ -60,31 +60,38 @@ impl Diagnosis<'_> {
     }
 
     /// An error inside a stream that began with status 200.
-    pub fn of_event(&self, body: &Value) -> Failure {
+    pub fn of_event(&self, body: &Value) -> ModelFailure {
         let code = error_object(body)["code"].as_u64().and_then(|code| u16::try_from(code).ok());
         self.of_refusal(code.filter(|code| (400..600).contains(code)), body, None)
     }
 
-    pub fn interrupted(&self, how: &str) -> Failure {
-        Failure::passing(format!("The reply from {} {how}; check the server and the network", self.endpoint.origin()))
+    pub fn interrupted(&self, how: &str) -> ModelFailure {
+        ModelFailure::transient(format!(
+            "The reply from {} {how}; check the server and the network",
+            self.endpoint.origin()
+        ))
     }
 
-    pub fn ended_early(&self, reply: &str) -> Failure {
+    pub fn ended_early(&self, reply: &str) -> ModelFailure {
         if reply.is_empty() {
             let origin = self.endpoint.origin();
-            return Failure::passing(format!("{origin} sent no stream that could be read; check api and baseUrl"));
+            return ModelFailure::transient(format!(
+                "{origin} sent no stream that could be read; check api and baseUrl"
+            ));
         }
         self.interrupted("broke off")
     }
 
-    fn of_transport(&self, error: &(dyn std::error::Error + 'static)) -> Failure {
+    fn of_transport(&self, error: &(dyn std::error::Error + 'static)) -> ModelFailure {
         // The outer errors name the whole address; the innermost says what happened.
         let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
         let (origin, detail) = (self.endpoint.origin(), self.quotable(&root.to_string()));
-        Failure::passing(format!("The connection to {origin} failed{detail}; check baseUrl, and that the server runs"))
+        ModelFailure::transient(format!(
+            "The connection to {origin} failed{detail}; check baseUrl, and that the server runs"
+        ))
     }
 
-    fn of_refusal(&self, status: Option<u16>, body: &Value, retry_after: Option<Duration>) -> Failure {
+    fn of_refusal(&self, status: Option<u16>, body: &Value, retry_after: Option<Duration>) -> ModelFailure {
         let error = error_object(body);
         let message = error["message"].as_str().or(error["detail"].as_str()).or(error.as_str()).unwrap_or_default();
         let codes = [&error["type"], &error["code"], &error["status"], &error["details"]["error_code"]];
@@ -95,21 +102,21 @@ impl Diagnosis<'_> {
             let answer = status.map_or("an error".to_owned(), |status| format!("HTTP {status}"));
             format!("{} answered with {answer}{}; {advice}", self.endpoint.origin(), self.quotable(message))
         };
-        let lasting = |advice: &str| Failure::Lasting { cause: cause(advice) };
+        let lasting = |advice: &str| ModelFailure::Permanent { cause: cause(advice) };
         let retry_after = retry_after.or_else(|| retry_delay(error));
-        let passing = |advice: &str| Failure::Passing { cause: cause(advice), retry_after };
+        let passing = |advice: &str| ModelFailure::Transient { cause: cause(advice), retry_after };
 
         if status == Some(402) || says(OUT_OF_CREDIT) {
             return lasting("check the account's credit and limits");
         }
         if status == Some(429) || says(RATE_LIMITED) {
             return match exceeded_allowance(&said) {
-                Some(allowance) => Failure::TooLong { window: Some(allowance) },
+                Some(allowance) => ModelFailure::TooLong { window: Some(allowance) },
                 None => passing("wait for the rate limit to pass, then try again"),
             };
         }
         if status == Some(413) || says(TOO_LONG) {
-            return Failure::TooLong { window: error["n_ctx"].as_u64().or(stated_window(&said)) };
+            return ModelFailure::TooLong { window: error["n_ctx"].as_u64().or(stated_window(&said)) };
         }
         match status {
             None | Some(408 | 500..) => passing("try again later"),
@@ -117,7 +124,7 @@ impl Diagnosis<'_> {
             Some(401 | 403) => lasting(&self.key_advice()),
             // Gemini answers a wrong key with 400.
             Some(400) if says(&["api key"]) => lasting(&self.key_advice()),
-            Some(400 | 422) if says(OUTPUT_LIMIT) => Failure::OutputLimit { cause: cause("check compactModel") },
+            Some(400 | 422) if says(OUTPUT_LIMIT) => ModelFailure::OutputLimit { cause: cause("check compactModel") },
             Some(_) => lasting(&format!(
                 "check the model \"{}\" (compactModel), api, and baseUrl with its version",
                 text::one_line(&self.endpoint.model, 80)
@@ -139,14 +146,14 @@ impl Diagnosis<'_> {
 }
 
 /// An editor retries by itself, and its user may have said no, so only a shorter prompt is tried.
-pub fn editor_failure(message: &str, prompt: &str) -> Failure {
+pub fn editor_failure(message: &str, prompt: &str) -> ModelFailure {
     let said = message.to_lowercase();
     if says(&said, TOO_LONG) && !says(&said, RATE_LIMITED) {
-        return Failure::TooLong { window: stated_window(&said) };
+        return ModelFailure::TooLong { window: stated_window(&said) };
     }
     let cause =
         format!("The editor's model failed{}; check the editor's models and compactModel", quotable(message, prompt));
-    Failure::Lasting { cause }
+    ModelFailure::Permanent { cause }
 }
 
 /// The provider's own words in brackets, unless they echo the prompt.

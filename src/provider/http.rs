@@ -14,8 +14,8 @@ use super::ProviderSettings;
 use super::connections::Connections;
 use super::endpoint::Endpoint;
 use super::failure::Diagnosis;
-use crate::compaction::model::{Failure, Model, Request};
-use crate::error::{Kind, Result};
+use crate::error::{ErrorKind, Result};
+use crate::summary::model::{Model, ModelFailure, ModelRequest};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// No text has tokens this long, so a server that sends more is ignoring the output limit.
@@ -65,10 +65,11 @@ impl HttpModel {
             }
         }
         let client = http.build().ok().and_then(|http| genai::Client::builder().with_reqwest(http).build().ok());
-        let client = client
-            .ok_or_else(|| Kind::Provider.error("HTTPS cannot be set up; install the system's CA certificates."))?;
+        let client = client.ok_or_else(|| {
+            ErrorKind::Provider.error("HTTPS cannot be set up; install the system's CA certificates.")
+        })?;
         let connections = Connections::start().map_err(|error| {
-            Kind::Provider.error(format!("The model cannot be called ({error}); close some files or programs."))
+            ErrorKind::Provider.error(format!("The model cannot be called ({error}); close some files or programs."))
         })?;
         Ok(Self {
             client,
@@ -78,7 +79,7 @@ impl HttpModel {
         })
     }
 
-    async fn stream(&self, request: Request<'_>) -> Result<String, Failure> {
+    async fn stream(&self, request: ModelRequest<'_>) -> Result<String, ModelFailure> {
         let diagnosis = Diagnosis { endpoint: &self.endpoint, prompt: request.prompt };
         let overlooked = Arc::<Overlooked>::default();
         let options = self.options(request.max_tokens, &overlooked);
@@ -111,7 +112,7 @@ impl HttpModel {
                 }
             }
             if reply.len() as u64 > limit {
-                return Err(Failure::CutOff);
+                return Err(ModelFailure::CutOff);
             }
             (request.received)(received);
         }
@@ -137,16 +138,16 @@ impl HttpModel {
         &self,
         reply: String,
         end: &StreamEnd,
-        request: &Request,
+        request: &ModelRequest,
         diagnosis: &Diagnosis,
-    ) -> Result<String, Failure> {
+    ) -> Result<String, ModelFailure> {
         let read = end.captured_usage.as_ref().and_then(|usage| u64::try_from(usage.prompt_tokens?).ok());
         if let Some(read) = read.filter(|read| was_truncated(*read, request.prompt_tokens)) {
-            return Err(Failure::TooLong { window: Some(read) });
+            return Err(ModelFailure::TooLong { window: Some(read) });
         }
         match end.captured_stop_reason {
-            Some(StopReason::MaxTokens(_)) => Err(Failure::CutOff),
-            Some(StopReason::ContentFilter(_)) => Err(Failure::Lasting {
+            Some(StopReason::MaxTokens(_)) => Err(ModelFailure::CutOff),
+            Some(StopReason::ContentFilter(_)) => Err(ModelFailure::Permanent {
                 cause: "The provider's content filter stopped the reply; name another model in compactModel".into(),
             }),
             // For these two, genai reports an end whenever the connection closes.
@@ -159,7 +160,7 @@ impl HttpModel {
 }
 
 impl Model for HttpModel {
-    fn complete<'a>(&'a self, request: Request<'a>) -> BoxFuture<'a, Result<String, Failure>> {
+    fn complete<'a>(&'a self, request: ModelRequest<'a>) -> BoxFuture<'a, Result<String, ModelFailure>> {
         Box::pin(self.connections.own(self.stream(request)))
     }
 }

@@ -7,7 +7,7 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, ffi};
 use url::Url;
 
-use super::Fault;
+use super::StoreError;
 use crate::private;
 
 pub const FORMAT_VERSION: i64 = 1;
@@ -18,7 +18,7 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 /// A check reads the whole file. Damage in a larger one shows when a request meets it.
 const LARGEST_CHECKED_BYTES: u64 = 32 << 20;
 
-pub fn open(path: &Path, check: bool) -> Result<Connection, Fault> {
+pub fn open(path: &Path, check: bool) -> Result<Connection, StoreError> {
     if !path.exists() {
         // SQLite gives its other files the permissions of this one.
         private::open(path)?;
@@ -34,7 +34,7 @@ pub fn open(path: &Path, check: bool) -> Result<Connection, Fault> {
     } else if check && path.metadata()?.len() <= LARGEST_CHECKED_BYTES {
         let verdict: String = connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
         if verdict != "ok" {
-            return Err(Fault::Damaged);
+            return Err(StoreError::Damaged);
         }
     }
     // NORMAL: a commit is with the system before it is acknowledged, so it survives a kill.
@@ -46,15 +46,15 @@ pub fn open(path: &Path, check: bool) -> Result<Connection, Fault> {
 
 /// For a full disk, or a folder that we may not write to, as in an agent's sandbox: SQLite cannot
 /// make its working files there. `None` for a blank database.
-pub fn open_frozen(path: &Path) -> Result<Option<Connection>, Fault> {
-    let uri = Url::from_file_path(path).map_err(|()| Fault::Io(std::io::ErrorKind::InvalidFilename.into()))?;
+pub fn open_frozen(path: &Path) -> Result<Option<Connection>, StoreError> {
+    let uri = Url::from_file_path(path).map_err(|()| StoreError::Io(std::io::ErrorKind::InvalidFilename.into()))?;
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
     let connection = Connection::open_with_flags(format!("{uri}?immutable=1"), flags)?;
     Ok((!is_blank(&connection)?).then_some(connection))
 }
 
 /// Moves the write-ahead log into the database, and cuts it to nothing.
-pub fn empty_log(connection: &Connection) -> Result<(), Fault> {
+pub fn empty_log(connection: &Connection) -> Result<(), StoreError> {
     patiently(|| match connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
         false => Ok(()),
         true => Err(rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_BUSY), None)),
@@ -62,7 +62,7 @@ pub fn empty_log(connection: &Connection) -> Result<(), Fault> {
 }
 
 /// For the statements that do not wait for other processes by themselves.
-fn patiently(attempt: impl Fn() -> rusqlite::Result<()>) -> Result<(), Fault> {
+fn patiently(attempt: impl Fn() -> rusqlite::Result<()>) -> Result<(), StoreError> {
     let started = Instant::now();
     while let Err(error) = attempt() {
         if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || started.elapsed() > BUSY_TIMEOUT {
@@ -74,24 +74,24 @@ fn patiently(attempt: impl Fn() -> rusqlite::Result<()>) -> Result<(), Fault> {
 }
 
 /// A newer release may upgrade the store while this one has it open.
-pub fn check_version(connection: &Connection) -> Result<(), Fault> {
+pub fn check_version(connection: &Connection) -> Result<(), StoreError> {
     let version = connection.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get(0))?;
-    if version > FORMAT_VERSION { Err(Fault::Newer(version)) } else { Ok(()) }
+    if version > FORMAT_VERSION { Err(StoreError::Newer(version)) } else { Ok(()) }
 }
 
 /// Fails for a database that is neither blank nor ours.
-fn is_blank(connection: &Connection) -> Result<bool, Fault> {
+fn is_blank(connection: &Connection) -> Result<bool, StoreError> {
     let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) \
                  FROM pragma_application_id, pragma_user_version";
     match connection.query_row(query, [], |row| Ok((row.get(0)?, row.get(1)?, row.get::<_, i64>(2)?)))? {
         (0, 0, 0) => Ok(true),
         (APPLICATION_ID, FORMAT_VERSION, _) => Ok(false),
-        (_, version, _) if version > FORMAT_VERSION => Err(Fault::Newer(version)),
-        _ => Err(Fault::Damaged),
+        (_, version, _) if version > FORMAT_VERSION => Err(StoreError::Newer(version)),
+        _ => Err(StoreError::Damaged),
     }
 }
 
-fn create(connection: &Connection, path: &Path) -> Result<(), Fault> {
+fn create(connection: &Connection, path: &Path) -> Result<(), StoreError> {
     // SQLite does not wait for others when it switches to WAL, so creators take turns.
     let turn = private::open(&path.with_file_name("locks").join("create"))?;
     turn.lock()?;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::{Key, Store};
+use super::{ConversationKey, Store};
 use crate::error::Result;
 use crate::private;
 
@@ -22,7 +22,7 @@ pub struct CompactionLock {
 
 impl Store {
     /// `None` while another process compacts the conversation.
-    pub fn lock(&self, key: &Key) -> Result<Option<CompactionLock>> {
+    pub fn lock(&self, key: &ConversationKey) -> Result<Option<CompactionLock>> {
         let file = private::open(&self.lock_path(key)).map_err(|error| self.cannot_write(&error))?;
         for _ in 0..TRIES {
             match file.try_lock() {
@@ -34,12 +34,12 @@ impl Store {
         Ok(None)
     }
 
-    pub fn is_locked(&self, key: &Key) -> bool {
+    pub fn is_locked(&self, key: &ConversationKey) -> bool {
         File::open(self.lock_path(key))
             .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    fn lock_path(&self, key: &Key) -> PathBuf {
+    fn lock_path(&self, key: &ConversationKey) -> PathBuf {
         let hash = xxh3_128(format!("{}\0{}", key.workspace, key.name).as_bytes());
         self.folder.join("locks").join(format!("{hash:032x}"))
     }

@@ -7,42 +7,41 @@ use std::sync::Arc;
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
-use super::{Fault, Key};
-use crate::conversation::{Batch, Entry, MessageId, Origin, Original};
-use crate::format::{Format, Message, View};
-use crate::pace;
+use super::{ConversationKey, StoreError};
+use crate::conversation::{EntryBatch, LogEntry, MessageId, MessageOrigin, OriginalMessage};
+use crate::format::{Format, Message, MessageView};
 
-type Result<T> = std::result::Result<T, Fault>;
+type Result<T> = std::result::Result<T, StoreError>;
 
-pub struct Log<'a>(pub(super) &'a Connection);
+pub struct Transaction<'a>(pub(super) &'a Connection);
 
 /// A conversation's number in the store.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Row(i64);
+pub struct ConversationRow(i64);
 
-pub struct Stored {
+pub struct StoredEntry {
     pub sequence: i64,
     pub written_us: i64,
-    pub entry: Entry,
+    pub entry: LogEntry,
 }
 
-pub struct Listed {
-    pub key: Key,
+pub struct ConversationListing {
+    pub key: ConversationKey,
     pub written_us: i64,
     pub bytes: u64,
 }
 
-/// What an [`Original`] holds beside its message.
+/// What an [`OriginalMessage`] holds beside its message.
 #[derive(Serialize, Deserialize)]
-struct Facts(Origin, Option<i64>, Vec<String>);
+struct Facts(MessageOrigin, Option<i64>, Vec<String>);
 
-impl Log<'_> {
-    pub fn find(&self, key: &Key) -> Result<Option<Row>> {
+impl Transaction<'_> {
+    pub fn find(&self, key: &ConversationKey) -> Result<Option<ConversationRow>> {
         let mut query = self.0.prepare_cached("SELECT id FROM conversations WHERE name = ? AND workspace = ?")?;
-        Ok(query.query_row([&key.name, &key.workspace], |row| row.get(0).map(Row)).optional()?)
+        Ok(query.query_row([&key.name, &key.workspace], |row| row.get(0).map(ConversationRow)).optional()?)
     }
 
-    pub fn has(&self, row: Row) -> Result<bool> {
+    pub fn has(&self, row: ConversationRow) -> Result<bool> {
         Ok(self.0.prepare_cached("SELECT 1 FROM conversations WHERE id = ?")?.exists([row.0])?)
     }
 
@@ -52,12 +51,12 @@ impl Log<'_> {
         Ok(query.query_map([name], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
     }
 
-    pub fn create(&self, key: &Key) -> Result<Row> {
+    pub fn create(&self, key: &ConversationKey) -> Result<ConversationRow> {
         self.0.execute("INSERT INTO conversations (name, workspace) VALUES (?, ?)", [&key.name, &key.workspace])?;
-        Ok(Row(self.0.last_insert_rowid()))
+        Ok(ConversationRow(self.0.last_insert_rowid()))
     }
 
-    pub fn delete(&self, row: Row) -> Result<()> {
+    pub fn delete(&self, row: ConversationRow) -> Result<()> {
         for statement in [
             "DELETE FROM messages WHERE conversation = ?",
             "DELETE FROM entries WHERE conversation = ?",
@@ -68,7 +67,7 @@ impl Log<'_> {
         Ok(())
     }
 
-    pub fn list(&self, workspace: Option<&str>) -> Result<Vec<Listed>> {
+    pub fn list(&self, workspace: Option<&str>) -> Result<Vec<ConversationListing>> {
         let mut query = self.0.prepare_cached(
             "SELECT workspace, name,
                 (SELECT written_us FROM entries WHERE conversation = c.id ORDER BY sequence DESC LIMIT 1),
@@ -77,8 +76,8 @@ impl Log<'_> {
              FROM conversations AS c WHERE ?1 IS NULL OR workspace = ?1",
         )?;
         let rows = query.query_map([workspace], |row| {
-            Ok(Listed {
-                key: Key { workspace: row.get(0)?, name: row.get(1)? },
+            Ok(ConversationListing {
+                key: ConversationKey { workspace: row.get(0)?, name: row.get(1)? },
                 written_us: row.get::<_, Option<i64>>(2)?.unwrap_or(0),
                 bytes: row.get::<_, f64>(3)? as u64,
             })
@@ -87,7 +86,7 @@ impl Log<'_> {
     }
 
     /// Stores a batch after the entry numbered `last`.
-    pub fn append(&self, row: Row, last: i64, written_us: i64, batch: &Batch) -> Result<()> {
+    pub fn append(&self, row: ConversationRow, last: i64, written_us: i64, batch: &EntryBatch) -> Result<()> {
         let mut insert = self.0.prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?)")?;
         for (sequence, entry) in (last + 1..).zip(&batch.entries) {
             let reopens = entry.reopens().map(|position| position as i64);
@@ -101,7 +100,7 @@ impl Log<'_> {
         Ok(())
     }
 
-    pub fn copy_messages(&self, from: Row, to: Row) -> Result<()> {
+    pub fn copy_messages(&self, from: ConversationRow, to: ConversationRow) -> Result<()> {
         self.0.execute(
             "INSERT INTO messages SELECT ?, id, facts, json FROM messages WHERE conversation = ?",
             [to.0, from.0],
@@ -112,9 +111,9 @@ impl Log<'_> {
     /// Visits the entries after `last` in order.
     pub fn entries(
         &self,
-        row: Row,
+        row: ConversationRow,
         last: i64,
-        mut visit: impl FnMut(Stored) -> ControlFlow<()>,
+        mut visit: impl FnMut(StoredEntry) -> ControlFlow<()>,
     ) -> Result<ControlFlow<()>> {
         let mut query = self.0.prepare_cached(
             "SELECT sequence, written_us, entry FROM entries WHERE conversation = ? AND sequence > ? ORDER BY sequence",
@@ -124,9 +123,9 @@ impl Log<'_> {
         while let Some(row) = rows.next()? {
             sequence += 1;
             if row.get::<_, i64>(0)? != sequence {
-                return Err(Fault::Damaged);
+                return Err(StoreError::Damaged);
             }
-            if visit(Stored { sequence, written_us: row.get(1)?, entry: parsed(row, 2)? }).is_break() {
+            if visit(StoredEntry { sequence, written_us: row.get(1)?, entry: parsed(row, 2)? }).is_break() {
                 return Ok(ControlFlow::Break(()));
             }
         }
@@ -134,7 +133,7 @@ impl Log<'_> {
     }
 
     /// Each undo and rewind, with the first position that it needs.
-    pub fn reopenings(&self, row: Row) -> Result<Vec<(i64, usize)>> {
+    pub fn reopenings(&self, row: ConversationRow) -> Result<Vec<(i64, usize)>> {
         let mut query = self
             .0
             .prepare_cached("SELECT sequence, reopens FROM entries WHERE conversation = ? AND reopens NOTNULL")?;
@@ -143,32 +142,35 @@ impl Log<'_> {
     }
 
     /// The file that the conversation followed last.
-    pub fn followed(&self, row: Row) -> Result<Option<PathBuf>> {
+    pub fn followed(&self, row: ConversationRow) -> Result<Option<PathBuf>> {
         let mut query = self.0.prepare_cached(
             r#"SELECT entry FROM entries WHERE conversation = ? AND entry GLOB '{"followed":*' ORDER BY sequence DESC"#,
         )?;
         match query.query([row.0])?.next()?.map(|row| parsed(row, 0)).transpose()? {
-            Some(Entry::Followed { path }) => Ok(Some(path)),
+            Some(LogEntry::Followed { path }) => Ok(Some(path)),
             _ => Ok(None),
         }
     }
 
-    pub fn original(&self, row: Row, format: Format, id: MessageId) -> Result<Option<Original>> {
-        pace::make_way();
+    pub fn original(&self, row: ConversationRow, format: Format, id: MessageId) -> Result<Option<OriginalMessage>> {
         let mut query = self.0.prepare_cached("SELECT facts, json FROM messages WHERE conversation = ? AND id = ?")?;
         let mut rows = query.query(params![row.0, id.0])?;
         let Some(row) = rows.next()? else { return Ok(None) };
         let Facts(origin, time, failed_calls) = parsed(row, 0)?;
-        let message = Message::new(format, &parsed(row, 1)?).map_err(|_| Fault::Damaged)?;
-        Ok(Some(Original { id, message: Arc::new(message), origin, time, failed_calls }))
+        let message = Message::new(format, &parsed(row, 1)?).map_err(|_| StoreError::Damaged)?;
+        Ok(Some(OriginalMessage { id, message: Arc::new(message), origin, time, failed_calls }))
     }
 
-    pub fn each_view(&self, row: Row, format: Format, mut visit: impl FnMut(MessageId, &View)) -> Result<()> {
+    pub fn each_view(
+        &self,
+        row: ConversationRow,
+        format: Format,
+        mut visit: impl FnMut(MessageId, &MessageView),
+    ) -> Result<()> {
         let mut query = self.0.prepare_cached("SELECT id, json FROM messages WHERE conversation = ? ORDER BY id")?;
         let mut rows = query.query([row.0])?;
         while let Some(row) = rows.next()? {
-            pace::make_way();
-            visit(MessageId::new(row.get(0)?), &format.view(&parsed(row, 1)?).map_err(|_| Fault::Damaged)?);
+            visit(MessageId::new(row.get(0)?), &format.view(&parsed(row, 1)?).map_err(|_| StoreError::Damaged)?);
         }
         Ok(())
     }
@@ -179,6 +181,6 @@ fn to_text(value: &impl Serialize) -> Result<String> {
 }
 
 fn parsed<T: serde::de::DeserializeOwned>(row: &rusqlite::Row, column: usize) -> Result<T> {
-    let text = row.get_ref(column)?.as_str().map_err(|_| Fault::Damaged)?;
-    serde_json::from_str(text).map_err(|_| Fault::Damaged)
+    let text = row.get_ref(column)?.as_str().map_err(|_| StoreError::Damaged)?;
+    serde_json::from_str(text).map_err(|_| StoreError::Damaged)
 }

@@ -1,12 +1,12 @@
 //! A workspace's memory notes, as a Markdown file that its user may edit.
 
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Store;
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::private;
 
 impl Store {
@@ -22,7 +22,9 @@ impl Store {
         let path = self.notes_path(workspace);
         match std::fs::read_to_string(&path) {
             Ok(text) => Ok(text.trim_start_matches('\u{feff}').to_owned()),
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(String::new()),
+            Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                Ok(String::new())
+            }
             Err(error) => Err(unusable(&path, &error)),
         }
     }
@@ -42,8 +44,8 @@ impl Store {
 
 fn unusable(path: &Path, error: &io::Error) -> Error {
     let advice = match error.kind() {
-        ErrorKind::InvalidData => "Save it as UTF-8",
+        io::ErrorKind::InvalidData => "Save it as UTF-8",
         _ => "Check its folder's free space and permissions",
     };
-    Kind::Storage.error(format!("Cannot use the memory file {} ({error}). {advice}.", path.display()))
+    ErrorKind::Storage.error(format!("Cannot use the memory file {} ({error}). {advice}.", path.display()))
 }

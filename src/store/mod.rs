@@ -13,12 +13,12 @@ use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode};
 
 pub use lock::CompactionLock;
-pub use log::{Listed, Log, Row, Stored};
+pub use log::{ConversationListing, ConversationRow, StoredEntry, Transaction};
 
-use crate::error::{Error, Kind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, serde::Serialize)]
-pub struct Key {
+pub struct ConversationKey {
     /// The URI of the canonical path.
     pub workspace: String,
     #[serde(rename = "conversation")]
@@ -40,7 +40,7 @@ pub struct Store {
 
 /// What can go wrong inside a transaction.
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum StoreError {
     #[error(transparent)]
     Sqlite(#[from] rusqlite::Error),
     #[error(transparent)]
@@ -71,7 +71,7 @@ impl Store {
     }
 
     /// Reads one consistent state. `None` where nothing was ever stored.
-    pub fn read<T>(&self, read: impl FnOnce(&Log) -> Result<T, Fault>) -> Result<Option<T>> {
+    pub fn read<T>(&self, read: impl FnOnce(&Transaction) -> Result<T, StoreError>) -> Result<Option<T>> {
         let pooled = self.readers.lock().pop();
         if pooled.is_none() && !self.path.exists() {
             return Ok(None);
@@ -90,7 +90,7 @@ impl Store {
 
     /// As [`Self::read`], for a short look. The writer's connection serves if it is free, since every
     /// commit empties the page caches of all others.
-    pub fn glance<T>(&self, read: impl FnOnce(&Log) -> Result<T, Fault>) -> Result<Option<T>> {
+    pub fn glance<T>(&self, read: impl FnOnce(&Transaction) -> Result<T, StoreError>) -> Result<Option<T>> {
         if let Some(Some(connection)) = self.writer.try_lock().as_deref() {
             return transact(connection, "BEGIN", read).map(Some).map_err(|fault| self.explain(fault));
         }
@@ -98,7 +98,7 @@ impl Store {
     }
 
     /// Runs `write` while no other process writes, and stores all of it or nothing.
-    pub fn write<T>(&self, write: impl FnOnce(&Log) -> Result<T, Fault>) -> Result<T> {
+    pub fn write<T>(&self, write: impl FnOnce(&Transaction) -> Result<T, StoreError>) -> Result<T> {
         self.with_writer(|connection| transact(connection, "BEGIN IMMEDIATE", write))
     }
 
@@ -120,17 +120,17 @@ impl Store {
         }
     }
 
-    fn with_writer<T>(&self, work: impl FnOnce(&Connection) -> Result<T, Fault>) -> Result<T> {
+    fn with_writer<T>(&self, work: impl FnOnce(&Connection) -> Result<T, StoreError>) -> Result<T> {
         let mut writer = self.writer.lock();
         let connection = match writer.take() {
-            _ if self.damaged.load(Ordering::Relaxed) => Err(Fault::Damaged),
+            _ if self.damaged.load(Ordering::Relaxed) => Err(StoreError::Damaged),
             Some(connection) => Ok(connection),
             None => self.connect(),
         };
         connection.and_then(|connection| work(writer.insert(connection))).map_err(|fault| self.explain(fault))
     }
 
-    fn connect(&self) -> Result<Connection, Fault> {
+    fn connect(&self) -> Result<Connection, StoreError> {
         let mut checked = self.checked.lock();
         let connection = connect::open(&self.path, !*checked)?;
         *checked = true;
@@ -142,20 +142,21 @@ impl Store {
         !self.path.with_extension("sqlite3-wal").metadata().is_ok_and(|log| log.len() > 0)
     }
 
-    fn explain(&self, fault: Fault) -> Error {
+    fn explain(&self, fault: StoreError) -> Error {
         let path = self.path.display();
-        let fault = if matches!(&fault, Fault::Sqlite(error) if is_damage(error)) { Fault::Damaged } else { fault };
+        let fault =
+            if matches!(&fault, StoreError::Sqlite(error) if is_damage(error)) { StoreError::Damaged } else { fault };
         let code = match &fault {
-            Fault::Sqlite(error) => error.sqlite_error_code(),
+            StoreError::Sqlite(error) => error.sqlite_error_code(),
             _ => None,
         };
-        Kind::Storage.error(match (fault, code) {
-            (Fault::Refused(error), _) => return error,
-            (Fault::Damaged, _) => {
+        ErrorKind::Storage.error(match (fault, code) {
+            (StoreError::Refused(error), _) => return error,
+            (StoreError::Damaged, _) => {
                 self.damaged.store(true, Ordering::Relaxed);
                 format!("The store {path} is damaged, and was left as it is. Restore it from a backup or move it away, then restart.")
             }
-            (Fault::Newer(version), _) => format!(
+            (StoreError::Newer(version), _) => format!(
                 "The store {path} has format version {version}, from a newer compaction-ls; this one reads version {}. \
                  It was left as it is. Upgrade compaction-ls.",
                 connect::FORMAT_VERSION
@@ -167,7 +168,7 @@ impl Store {
     }
 
     pub fn cannot_write(&self, cause: &impl Display) -> Error {
-        Kind::Storage.error(format!(
+        ErrorKind::Storage.error(format!(
             "Cannot use the data folder {} ({cause}), and nothing was stored. Check its free space and permissions, or set \
              COMPACTION_LS_HOME.",
             self.folder.display()
@@ -185,17 +186,21 @@ fn is_damage(error: &rusqlite::Error) -> bool {
         )
 }
 
-fn is_unwritable(fault: &Fault) -> bool {
+fn is_unwritable(fault: &StoreError) -> bool {
     use ErrorCode::{CannotOpen, DiskFull, ReadOnly, SystemIoFailure};
     match fault {
-        Fault::Sqlite(error) => {
+        StoreError::Sqlite(error) => {
             matches!(error.sqlite_error_code(), Some(ReadOnly | CannotOpen | DiskFull | SystemIoFailure))
         }
-        other => matches!(other, Fault::Io(_)),
+        other => matches!(other, StoreError::Io(_)),
     }
 }
 
-fn transact<T>(connection: &Connection, begin: &str, work: impl FnOnce(&Log) -> Result<T, Fault>) -> Result<T, Fault> {
+fn transact<T>(
+    connection: &Connection,
+    begin: &str,
+    work: impl FnOnce(&Transaction) -> Result<T, StoreError>,
+) -> Result<T, StoreError> {
     /// Rolls back whatever is still open, after an error or a panic.
     struct Open<'a>(&'a Connection);
     impl Drop for Open<'_> {
@@ -208,7 +213,7 @@ fn transact<T>(connection: &Connection, begin: &str, work: impl FnOnce(&Log) -> 
     connection.prepare_cached(begin)?.execute([])?;
     let _open = Open(connection);
     connect::check_version(connection)?;
-    let result = work(&Log(connection))?;
+    let result = work(&Transaction(connection))?;
     connection.prepare_cached("COMMIT")?.execute([])?;
     Ok(result)
 }

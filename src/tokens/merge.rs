@@ -78,7 +78,7 @@ impl Merger {
 }
 
 fn rank(token: &[u8]) -> Option<u32> {
-    let (places, mark) = layout::probe(token);
-    let mut filled = places.map(|place| u64::from_le_bytes(SLOTS[place])).take_while(|slot| *slot != 0);
+    let (paths, mark) = layout::probe(token);
+    let mut filled = paths.map(|place| u64::from_le_bytes(SLOTS[place])).take_while(|slot| *slot != 0);
     filled.find(|slot| slot & !RANK_MASK == mark).map(|slot| (slot & RANK_MASK) as u32)
 }

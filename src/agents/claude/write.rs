@@ -1,0 +1,133 @@
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use super::Chain;
+use super::turns::{blocks, call_id};
+use crate::agents::Transcript;
+use crate::agents::fork::{Fork, ForkMessage, Part};
+use crate::agents::lines::{self, LineKey};
+use crate::agents::reader::Records;
+use crate::agents::record::{self, take, timestamp};
+use crate::conversation::MessageOrigin;
+use crate::format::Role;
+
+pub fn records(fork: &Fork, cwd: &str, parent: Option<&Transcript>) -> Vec<Value> {
+    let chain = parent.and_then(|parent| match &parent.reader.records {
+        Records::Claude(chain) => Some(chain),
+        _ => None,
+    });
+    let wanted = fork.messages.iter().flat_map(|message| lines_of(message, chain)).copied();
+    let mut found = parent.map(|parent| lines::find(&parent.input, wanted)).unwrap_or_default();
+    let mut records = Vec::new();
+    if let Some(summary) = &fork.summary {
+        records.extend([boundary(fork), user_record(summary.as_str().into(), MessageOrigin::Summary, None)]);
+    }
+    for part in fork.parts() {
+        match part {
+            Part::Note(note) => records.push(user_record(note.into(), MessageOrigin::Host, None)),
+            Part::Message(message) => {
+                records.extend((message.original.origin == MessageOrigin::Summary).then(|| boundary(fork)));
+                records.extend(message_records(fork, message, lines_of(message, chain), &mut found));
+            }
+        }
+    }
+    let mut parent_uuid = Value::Null;
+    for record in &mut records {
+        if !record["uuid"].is_string() {
+            record["uuid"] = Uuid::new_v4().to_string().into();
+        }
+        record["parentUuid"] = std::mem::replace(&mut parent_uuid, record["uuid"].clone());
+        record["isSidechain"] = false.into();
+        record["sessionId"] = fork.session_id.as_str().into();
+        record["cwd"] = cwd.into();
+        if let Some(version) = chain.and_then(|chain| chain.version.as_deref()) {
+            record["version"] = version.into();
+        }
+        // It names a record of the request, which stays behind.
+        record::remove(record, "requestRef");
+        record.get_mut("message").into_iter().for_each(record::zero_usage);
+    }
+    records
+}
+
+fn lines_of<'a>(message: &ForkMessage, chain: Option<&'a Chain>) -> &'a [LineKey] {
+    let turn = message.file_id.and_then(|id| chain?.turns.by_id(id));
+    turn.map_or(&[], |turn| &turn.lines)
+}
+
+fn message_records(
+    fork: &Fork,
+    message: &ForkMessage,
+    lines: &[LineKey],
+    found: &mut FxHashMap<LineKey, Value>,
+) -> Vec<Value> {
+    let original = &message.original;
+    let view = &original.message.view;
+    let whole: Vec<Value> = lines.iter().filter_map(|key| found.remove(key)).collect();
+    let content = take(&mut message.value(), "content");
+    if view.role != Role::Assistant && view.results.is_empty() {
+        return if whole.is_empty() { vec![user_record(content, original.origin, original.time)] } else { whole };
+    }
+    let mut left = blocks(content);
+    let mut records: Vec<Value> = whole.into_iter().filter_map(|record| refill(record, &mut left)).collect();
+    if left.is_empty() {
+        return records;
+    }
+    if view.role != Role::Assistant {
+        records.push(user_record(left.into(), MessageOrigin::Author, original.time));
+        return records;
+    }
+    let stop_reason = if view.calls.is_empty() { "end_turn" } else { "tool_use" };
+    vec![json!({
+        "type": "assistant",
+        "timestamp": timestamp(original.time),
+        "message": {
+            "id": format!("msg_{}", Uuid::new_v4().simple()), "type": "message", "role": "assistant",
+            "model": fork.model.as_deref().unwrap_or("<synthetic>"),
+            "content": take(&mut message.value(), "content"), "stop_reason": stop_reason,
+            "usage": {"input_tokens": 0, "output_tokens": 0}
+        }
+    })]
+}
+
+/// Gives a record the present form of its blocks, which it takes from `left`. `None` if all are gone.
+fn refill(mut record: Value, left: &mut Vec<Value>) -> Option<Value> {
+    let before = blocks(take(&mut record["message"], "content"));
+    let mut present = |block: &Value| {
+        let same = |other: &Value| other == block || call_id(block).is_some_and(|id| call_id(other) == Some(id));
+        Some(left.remove(left.iter().position(same)?))
+    };
+    let after: Vec<Value> = before.iter().filter_map(&mut present).collect();
+    if after.is_empty() {
+        return None;
+    }
+    if after != before {
+        // The agent's second copy of a result, for display.
+        record::remove(&mut record, "toolUseResult");
+    }
+    record["message"]["content"] = after.into();
+    Some(record)
+}
+
+fn boundary(fork: &Fork) -> Value {
+    json!({
+        "type": "system", "subtype": "compact_boundary", "content": "Conversation compacted", "level": "info",
+        "timestamp": timestamp(None), "compactMetadata": {"trigger": "manual", "preTokens": fork.tokens_before}
+    })
+}
+
+fn user_record(content: Value, origin: MessageOrigin, time: Option<i64>) -> Value {
+    let mut record = json!({
+        "type": "user", "timestamp": timestamp(time), "message": {"role": "user", "content": content}
+    });
+    let flags: &[&str] = match origin {
+        MessageOrigin::Author => &[],
+        MessageOrigin::Host => &["isMeta"],
+        MessageOrigin::Summary => &["isCompactSummary", "isVisibleInTranscriptOnly"],
+    };
+    for flag in flags {
+        record[flag] = true.into();
+    }
+    record
+}

@@ -1,0 +1,227 @@
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use rustc_hash::FxHashSet;
+use serde_json::Value;
+
+use super::briefing::Briefing;
+use super::{INHERITED, base};
+use crate::agents::record::{self, Numbering, Session, take};
+use crate::conversation::{ActiveBranch, BranchStep, MessageOrigin, OriginalMessage};
+use crate::format::{Format, Message, MessageView, Problem, Role, UsageReport};
+use crate::json;
+use crate::text::{head, pattern, tail};
+
+/// Codex's notes on an item, which are no part of the API.
+const NOTES: &str = "internal_chat_message_metadata_passthrough";
+/// Forks of forks are followed this far.
+const MOST_ANCESTORS: usize = 64;
+
+#[derive(Default)]
+pub struct Rollout {
+    path: Option<PathBuf>,
+    pub(super) header: Option<Value>,
+    pub(super) briefing: Briefing,
+    ancestors: FxHashSet<String>,
+    base_missing: bool,
+    steps: Vec<BranchStep>,
+    numbering: Numbering,
+    model: Option<String>,
+    window: Option<u64>,
+    failed: FxHashSet<String>,
+    /// The last figures and the running total beside them. Codex repeats both.
+    reported: Option<(UsageReport, Option<u64>)>,
+    unreported_reply: bool,
+}
+
+impl Rollout {
+    pub fn new(path: Option<PathBuf>) -> Self {
+        Self { path, ..Self::default() }
+    }
+
+    pub fn record(&mut self, mut record: Value, session: &mut Session) -> Result<(), Problem> {
+        let (payload, time) = (take(&mut record, "payload"), record::time(&record));
+        match json::kind(&record) {
+            "session_meta" => self.start(payload, session),
+            "world_state" => self.briefing.state(payload, self.numbering.last),
+            "turn_context" => {
+                self.model = record::text(&payload["model"]).or(self.model.take());
+                self.briefing.turn(payload);
+            }
+            "event_msg" => self.event(&payload),
+            "token_usage_record" => self.report(&payload["usage"], &payload["thread_token_usage"]),
+            "compacted" => return self.compacted(payload, time),
+            // The reply to a request for a summary does not join the history.
+            "response_item" if record["metadata"]["compaction_output"] != true => {
+                if let Some(original) = self.item(payload, time)? {
+                    self.unreported_reply |= original.message.view.role == Role::Assistant;
+                    self.steps.push(BranchStep::Message(original));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, header: Value, session: &mut Session) {
+        session.learn(&header["id"], &header["cwd"]);
+        self.model = record::text(&header[INHERITED]["model"]).or(self.model.take());
+        self.window = header[INHERITED]["window"].as_u64().or(self.window);
+        let base = header["history_base"].clone();
+        self.header.get_or_insert(header);
+        let Some(parent) = record::text(&base["thread_id"]) else { return };
+        let followed = self.ancestors.len() < MOST_ANCESTORS && self.ancestors.insert(parent);
+        match followed.then(|| base::records(&base, self.path.as_deref())).flatten() {
+            // Broken lines there are the parent's to report.
+            Some(records) => records.for_each(|record| self.record(record, session).unwrap_or_default()),
+            None => self.base_missing = true,
+        }
+    }
+
+    fn event(&mut self, event: &Value) {
+        let window = event["model_context_window"].as_u64().or(event["info"]["model_context_window"].as_u64());
+        self.window = window.filter(|window| *window > 0).or(self.window);
+        match json::kind(event) {
+            "token_count" => self.report(&event["info"]["last_token_usage"], &event["info"]["total_token_usage"]),
+            "item_completed" => self.ended(&event["item"]["id"], &event["item"]),
+            "thread_rolled_back" => self.roll_back(event["num_turns"].as_u64().unwrap_or(0)),
+            kind if kind.ends_with("_end") => self.ended(&event["call_id"], event),
+            _ => {}
+        }
+    }
+
+    fn ended(&mut self, call: &Value, outcome: &Value) {
+        let failed = matches!(outcome["status"].as_str(), Some("failed" | "declined"))
+            || outcome["exit_code"].as_i64().is_some_and(|code| code != 0)
+            || outcome["success"] == false
+            || outcome["result"].get("Err").is_some()
+            || outcome["result"]["Ok"]["isError"] == true;
+        self.failed.extend(record::text(call).filter(|_| failed));
+    }
+
+    fn report(&mut self, usage: &Value, total: &Value) {
+        // Without an output count it is Codex's own estimate, made after a compaction.
+        let Some(report) = UsageReport::read(usage).filter(|report| report.output.is_some()) else { return };
+        let figures = Some((report, total["total_tokens"].as_u64()));
+        if std::mem::replace(&mut self.reported, figures) != figures && std::mem::take(&mut self.unreported_reply) {
+            self.steps.extend(record::report_step(Some(report)));
+        }
+    }
+
+    fn roll_back(&mut self, turns: u64) {
+        let requests = self.steps.iter().enumerate().rev();
+        let requests = requests
+            .filter(|(_, step)| matches!(step, BranchStep::Message(original) if original.user_words().is_some()));
+        if let Some((start, _)) = requests.take(turns.try_into().unwrap_or(usize::MAX)).last() {
+            self.steps.truncate(start);
+        }
+    }
+
+    fn item(&mut self, mut item: Value, time: Option<i64>) -> Result<Option<OriginalMessage>, Problem> {
+        if json::kind(&item) == "ghost_snapshot" {
+            return Ok(None);
+        }
+        let kinds = take(&mut take(&mut item, NOTES), "content_item_kinds");
+        let kinds: Vec<&str> = kinds.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+        record::remove(&mut item, NOTES);
+        let mut original = self.numbering.original(Format::Responses, &item, time)?;
+        let view = &original.message.view;
+        let failures = view.results.iter().filter(|result| reports_failure(&result.text));
+        self.failed.extend(failures.map(|result| result.call_id.clone()));
+        let by_user = |kind: &&str| kind.starts_with("user.") || *kind == "unknown";
+        if kinds.contains(&"compaction.summary") {
+            original.origin = MessageOrigin::Summary;
+        } else if view.role == Role::User && !kinds.is_empty() && !kinds.iter().any(by_user) {
+            original.origin = MessageOrigin::Host;
+        }
+        Ok(Some(original))
+    }
+
+    fn compacted(&mut self, mut payload: Value, time: Option<i64>) -> Result<(), Problem> {
+        let summary = record::text(&payload["message"]).filter(|summary| !summary.trim().is_empty());
+        let items = match take(&mut payload, "replacement_history") {
+            Value::Array(items) => items,
+            _ => summary.iter().map(|summary| Format::Responses.user_message(summary, 0)).collect(),
+        };
+        let mut opening = Vec::new();
+        for item in items {
+            if self.repeats_system(&item) {
+                continue;
+            }
+            let Some(mut original) = self.item(item, time)? else { continue };
+            let is_summary =
+                |words: &str| summary.as_ref().is_some_and(|summary| words.trim().ends_with(summary.trim()));
+            match original.user_words() {
+                Some(words) if is_summary(words) => original.origin = MessageOrigin::Summary,
+                Some(words) if self.was_said(words) => original.origin = MessageOrigin::Host,
+                _ => {}
+            }
+            opening.push(original);
+        }
+        (self.unreported_reply, self.briefing) = (false, Briefing::default());
+        self.steps.push(BranchStep::Compacted { opening, kept: Vec::new() });
+        Ok(())
+    }
+
+    /// A compaction copies the user's messages, and a copy is no second request.
+    fn was_said(&self, words: &str) -> bool {
+        self.steps
+            .iter()
+            .any(|step| matches!(step, BranchStep::Message(original) if original.user_words() == Some(words)))
+    }
+
+    /// The leading system messages outlast a compaction, so a copy of one would count twice.
+    fn repeats_system(&self, item: &Value) -> bool {
+        let Ok(Message { view: MessageView { role: Role::System, text, .. }, .. }) =
+            Message::new(Format::Responses, item)
+        else {
+            return false;
+        };
+        let mut leading = self.steps.iter().map_while(|step| match step {
+            BranchStep::Message(original) if original.message.view.role == Role::System => Some(&original.message.view),
+            _ => None,
+        });
+        leading.any(|view| view.text == text)
+    }
+
+    pub fn branch(&self) -> ActiveBranch {
+        let mut steps = self.steps.clone();
+        for step in &mut steps {
+            let originals = match step {
+                BranchStep::Message(original) => std::slice::from_mut(original),
+                BranchStep::Compacted { opening, .. } => opening,
+                BranchStep::Report(_) => continue,
+            };
+            // The end of a long command is logged after its output.
+            for original in originals {
+                let calls = original.message.view.results.iter().map(|result| &result.call_id);
+                original.failed_calls = calls.filter(|call| self.failed.contains(*call)).cloned().collect();
+            }
+        }
+        let (model, last_id) = (self.model.clone(), self.numbering.last);
+        ActiveBranch {
+            source: crate::agents::names::CODEX,
+            format: Format::Responses,
+            model,
+            window: self.window,
+            steps,
+            last_id,
+        }
+    }
+
+    pub fn warning(&self) -> Option<String> {
+        self.base_missing
+            .then(|| "the start of this conversation is in another session's file, which is missing".into())
+    }
+}
+
+/// Not every version logs how a call ended, but Codex states it around the tool's own output.
+fn reports_failure(output: &str) -> bool {
+    static IN_HEADER: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"(?m)^(Process exited with code|Exit code:) -?[1-9]|\Aapply_patch verification failed")
+    });
+    static IN_JSON: LazyLock<Regex> = LazyLock::new(|| pattern(r#""metadata":\{"exit_code":-?[1-9][^{}]*\}\}$"#));
+    let header = head(output, 4096).split("\nOutput:").next().unwrap_or_default();
+    IN_HEADER.is_match(header) || IN_JSON.is_match(tail(output, 128))
+}

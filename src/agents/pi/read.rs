@@ -1,0 +1,178 @@
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde_json::{Value, json};
+
+use crate::agents::lines::LineKey;
+use crate::agents::record::{self, Numbering, Session, take};
+use crate::conversation::{ActiveBranch, BranchStep, MessageId, MessageOrigin, OriginalMessage};
+use crate::format::{Format, Message, Problem, Role};
+use crate::json;
+
+enum Entry {
+    Message(OriginalMessage),
+    Compaction {
+        summary: OriginalMessage,
+        first_kept: Option<usize>,
+    },
+    /// Replaces an earlier message, or takes it out of the context.
+    Edit {
+        target: usize,
+        replacement: Option<Arc<Message>>,
+    },
+    Model(Option<String>, LineKey),
+    /// Not for the model, but a fork needs it: the thinking level, the name, extensions' state.
+    Setting(LineKey),
+    Other,
+}
+
+struct Node {
+    parent: Option<usize>,
+    entry: Entry,
+}
+
+#[derive(Default)]
+pub struct Entries {
+    /// One for each record, the header too, since the oldest files refer to them by index.
+    nodes: Vec<Node>,
+    by_id: FxHashMap<String, usize>,
+    numbering: Numbering,
+}
+
+impl Entries {
+    pub fn record(&mut self, mut record: Value, key: LineKey, session: &mut Session) -> Result<(), Problem> {
+        let previous = self.nodes.len().checked_sub(1);
+        // The oldest files name no parents, and a parent's line may be broken.
+        let parent = match record.get("parentId") {
+            Some(Value::Null) => None,
+            _ => self.find(&record["parentId"]).or(previous),
+        };
+        if json::kind(&record) == "session" {
+            session.learn(&record["id"], &record["cwd"]);
+        }
+        let (entry, outcome) = match self.entry(&mut record, key) {
+            Ok(entry) => (entry, Ok(())),
+            Err(problem) => (Entry::Other, Err(problem)),
+        };
+        self.by_id.extend(record::text(&record["id"]).map(|id| (id, self.nodes.len())));
+        self.nodes.push(Node { parent, entry });
+        outcome
+    }
+
+    fn find(&self, id: &Value) -> Option<usize> {
+        self.by_id.get(id.as_str()?).copied()
+    }
+
+    fn entry(&mut self, record: &mut Value, key: LineKey) -> Result<Entry, Problem> {
+        let time = record::time(record);
+        let as_message = |role: &str, fields: &[&str]| {
+            let mut message = json!({"role": role});
+            for field in fields.iter().filter(|field| record.get(field).is_some()) {
+                message[field] = record[field].clone();
+            }
+            message["timestamp"] = time.into();
+            message
+        };
+        let message = match json::kind(record) {
+            "message" => take(record, "message"),
+            "custom_message" => as_message("custom", &["customType", "content", "display", "details"]),
+            "branch_summary" => as_message("branchSummary", &["summary", "fromId"]),
+            "compaction" => {
+                let summary = as_message("compactionSummary", &["summary", "tokensBefore"]);
+                let by_index = record["firstKeptEntryIndex"].as_u64().and_then(|index| index.try_into().ok());
+                let first_kept = self.find(&record["firstKeptEntryId"]).or(by_index);
+                let summary = self.numbering.original(Format::Pi, &summary, time)?;
+                return Ok(Entry::Compaction { summary, first_kept });
+            }
+            "context_edit" => return self.edit(record),
+            "model_change" => return Ok(Entry::Model(record::text(&record["modelId"]), key)),
+            "thinking_level_change" | "session_info" | "custom" => return Ok(Entry::Setting(key)),
+            _ => return Ok(Entry::Other),
+        };
+        let mut original = self.numbering.original(Format::Pi, &message, time)?;
+        if matches!(message["role"].as_str(), Some("custom" | "hookMessage")) {
+            original.origin = MessageOrigin::Host;
+        }
+        Ok(Entry::Message(original))
+    }
+
+    fn edit(&self, record: &mut Value) -> Result<Entry, Problem> {
+        let found = self.find(&record["targetId"]).map(|target| (target, &self.nodes[target].entry));
+        let Some((target, Entry::Message(original))) = found else { return Ok(Entry::Other) };
+        // A failed reply is not sent anyway.
+        if original.message.view.unsent {
+            return Ok(Entry::Other);
+        }
+        let content = match take(&mut record["replacement"], "content") {
+            Value::Null => return Ok(Entry::Edit { target, replacement: None }),
+            Value::String(text) => json!([{"type": "text", "text": text}]),
+            blocks => blocks,
+        };
+        let mut message = original.message.value();
+        message["content"] = content;
+        Ok(Entry::Edit { target, replacement: Some(Arc::new(Message::new(Format::Pi, &message)?)) })
+    }
+
+    fn entries_on_branch(&self) -> impl Iterator<Item = (usize, &Entry)> {
+        let branch = record::branch(self.nodes.len().checked_sub(1), |node| self.nodes[node].parent);
+        branch.into_iter().map(|node| (node, &self.nodes[node].entry))
+    }
+
+    pub fn branch(&self) -> ActiveBranch {
+        let mut edits = FxHashMap::default();
+        for (node, entry) in self.entries_on_branch() {
+            if let Entry::Edit { target, replacement } = entry {
+                edits.insert(*target, (node, replacement));
+            }
+        }
+        let (mut steps, mut model) = (Vec::new(), None);
+        let mut keepable: Vec<(usize, MessageId)> = Vec::new();
+        // Replies between a message and its edit were charged for the old content.
+        let mut stale_until = 0;
+        for (node, entry) in self.entries_on_branch() {
+            match entry {
+                Entry::Message(original) => {
+                    let mut shown = original.clone();
+                    if let Some((edit, replacement)) = edits.get(&node) {
+                        stale_until = stale_until.max(*edit);
+                        let Some(replacement) = replacement else { continue };
+                        shown.message = Arc::clone(replacement);
+                    }
+                    let view = &original.message.view;
+                    model = view.model.as_ref().or(model);
+                    if view.role != Role::System {
+                        keepable.push((node, original.id));
+                    }
+                    steps.push(BranchStep::Message(shown));
+                    steps.extend(record::report_step(view.report.filter(|_| node >= stale_until)));
+                }
+                Entry::Compaction { summary, first_kept } => {
+                    let start = keepable.partition_point(|(earlier, _)| *earlier < first_kept.unwrap_or(node));
+                    let kept = keepable[start..].iter().map(|(_, id)| *id).collect();
+                    steps.push(BranchStep::Compacted { opening: vec![summary.clone()], kept });
+                }
+                Entry::Model(chosen, _) => model = chosen.as_ref().or(model),
+                Entry::Edit { .. } | Entry::Setting(_) | Entry::Other => {}
+            }
+        }
+        let (model, last_id) = (model.cloned(), self.numbering.last);
+        ActiveBranch { source: crate::agents::names::PI, format: Format::Pi, model, window: None, steps, last_id }
+    }
+
+    /// The settings on the branch, and a change of model that no reply has followed yet.
+    pub(super) fn settings(&self) -> (Vec<LineKey>, Option<LineKey>) {
+        let (mut settings, mut unused_model) = (Vec::new(), None);
+        for (_, entry) in self.entries_on_branch() {
+            match entry {
+                Entry::Setting(key) => settings.push(*key),
+                Entry::Model(_, key) => {
+                    settings.push(*key);
+                    unused_model = Some(*key);
+                }
+                Entry::Message(original) if original.message.view.role == Role::Assistant => unused_model = None,
+                _ => {}
+            }
+        }
+        (settings, unused_model)
+    }
+}

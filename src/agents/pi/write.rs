@@ -1,0 +1,70 @@
+use serde_json::{Value, json};
+
+use crate::agents::fork::{Fork, ForkMessage, Part};
+use crate::agents::reader::Records;
+use crate::agents::record::{self, timestamp};
+use crate::agents::{Transcript, lines};
+use crate::conversation::MessageOrigin;
+use crate::json;
+
+const VERSION: u32 = 3;
+
+pub fn records(fork: &Fork, cwd: &str, parent: Option<&Transcript>) -> Vec<Value> {
+    let mut header = json!({
+        "type": "session", "version": VERSION, "id": fork.session_id, "timestamp": timestamp(None), "cwd": cwd
+    });
+    if let Some(path) = parent.and_then(Transcript::path) {
+        header["parentSession"] = path.to_string_lossy().into();
+    }
+    let (mut entries, unused_model) = parent.map(settings).unwrap_or_default();
+    entries.extend(fork.system.iter().map(message_entry));
+    entries.extend(fork.summary.as_deref().map(|summary| compaction(fork, summary)));
+    entries.extend(fork.parts().into_iter().map(|part| match part {
+        Part::Message(message) if message.original.origin == MessageOrigin::Summary => {
+            let view = &message.original.message.view;
+            compaction(fork, if view.summary { &view.aside } else { &view.text })
+        }
+        Part::Message(message) => message_entry(message),
+        Part::Note(note) => json!({
+            "type": "custom_message", "timestamp": timestamp(None),
+            "customType": "compaction-ls", "content": note, "display": false
+        }),
+    }));
+    entries.extend(unused_model);
+    let mut parent_id = Value::Null;
+    for (index, entry) in entries.iter_mut().enumerate() {
+        let id = Value::from(format!("{:08x}", index + 1));
+        entry["id"] = id.clone();
+        // Its own id keeps nothing earlier: the tail follows it.
+        if json::kind(entry) == "compaction" {
+            entry["firstKeptEntryId"] = id.clone();
+        }
+        entry["parentId"] = std::mem::replace(&mut parent_id, id);
+    }
+    std::iter::once(header).chain(entries).collect()
+}
+
+fn settings(parent: &Transcript) -> (Vec<Value>, Option<Value>) {
+    let Records::Pi(entries) = &parent.reader.records else { return Default::default() };
+    let (settings, unused_model) = entries.settings();
+    let found = lines::find(&parent.input, settings.iter().copied());
+    let record = |key| found.get(&key).cloned();
+    (settings.into_iter().filter_map(record).collect(), unused_model.and_then(record))
+}
+
+fn message_entry(message: &ForkMessage) -> Value {
+    let mut value = message.value();
+    record::zero_usage(&mut value);
+    json!({"type": "message", "timestamp": timestamp(message.original.time), "message": value})
+}
+
+fn compaction(fork: &Fork, summary: &str) -> Value {
+    let mut entry = json!({
+        "type": "compaction", "timestamp": timestamp(None), "summary": summary, "tokensBefore": fork.tokens_before
+    });
+    // pi drops the system messages before a compaction in favour of this one.
+    if let Some(system) = fork.system.first() {
+        entry["systemMessage"] = system.value();
+    }
+    entry
+}

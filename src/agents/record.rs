@@ -1,0 +1,98 @@
+//! What the readers and writers of all agents share.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde_json::Value;
+
+use crate::conversation::{BranchStep, MessageId, MessageOrigin, OriginalMessage};
+use crate::format::{Format, Message, Problem, Role, UsageReport};
+
+#[derive(Default)]
+pub struct Session {
+    pub id: Option<String>,
+    pub cwd: Option<PathBuf>,
+}
+
+impl Session {
+    /// The first value of each holds: a later `cd` does not move the session.
+    pub fn learn(&mut self, id: &Value, cwd: &Value) {
+        self.id = self.id.take().or_else(|| text(id));
+        self.cwd = self.cwd.take().or_else(|| cwd.as_str().filter(|cwd| !cwd.is_empty()).map(PathBuf::from));
+    }
+}
+
+/// Numbers messages in the order in which a file shows them.
+#[derive(Default)]
+pub struct Numbering {
+    pub last: MessageId,
+}
+
+impl Numbering {
+    pub fn original(&mut self, format: Format, value: &Value, time: Option<i64>) -> Result<OriginalMessage, Problem> {
+        Ok(self.number(Message::new(format, value)?, time))
+    }
+
+    pub fn number(&mut self, message: Message, time: Option<i64>) -> OriginalMessage {
+        self.last = self.last.next();
+        let mut original = OriginalMessage::new(self.last, Arc::new(message));
+        original.time = original.time.or(time);
+        let view = &original.message.view;
+        let only_injected = view.role == Role::User && view.text.trim().is_empty() && view.opaque_tokens == 0;
+        if only_injected && original.origin == MessageOrigin::Author {
+            original.origin = MessageOrigin::Host;
+        }
+        original
+    }
+}
+
+pub fn text(value: &Value) -> Option<String> {
+    value.as_str().map(str::to_owned)
+}
+
+/// Moves a field out. Indexing mutably would panic on what is no object.
+pub fn take(record: &mut Value, field: &str) -> Value {
+    record.get_mut(field).map(Value::take).unwrap_or_default()
+}
+
+pub fn remove(record: &mut Value, field: &str) {
+    if let Some(fields) = record.as_object_mut() {
+        fields.shift_remove(field);
+    }
+}
+
+pub fn time(record: &Value) -> Option<i64> {
+    record["timestamp"].as_str()?.parse().ok().map(Timestamp::as_millisecond)
+}
+
+/// A time as the agents write it; now, where there is none.
+pub fn timestamp(time: Option<i64>) -> String {
+    let time = time.and_then(|time| Timestamp::from_millisecond(time).ok());
+    format!("{:.3}", time.unwrap_or_else(Timestamp::now))
+}
+
+/// Zeros stand for a failed request, or for a figure that a fork has voided.
+pub fn report_step(report: Option<UsageReport>) -> Option<BranchStep> {
+    report.filter(|report| report.prompt > 0).map(BranchStep::Report)
+}
+
+/// Voids a message's usage. An agent that found the old figures would compact again at once.
+pub fn zero_usage(message: &mut Value) {
+    fn zero(value: &mut Value) {
+        match value {
+            Value::Number(number) => *number = 0.into(),
+            Value::Array(items) => items.iter_mut().for_each(zero),
+            Value::Object(fields) => fields.values_mut().for_each(zero),
+            _ => {}
+        }
+    }
+    message.get_mut("usage").into_iter().for_each(zero);
+}
+
+/// The indices from the root of a tree to `leaf`. A parent comes before its children.
+pub fn branch(leaf: Option<usize>, parent: impl Fn(usize) -> Option<usize>) -> Vec<usize> {
+    let mut path: Vec<usize> = std::iter::successors(leaf, |node| parent(*node)).collect();
+    path.reverse();
+    path
+}

@@ -1,0 +1,134 @@
+//! Which tool results can be cleared.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::Arc;
+
+use crate::conversation::{ContextMessage, Conversation, MessageId, RawSize};
+use crate::format::Role;
+use crate::text::counted;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct ClearingRule {
+    pub age_secs: u64,
+    pub tools: Arc<[String]>,
+    /// Results without a time count as old, but for those within this many tokens of the end.
+    pub tail_tokens: u64,
+}
+
+#[derive(Debug, Default)]
+pub struct ClearableResults {
+    pub results: Vec<(MessageId, usize)>,
+    pub saving: u64,
+    too_young: usize,
+    unlisted: usize,
+}
+
+impl ClearingRule {
+    fn lists(&self, slot: &ContextMessage, index: usize) -> bool {
+        let tool = slot.results[index].tool.as_deref().unwrap_or_default();
+        self.tools.iter().any(|listed| listed.eq_ignore_ascii_case(tool))
+    }
+
+    /// With an age of 0 a clock that runs ahead of ours must not protect anything.
+    fn latest_old_time(&self, now: i64) -> i64 {
+        match self.age_secs {
+            0 => i64::MAX,
+            age => now.saturating_sub_unsigned(age.saturating_mul(1000)),
+        }
+    }
+
+    /// With `spare_unread`, results that the model has not answered yet stay.
+    pub fn select(&self, conversation: &Conversation, now: i64, spare_unread: bool) -> ClearableResults {
+        let mut selection = ClearableResults::default();
+        let mut to_end = RawSize::default();
+        let mut spared = spare_unread;
+        for slot in conversation.unsummarised().iter().rev() {
+            to_end += slot.size();
+            spared &= slot.header.role != Role::Assistant;
+            let old = match slot.header.time {
+                Some(time) => time <= self.latest_old_time(now),
+                None => conversation.meter.tokens(to_end) > self.tail_tokens || self.age_secs == 0,
+            };
+            for (index, saving) in savings(slot).rev() {
+                if !self.lists(slot, index) {
+                    selection.unlisted += 1;
+                } else if spared || !old {
+                    selection.too_young += 1;
+                } else {
+                    selection.results.push((slot.header.id, index));
+                    selection.saving += saving;
+                }
+            }
+        }
+        selection.results.reverse();
+        selection
+    }
+
+    /// Why a selection is empty.
+    pub fn reason(&self, selection: &ClearableResults) -> String {
+        let are = |count| format!("{} {}", counted(count, "result"), if count == 1 { "is" } else { "are" });
+        let young = format!(
+            "{} younger than {} (lower `ageSecs` to clear them)",
+            are(selection.too_young),
+            duration(self.age_secs)
+        );
+        let unlisted = format!("{} from tools that are not listed (name them in `tools`)", are(selection.unlisted));
+        match (selection.too_young, selection.unlisted) {
+            (0, 0) => "no tool result is left to clear; errors and short results always stay".to_owned(),
+            (_, 0) => young,
+            (0, _) => unlisted,
+            _ => format!("{young}, and {unlisted}"),
+        }
+    }
+}
+
+fn savings(slot: &ContextMessage) -> impl DoubleEndedIterator<Item = (usize, u64)> {
+    (0..slot.results.len()).filter_map(|index| Some((index, slot.saving(index)?)))
+}
+
+fn duration(seconds: u64) -> String {
+    match seconds {
+        3600 => "an hour".to_owned(),
+        _ if seconds.is_multiple_of(3600) && seconds > 0 => counted((seconds / 3600) as usize, "hour"),
+        _ if seconds.is_multiple_of(60) && seconds > 0 => counted((seconds / 60) as usize, "minute"),
+        _ => counted(seconds as usize, "second"),
+    }
+}
+
+/// The running total of what a rule would free, for a conversation that only grows.
+#[derive(Debug, Default)]
+pub struct ReclaimableTokens {
+    rule: ClearingRule,
+    scanned: usize,
+    old: u64,
+    ageing: BinaryHeap<Reverse<(i64, u64)>>,
+    untimed: bool,
+}
+
+impl ReclaimableTokens {
+    pub fn tokens(&mut self, conversation: &Conversation, rule: &ClearingRule, now: i64) -> u64 {
+        if self.rule != *rule {
+            *self = Self { rule: rule.clone(), ..Self::default() };
+        }
+        for slot in conversation.history.from(self.scanned.max(conversation.cut())) {
+            for (_, saving) in savings(slot).filter(|(index, _)| rule.lists(slot, *index)) {
+                match slot.header.time {
+                    Some(time) => self.ageing.push(Reverse((time, saving))),
+                    None => self.untimed = true,
+                }
+            }
+        }
+        self.scanned = conversation.history.len();
+        if self.untimed {
+            return rule.select(conversation, now, false).saving;
+        }
+        while let Some(Reverse((time, saving))) = self.ageing.peek()
+            && *time <= rule.latest_old_time(now)
+        {
+            self.old += saving;
+            self.ageing.pop();
+        }
+        self.old
+    }
+}

@@ -1,0 +1,42 @@
+//! A conversation as a file holds it.
+
+use super::{ConversationSource, MessageId, OriginalMessage};
+use crate::format::{Format, UsageReport};
+
+/// The branch that the agent is on, from its first message.
+#[derive(Debug, Clone, Default)]
+pub struct ActiveBranch {
+    pub source: ConversationSource,
+    pub format: Format,
+    pub model: Option<String>,
+    /// The window, where the file states it.
+    pub window: Option<u64>,
+    pub steps: Vec<BranchStep>,
+    /// The highest id in the file, on whichever branch.
+    pub last_id: MessageId,
+}
+
+impl ActiveBranch {
+    pub fn originals(&self) -> impl Iterator<Item = &OriginalMessage> {
+        self.steps.iter().flat_map(|step| match step {
+            BranchStep::Message(original) => std::slice::from_ref(original),
+            BranchStep::Compacted { opening, .. } => opening,
+            BranchStep::Report(_) => &[],
+        })
+    }
+}
+
+/// Ids number the messages from `m1` in the order in which the file first shows them, on all
+/// branches, so they stay the same while the file grows.
+#[derive(Debug, Clone)]
+pub enum BranchStep {
+    Message(OriginalMessage),
+    /// Covers the context up to and including the last assistant message.
+    Report(UsageReport),
+    /// The agent compacted. Its context is now the system messages, then `opening` (its summary,
+    /// or its replacement history), then the `kept` earlier messages.
+    Compacted {
+        opening: Vec<OriginalMessage>,
+        kept: Vec<MessageId>,
+    },
+}

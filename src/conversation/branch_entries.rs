@@ -1,0 +1,64 @@
+//! Turns the branch that a file holds into entries. For a fork they continue the stored past.
+
+use super::append::BatchBuilder;
+use super::{ActiveBranch, BranchStep, Conversation, EntryBatch, ForkIdMap, LogEntry, MessageId, MessageOrigin, Pin};
+use crate::format::{Role, SUMMARY_TITLE};
+
+pub fn plan_branch(conversation: &Conversation, branch: &ActiveBranch, fork_ids: &ForkIdMap) -> EntryBatch {
+    let mut builder = BatchBuilder::new(conversation);
+    builder.open(branch.format, branch.source.clone());
+    builder.push(LogEntry::Observed { model: branch.model.clone(), window: branch.window });
+    leave_abandoned_tail(conversation, &mut builder, branch, fork_ids);
+    let mut last_reply = None;
+    for step in &branch.steps {
+        match step {
+            BranchStep::Message(original) => {
+                let Some(original) = fork_ids.renumbered(original) else { continue };
+                let is_reply = original.message.view.role == Role::Assistant;
+                builder.add(original);
+                last_reply = if is_reply { Some(builder.length) } else { last_reply };
+            }
+            BranchStep::Report(report) => {
+                let through = last_reply.unwrap_or(builder.length);
+                builder.push(LogEntry::Report { report: *report, through, current: true });
+            }
+            BranchStep::Compacted { opening, .. } if opening.iter().any(|message| fork_ids.is_written(message.id)) => {}
+            BranchStep::Compacted { opening, kept } => {
+                let opening = opening.iter().filter_map(|original| fork_ids.renumbered(original));
+                let opening = opening.map(|original| builder.store_text(original)).collect();
+                let kept = kept.iter().filter_map(|id| fork_ids.own_id(*id)).collect();
+                builder.push(LogEntry::Replaced { opening, kept });
+                last_reply = None;
+            }
+        }
+    }
+    if fork_ids.written.is_empty() {
+        listed_pins(branch).into_iter().for_each(|pin| builder.push(LogEntry::Pinned(pin)));
+    }
+    builder.finish()
+}
+
+/// The agent may have branched off inside the messages that the fork began with.
+fn leave_abandoned_tail(
+    conversation: &Conversation,
+    builder: &mut BatchBuilder,
+    branch: &ActiveBranch,
+    fork_ids: &ForkIdMap,
+) {
+    let written = branch.steps.iter().filter_map(|step| match step {
+        BranchStep::Message(original) if fork_ids.is_written(original.id) => fork_ids.own_id(original.id),
+        _ => None,
+    });
+    let on_branch: Vec<MessageId> = written.collect();
+    let left = |id: MessageId| fork_ids.written.contains(&Some(id)) && !on_branch.contains(&id);
+    if let Some(index) = conversation.unsummarised().iter().position(|message| left(message.header.id)) {
+        builder.length = conversation.cut() + index;
+        builder.push(conversation.rewrites.rewind_entry(builder.length));
+    }
+}
+
+fn listed_pins(branch: &ActiveBranch) -> Vec<Pin> {
+    let summaries = branch.originals().filter(|original| original.origin == MessageOrigin::Summary);
+    let texts = summaries.flat_map(|original| [&original.message.view.text, &original.message.view.aside]);
+    texts.filter(|text| text.starts_with(SUMMARY_TITLE)).last().map(|text| Pin::listed_in(text)).unwrap_or_default()
+}

@@ -1,0 +1,151 @@
+//! A message's place in the context, with what rewrites have done to it.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{MessageFlag, MessageHeader, MessageId, RawSize, TokensByRole};
+use crate::format::{self, Fingerprint, Format, Message, Role};
+
+#[derive(Debug, Clone)]
+pub struct ContextMessage {
+    /// Shared between the copies of a conversation.
+    pub header: Arc<MessageHeader>,
+    /// One for each result.
+    pub results: Vec<ResultState>,
+    /// The position of the earliest message whose call this one results.
+    pub first_call: Option<usize>,
+    pub(super) edits: RewriteEdits,
+    /// The model wrote it after a rewrite that has since been undone, so its signed thinking is invalid.
+    pub(super) follows_undone_rewrite: bool,
+    pub(super) hint_moved: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct ResultState {
+    /// The name of the tool. It is unknown where the call is not in the conversation.
+    pub tool: Option<String>,
+    pub cleared: bool,
+}
+
+/// What the rewrites in force do to a message.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct RewriteEdits {
+    pub without_thinking: bool,
+    pub left_out: bool,
+}
+
+/// All that stays in memory of a summarised message.
+#[derive(Debug, Clone, Copy)]
+pub struct MessageStub {
+    pub id: MessageId,
+    pub fingerprint: Fingerprint,
+    /// A host may leave it out of a sync, and that does not count as a rewind.
+    pub optional: bool,
+    pub leads_reply: bool,
+}
+
+pub fn placeholder(tool: &str, id: MessageId) -> String {
+    format!("[Compacted] {tool} result (recall {id})")
+}
+
+pub(super) fn is_placeholder(text: &str, id: MessageId) -> bool {
+    text.starts_with("[Compacted] ") && text.ends_with(&format!(" result (recall {id})"))
+}
+
+impl ContextMessage {
+    pub(super) fn new(header: MessageHeader) -> Self {
+        let results = vec![ResultState::default(); header.results.len()];
+        let header = Arc::new(header);
+        Self {
+            header,
+            results,
+            first_call: None,
+            edits: RewriteEdits::default(),
+            follows_undone_rewrite: false,
+            hint_moved: false,
+        }
+    }
+
+    pub(super) fn stub(&self) -> MessageStub {
+        let header = &self.header;
+        let leads_reply = header.is(MessageFlag::LeadsReply);
+        let optional =
+            leads_reply || self.edits.left_out || header.is(MessageFlag::OnlyThinks) || header.is(MessageFlag::Unsent);
+        MessageStub { id: header.id, fingerprint: header.fingerprint, optional, leads_reply }
+    }
+
+    fn loses_thinking(&self) -> bool {
+        self.header.is(MessageFlag::SignedThinking) && (self.edits.without_thinking || self.follows_undone_rewrite)
+    }
+
+    /// False also for a message that dropping its thinking would leave empty.
+    pub fn in_context(&self) -> bool {
+        !(self.edits.left_out || (self.loses_thinking() && self.header.is(MessageFlag::OnlyThinks)))
+    }
+
+    /// The tokens that clearing the `index`th result would free, if it can be cleared.
+    pub fn saving(&self, index: usize) -> Option<u64> {
+        let (header, result) = (self.header.results.get(index)?, self.results.get(index)?);
+        let tool = result.tool.as_deref().filter(|_| header.clearable && !result.cleared && self.in_context())?;
+        let saving = self.header.cost.results.get(index)?.checked_sub(self.placeholder_tokens(result))?;
+        (saving > 0 && header.length > placeholder(tool, self.header.id).len() as u64).then_some(saving)
+    }
+
+    /// An estimate. Counting would be too slow, since every rewrite sums this for the whole context.
+    fn placeholder_tokens(&self, result: &ResultState) -> u64 {
+        const FIXED_WORDS: u64 = 10;
+        let name = result.tool.as_ref().map_or(0, String::len) as u64;
+        FIXED_WORDS + name.div_ceil(6) + u64::from(self.header.id.0.max(1).ilog10() / 3 + 1)
+    }
+
+    pub fn tokens_by_role(&self) -> TokensByRole {
+        let mut tokens = TokensByRole::default();
+        if !self.in_context() || self.header.is(MessageFlag::Unsent) {
+            return tokens;
+        }
+        let cost = &self.header.cost;
+        let results = cost.results.iter().zip(&self.results);
+        tokens.tool_calls.tokens = cost.calls;
+        tokens.tool_results.tokens =
+            results.map(|(cost, result)| if result.cleared { self.placeholder_tokens(result) } else { *cost }).sum();
+        let own = match self.header.role {
+            _ if self.header.is(MessageFlag::Summary) => &mut tokens.summary,
+            Role::System => &mut tokens.system,
+            Role::User => &mut tokens.user,
+            Role::Assistant if cost.text + cost.thinking == 0 && cost.calls > 0 => &mut tokens.tool_calls,
+            Role::Assistant => &mut tokens.assistant,
+            Role::Tool => &mut tokens.tool_results,
+        };
+        let thinking = if self.loses_thinking() { 0 } else { cost.thinking };
+        // Each result has a frame of its own, also where several share a message.
+        *own += RawSize { tokens: cost.text + thinking, frames: self.results.len().max(1) as u64 };
+        tokens
+    }
+
+    pub fn size(&self) -> RawSize {
+        self.tokens_by_role().total()
+    }
+
+    /// The message as it stands in the context, if that differs from the original.
+    pub fn edited(&self, format: Format, message: &Message) -> Option<Value> {
+        if !(self.loses_thinking() || self.hint_moved || self.results.iter().any(|result| result.cleared)) {
+            return None;
+        }
+        let mut value = message.value();
+        for (index, result) in self.results.iter().enumerate().filter(|(_, result)| result.cleared) {
+            format.clear_result(
+                &mut value,
+                index,
+                &placeholder(result.tool.as_deref().unwrap_or("tool"), self.header.id),
+            );
+        }
+        if self.loses_thinking() {
+            format::drop_thinking(&mut value);
+        }
+        if self.hint_moved {
+            format::drop_cache_hints(&mut value);
+        }
+        Some(value)
+    }
+}

@@ -1,0 +1,249 @@
+//! The rewrites in force. A rewrite is a full compaction or a microcompaction, ours or an agent's.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::context_message::RewriteEdits;
+use super::history::History;
+use super::{Compaction, CompactionId, ContextMessage, LogEntry, MessageHeader, MessageId, Microcompaction};
+use crate::format::Fingerprint;
+
+#[derive(Debug, Clone, Default)]
+pub struct Rewrites {
+    /// Oldest first.
+    stack: Vec<Rewrite>,
+    /// This many at the bottom of the stack are part of an agent's file, and so cannot be undone.
+    permanent: usize,
+    agent_compactions: usize,
+    agent_opening: Vec<MessageId>,
+    past_openings: Vec<ContextOpening>,
+}
+
+#[derive(Debug, Clone)]
+struct Rewrite {
+    /// An agent's own compaction has no id.
+    id: Option<CompactionId>,
+    /// Only a full compaction has a cut.
+    cut: Option<usize>,
+    /// The first message that it changed, or the first that follows its summary.
+    from: usize,
+    /// The length of the history when it was made.
+    end: usize,
+    /// Whether the messages from `from` to `end` lose their thinking.
+    drops_thinking: bool,
+    effect: RewriteEffect,
+}
+
+#[derive(Debug, Clone)]
+enum RewriteEffect {
+    Summary {
+        compaction: Arc<Compaction>,
+        kept_system: Vec<ContextMessage>,
+    },
+    AgentCompaction {
+        opening: Vec<ContextMessage>,
+        kept: FxHashSet<MessageId>,
+    },
+    Microcompaction(Arc<Microcompaction>),
+    /// A later summary covers all that this rewrite touched, so its details were dropped from memory.
+    Released,
+}
+
+/// The messages with which a context began after a full compaction. A host may send them back in
+/// a sync long afterwards, so every opening is remembered.
+#[derive(Debug, Clone)]
+pub(super) struct ContextOpening {
+    pub kept_system: Vec<(MessageId, Fingerprint)>,
+    pub messages: Vec<(String, Fingerprint)>,
+    /// The position at which the history went on after the opening.
+    pub cut: usize,
+    /// The message just before that position.
+    pub through: Option<MessageId>,
+}
+
+impl Rewrites {
+    /// The position of the first message that no summary covers.
+    pub fn cut(&self) -> usize {
+        self.last_full().and_then(|rewrite| rewrite.cut).unwrap_or(0)
+    }
+
+    /// Our summary, if the last full compaction is ours.
+    pub fn summary(&self) -> Option<&Compaction> {
+        match &self.last_full()?.effect {
+            RewriteEffect::Summary { compaction, .. } => Some(compaction),
+            _ => None,
+        }
+    }
+
+    /// The messages that the last full compaction put before the tail. Our summary is not among them.
+    pub fn opening(&self) -> &[ContextMessage] {
+        match self.last_full().map(|rewrite| &rewrite.effect) {
+            Some(RewriteEffect::Summary { kept_system, .. }) => kept_system,
+            Some(RewriteEffect::AgentCompaction { opening, .. }) => opening,
+            _ => &[],
+        }
+    }
+
+    /// The opening of the agent's last own compaction, also where a later summary covers it.
+    pub fn agent_opening(&self) -> &[MessageId] {
+        &self.agent_opening
+    }
+
+    pub(super) fn past_openings(&self) -> &[ContextOpening] {
+        &self.past_openings
+    }
+
+    pub fn full_compactions(&self) -> usize {
+        self.stack.iter().filter(|rewrite| rewrite.cut.is_some()).count()
+    }
+
+    /// How often the agent has compacted by itself.
+    pub fn agent_compactions(&self) -> usize {
+        self.agent_compactions
+    }
+
+    /// Our compactions that are in force, oldest first.
+    pub fn in_force(&self) -> impl Iterator<Item = CompactionId> {
+        self.stack.iter().filter_map(|rewrite| rewrite.id)
+    }
+
+    pub fn undoable(&self) -> Vec<CompactionId> {
+        self.stack.iter().skip(self.permanent).filter_map(|rewrite| rewrite.id).collect()
+    }
+
+    pub fn undo_entry(&self, ids: Vec<CompactionId>) -> LogEntry {
+        let staying = self.stack.iter().filter(|rewrite| rewrite.id.is_none_or(|id| !ids.contains(&id)));
+        LogEntry::Undone { cut: staying.filter_map(|rewrite| rewrite.cut).next_back().unwrap_or(0), ids }
+    }
+
+    pub(super) fn rewind_entry(&self, length: usize) -> LogEntry {
+        let mut cuts = self.stack.iter().filter_map(|rewrite| rewrite.cut);
+        LogEntry::Rewound { length, cut: cuts.rfind(|cut| *cut <= length).unwrap_or(0) }
+    }
+
+    fn last_full(&self) -> Option<&Rewrite> {
+        self.stack.iter().rfind(|rewrite| rewrite.cut.is_some())
+    }
+
+    pub(super) fn push_summary(&mut self, compaction: Arc<Compaction>, history: &History) {
+        let Compaction { meta, span, .. } = &*compaction;
+        self.past_openings.push(ContextOpening {
+            kept_system: compaction.kept_system.iter().map(|header| (header.id, header.fingerprint)).collect(),
+            messages: vec![(meta.id.to_string(), compaction.summary_fingerprint)],
+            cut: span.cut,
+            through: Some(span.through),
+        });
+        let kept_system = compaction.kept_system.iter().cloned().map(ContextMessage::new).collect();
+        self.stack.push(Rewrite {
+            id: Some(meta.id),
+            cut: Some(span.cut),
+            from: span.cut,
+            end: history.len(),
+            drops_thinking: !meta.keep_thinking,
+            effect: RewriteEffect::Summary { compaction, kept_system },
+        });
+    }
+
+    pub(super) fn push_microcompaction(&mut self, microcompaction: Arc<Microcompaction>, history: &History) {
+        let first_cleared = microcompaction.results.first().and_then(|(id, _)| history.position(*id));
+        self.stack.push(Rewrite {
+            id: Some(microcompaction.meta.id),
+            cut: None,
+            from: first_cleared.unwrap_or(history.len()),
+            end: history.len(),
+            drops_thinking: !microcompaction.meta.keep_thinking,
+            effect: RewriteEffect::Microcompaction(microcompaction),
+        });
+    }
+
+    pub(super) fn push_agent_compaction(&mut self, opening: Vec<MessageHeader>, kept: &[MessageId], history: &History) {
+        let end = history.len();
+        let kept: FxHashSet<MessageId> = kept.iter().copied().collect();
+        let candidates = history.from(0);
+        let first_kept = candidates.iter().position(|message| kept.contains(&message.header.id));
+        let cut = first_kept.map_or(end, |index| end - candidates.len() + index);
+        self.agent_opening = opening.iter().map(|header| header.id).collect();
+        self.agent_compactions += 1;
+        self.past_openings.push(ContextOpening {
+            kept_system: Vec::new(),
+            messages: opening.iter().map(|header| (header.id.to_string(), header.fingerprint)).collect(),
+            cut,
+            through: history.last_before(cut).map(|stub| stub.id),
+        });
+        let opening = opening.into_iter().map(ContextMessage::new).collect();
+        let effect = RewriteEffect::AgentCompaction { opening, kept };
+        self.stack.push(Rewrite { id: None, cut: Some(cut), from: cut, end, drops_thinking: false, effect });
+    }
+
+    pub(super) fn make_permanent(&mut self) {
+        self.permanent = self.stack.len();
+    }
+
+    pub(super) fn undo(&mut self, ids: &[CompactionId], history: &mut History) {
+        let is_undone = |rewrite: &mut Rewrite| rewrite.id.is_some_and(|id| ids.contains(&id));
+        for rewrite in self.stack.extract_if(.., is_undone).filter(|rewrite| rewrite.drops_thinking) {
+            for message in history.range_mut(rewrite.end, usize::MAX) {
+                message.follows_undone_rewrite = true;
+            }
+        }
+    }
+
+    /// Removes the rewrites that a history of `length` messages no longer supports, and returns
+    /// whether there were any.
+    pub(super) fn rewind(&mut self, length: usize) -> bool {
+        let count_before = self.stack.len();
+        // A summary needs all that it covers, and a microcompaction at least one of its results.
+        let stays = |rewrite: &Rewrite| rewrite.cut.map_or(rewrite.from < length, |cut| cut <= length);
+        self.permanent = self.stack.iter().take(self.permanent).filter(|rewrite| stays(rewrite)).count();
+        self.stack.retain(stays);
+        for rewrite in &mut self.stack {
+            rewrite.end = rewrite.end.min(length);
+        }
+        if self.stack.iter().all(|rewrite| rewrite.id.is_some()) {
+            self.agent_opening.clear();
+        }
+        self.stack.len() < count_before
+    }
+
+    pub(super) fn release_before(&mut self, position: usize) {
+        for rewrite in self.stack.iter_mut().filter(|rewrite| rewrite.cut.unwrap_or(rewrite.end) < position) {
+            rewrite.effect = RewriteEffect::Released;
+        }
+    }
+
+    /// Records on each message after the cut what the rewrites in force do to it.
+    pub(super) fn mark_edits(&self, history: &mut History) {
+        let cut = self.cut();
+        let mut cleared: FxHashMap<MessageId, Vec<usize>> = FxHashMap::default();
+        for message in history.range_mut(cut, usize::MAX) {
+            message.edits = RewriteEdits::default();
+        }
+        for rewrite in self.stack.iter().filter(|rewrite| rewrite.end > cut) {
+            if rewrite.drops_thinking {
+                for message in history.range_mut(rewrite.from.max(cut), rewrite.end) {
+                    message.edits.without_thinking = true;
+                }
+            }
+            match &rewrite.effect {
+                RewriteEffect::Microcompaction(microcompaction) => {
+                    for (id, result) in &microcompaction.results {
+                        cleared.entry(*id).or_default().push(*result);
+                    }
+                }
+                RewriteEffect::AgentCompaction { kept, .. } => {
+                    for message in history.range_mut(cut, rewrite.end) {
+                        message.edits.left_out = !kept.contains(&message.header.id);
+                    }
+                }
+                RewriteEffect::Summary { .. } | RewriteEffect::Released => {}
+            }
+        }
+        for message in history.range_mut(cut, usize::MAX) {
+            let cleared = cleared.get(&message.header.id).map_or(&[][..], Vec::as_slice);
+            for (index, result) in message.results.iter_mut().enumerate() {
+                result.cleared = cleared.contains(&index);
+            }
+        }
+    }
+}

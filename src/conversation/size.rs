@@ -1,0 +1,66 @@
+//! Counted sizes, before calibration.
+
+use std::iter::Sum;
+use std::ops::{AddAssign, Sub};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct RawSize {
+    pub tokens: u64,
+    /// Messages and results, each of which the provider wraps in tokens of its own.
+    pub frames: u64,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct TokensByRole {
+    pub system: RawSize,
+    pub summary: RawSize,
+    pub user: RawSize,
+    pub assistant: RawSize,
+    pub tool_calls: RawSize,
+    pub tool_results: RawSize,
+}
+
+impl TokensByRole {
+    pub fn parts(&self) -> [RawSize; 6] {
+        [self.system, self.summary, self.user, self.assistant, self.tool_calls, self.tool_results]
+    }
+
+    pub fn total(&self) -> RawSize {
+        self.parts().into_iter().sum()
+    }
+}
+
+impl AddAssign for TokensByRole {
+    fn add_assign(&mut self, other: Self) {
+        self.system += other.system;
+        self.summary += other.summary;
+        self.user += other.user;
+        self.assistant += other.assistant;
+        self.tool_calls += other.tool_calls;
+        self.tool_results += other.tool_results;
+    }
+}
+
+impl AddAssign for RawSize {
+    fn add_assign(&mut self, other: Self) {
+        self.tokens += other.tokens;
+        self.frames += other.frames;
+    }
+}
+
+impl Sub for RawSize {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self { tokens: self.tokens.saturating_sub(other.tokens), frames: self.frames.saturating_sub(other.frames) }
+    }
+}
+
+impl Sum for RawSize {
+    fn sum<I: Iterator<Item = Self>>(sizes: I) -> Self {
+        sizes.fold(Self::default(), |mut total, size| {
+            total += size;
+            total
+        })
+    }
+}

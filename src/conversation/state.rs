@@ -1,0 +1,280 @@
+//! The state that a conversation's entries add up to.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::history::History;
+use super::meter::Meter;
+use super::revision::Revision;
+use super::rewrites::Rewrites;
+use super::{
+    Compaction, CompactionId, CompactionMeta, ContextMessage, ConversationOptions, ConversationSource, LogEntry,
+    MessageFlag, MessageHeader, MessageId, Pin, PinId, Preview, PreviewId, RawSize, SummarisedSpan, TokensByRole,
+    Workflow,
+};
+use crate::format::{Format, Role, UsageReport};
+
+/// Older previews count as stale.
+const KEPT_PREVIEWS: usize = 16;
+
+#[derive(Debug, Clone, Default)]
+pub struct Conversation {
+    pub format: Option<Format>,
+    pub source: ConversationSource,
+    pub title: Option<String>,
+    pub options: ConversationOptions,
+    pub workflow: Workflow,
+    pub pins: Vec<Pin>,
+    pub previews: VecDeque<Arc<Preview>>,
+    pub history: History,
+    pub rewrites: Rewrites,
+    pub meter: Meter,
+    /// The size of the context.
+    pub tokens_by_role: TokensByRole,
+    /// Counts how often the context was rewritten.
+    pub generation: u64,
+    /// The user has undone a compaction and has not written since.
+    pub just_undone: bool,
+    pub last_ids: LastIssuedIds,
+    pub observed_window: Option<u64>,
+    pub(super) observed_model: Option<String>,
+    leading_system: Vec<ContextMessage>,
+    /// The number of messages that the last usage report covered.
+    reported_through: usize,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct LastIssuedIds {
+    pub message: MessageId,
+    pub compaction: CompactionId,
+    pub pin: PinId,
+    pub preview: PreviewId,
+}
+
+/// One element of the list that the model gets.
+#[derive(Debug, Clone, Copy)]
+pub enum ContextItem<'a> {
+    Summary(&'a Compaction),
+    Message(&'a ContextMessage),
+}
+
+impl ContextItem<'_> {
+    pub fn message_id(self) -> Option<MessageId> {
+        match self {
+            Self::Message(message) => Some(message.header.id),
+            Self::Summary(_) => None,
+        }
+    }
+}
+
+impl Conversation {
+    pub fn model(&self) -> Option<&str> {
+        self.options.model.as_deref().or(self.observed_model.as_deref())
+    }
+
+    pub fn used(&self) -> u64 {
+        self.meter.used(self.tokens_by_role.total())
+    }
+
+    /// What [`Self::used`] would be after `entry`.
+    pub fn used_after(&self, entry: LogEntry) -> u64 {
+        let mut trial = self.clone();
+        trial.apply(entry);
+        trial.used()
+    }
+
+    /// The position of the first message that no summary covers.
+    pub fn cut(&self) -> usize {
+        self.rewrites.cut()
+    }
+
+    pub fn unsummarised(&self) -> &[ContextMessage] {
+        self.history.from(self.cut())
+    }
+
+    pub fn leading_system(&self) -> &[ContextMessage] {
+        &self.leading_system
+    }
+
+    /// What the model gets, in order.
+    pub fn context(&self) -> impl Iterator<Item = ContextItem<'_>> {
+        let head = self.leading_system.iter().chain(self.rewrites.opening()).map(ContextItem::Message);
+        let tail = self.unsummarised().iter().filter(|message| message.in_context()).map(ContextItem::Message);
+        head.chain(self.rewrites.summary().map(ContextItem::Summary)).chain(tail)
+    }
+
+    /// The first `cut` messages, as they are now.
+    pub fn span(&self, cut: usize) -> Option<SummarisedSpan> {
+        let summary_in_force = self.rewrites.summary().map(|summary| summary.meta.id);
+        let revision = Revision::new(self.history.hash(cut)?, summary_in_force, self.rewrites.agent_compactions());
+        Some(SummarisedSpan { cut, through: self.history.last_before(cut)?.id, revision })
+    }
+
+    /// The one test of staleness: whether a summary of `span` still stands for this history.
+    pub fn is_current(&self, span: SummarisedSpan) -> bool {
+        match span.revision {
+            Revision::WholeSpan(_) => self.span(span.cut) == Some(span),
+            Revision::LastMessage(fingerprint) => {
+                let last = self.history.last_before(span.cut);
+                last.is_some_and(|last| last.id == span.through && last.fingerprint == fingerprint)
+            }
+        }
+    }
+
+    /// Frees the memory of summarised messages before `limit`, leaving only their stubs.
+    pub fn release(&mut self, limit: usize) {
+        let position = self.cut().min(limit);
+        if position > self.history.released() {
+            self.history.release_before(position);
+            self.rewrites.release_before(position);
+        }
+    }
+
+    /// False if the entry needs messages that were released. The log must then be replayed.
+    pub fn can_apply(&self, entry: &LogEntry) -> bool {
+        entry.reopens().is_none_or(|position| position >= self.history.released())
+    }
+
+    pub fn apply(&mut self, entry: LogEntry) {
+        match entry {
+            LogEntry::Opened { format, source } => (self.format, self.source) = (Some(format), source),
+            LogEntry::Title(title) => self.title = Some(title),
+            LogEntry::Observed { model, window } => {
+                self.observed_model = model.or(self.observed_model.take());
+                self.observed_window = window.or(self.observed_window);
+            }
+            LogEntry::System(headers) => {
+                self.note_message_ids(&headers);
+                self.leading_system = headers.into_iter().map(ContextMessage::new).collect();
+                self.meter.edited();
+                self.rebuild_derived();
+            }
+            LogEntry::Message(header) => {
+                self.just_undone &= !header.is(MessageFlag::UserWords);
+                self.note_message_ids([&header]);
+                self.tokens_by_role += self.history.push(header).tokens_by_role();
+            }
+            LogEntry::Report { report, through, current } => self.take_report(report, through, current),
+            LogEntry::HintsMoved(ids) => {
+                for message in self.leading_system.iter_mut().chain(self.history.range_mut(0, usize::MAX)) {
+                    message.hint_moved |= ids.contains(&message.header.id);
+                }
+            }
+            LogEntry::Updated { options, workflow } => (self.options, self.workflow) = (options, workflow),
+            LogEntry::Pinned(pin) => {
+                self.last_ids.pin = self.last_ids.pin.max(pin.id);
+                self.pins.push(pin);
+            }
+            LogEntry::Unpinned(id) => self.pins.retain(|pin| pin.id != id),
+            LogEntry::Previewed(preview) => self.take_preview(preview),
+            LogEntry::Compacted(compaction) => {
+                self.last_ids.compaction = self.last_ids.compaction.max(compaction.meta.id);
+                if self.is_on_branch(&compaction.meta) && self.is_current(compaction.span) {
+                    self.rewrites.push_summary(compaction, &self.history);
+                    self.context_rewritten();
+                }
+            }
+            LogEntry::Cleared(microcompaction) => {
+                self.last_ids.compaction = self.last_ids.compaction.max(microcompaction.meta.id);
+                if self.is_on_branch(&microcompaction.meta) {
+                    self.rewrites.push_microcompaction(microcompaction, &self.history);
+                    self.context_rewritten();
+                }
+            }
+            LogEntry::Replaced { opening, kept } => {
+                self.note_message_ids(&opening);
+                self.rewrites.push_agent_compaction(opening, &kept, &self.history);
+                self.context_rewritten();
+                self.hand_context_to_agent();
+            }
+            LogEntry::Undone { ids, .. } => {
+                self.rewrites.undo(&ids, &mut self.history);
+                self.just_undone = true;
+                self.context_rewritten();
+            }
+            LogEntry::Rewound { length, .. } => self.rewind(length),
+            LogEntry::Forked { .. } => self.hand_context_to_agent(),
+            LogEntry::Followed { .. } => {}
+        }
+    }
+
+    fn note_message_ids<'a>(&mut self, headers: impl IntoIterator<Item = &'a MessageHeader>) {
+        for header in headers {
+            self.last_ids.message = self.last_ids.message.max(header.id);
+        }
+    }
+
+    fn take_report(&mut self, report: UsageReport, through: usize, current: bool) {
+        if through < self.cut() {
+            return;
+        }
+        let newer = self.history.from(through);
+        let since = self.history.from(self.cut().max(self.reported_through.min(through.saturating_sub(1))));
+        let covered = since.iter().rev().skip(newer.len());
+        let reply = covered.take_while(|message| message.header.role == Role::Assistant);
+        let covered_size = self.tokens_by_role.total() - newer.iter().map(ContextMessage::size).sum();
+        self.meter.report(report, covered_size, reply.map(ContextMessage::size).sum(), current);
+        self.reported_through = through;
+    }
+
+    fn take_preview(&mut self, mut preview: Arc<Preview>) {
+        self.last_ids.preview = preview.id;
+        // A preview of format version 1 has no revision. It gets one here, where the replay has
+        // reached the state that the preview was made from.
+        if let Some(base) = preview.version_1_base {
+            let in_force = (self.cut(), self.rewrites.summary().map(|summary| summary.meta.id));
+            match self.span(preview.span.cut) {
+                Some(span) if base == in_force && self.is_current(preview.span) => {
+                    Arc::make_mut(&mut preview).span = span;
+                }
+                _ => return,
+            }
+        }
+        self.previews.push_front(preview);
+        self.previews.truncate(KEPT_PREVIEWS);
+    }
+
+    /// A followed agent may have rewound or compacted since we made a rewrite, which voids it.
+    fn is_on_branch(&self, meta: &CompactionMeta) -> bool {
+        meta.agent_compactions == self.rewrites.agent_compactions()
+            && self.history.position(meta.last_message).is_some()
+    }
+
+    /// The context as it is now stands in an agent's file. We cannot undo its rewrites, and the
+    /// agent's next report is about this context.
+    fn hand_context_to_agent(&mut self) {
+        self.rewrites.make_permanent();
+        self.meter.expect_current_reports();
+    }
+
+    fn rewind(&mut self, length: usize) {
+        self.history.truncate(length);
+        if self.rewrites.rewind(length) {
+            self.generation += 1;
+            self.meter.expect_current_reports();
+        }
+        self.meter.edited();
+        self.rebuild_derived();
+    }
+
+    fn context_rewritten(&mut self) {
+        let size_before = self.tokens_by_role.total();
+        self.rebuild_derived();
+        self.generation += 1;
+        self.meter.rewritten(size_before, self.tokens_by_role.total());
+    }
+
+    fn rebuild_derived(&mut self) {
+        self.rewrites.mark_edits(&mut self.history);
+        let mut tokens = TokensByRole::default();
+        for item in self.context() {
+            match item {
+                ContextItem::Summary(summary) => {
+                    tokens.summary += RawSize { tokens: summary.summary_tokens, frames: 1 }
+                }
+                ContextItem::Message(message) => tokens += message.tokens_by_role(),
+            }
+        }
+        self.tokens_by_role = tokens;
+    }
+}
