@@ -134,7 +134,7 @@ impl ContextMessage {
         }
         let mut value = message.value();
         for (index, result) in self.results.iter().enumerate().filter(|(_, result)| result.cleared) {
-            format.clear_result(
+            format.replace_result(
                 &mut value,
                 index,
                 &placeholder(result.tool.as_deref().unwrap_or("tool"), self.header.id),

@@ -1,32 +1,56 @@
 //! Elements of Messages API `messages`. The system prompt comes as a message of role `system`.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Format, MessageView, Problem, Role, ToolCall, content, openai};
+use super::content::{self, ContentReader};
+use super::image::PictureFormula;
+use super::interface::{MessageFormat, Problem};
+use super::view::{MessageView, Role, ToolCall};
 use crate::json;
 
-const FORMAT: Format = Format::Anthropic;
+const READER: ContentReader = ContentReader { format: "anthropic", pictures: PictureFormula::Anthropic };
 
-pub fn is_own(message: &Value) -> bool {
-    let mut blocks = content::blocks(message).iter();
-    content::has_block(message, &["tool_use", "tool_result", "redacted_thinking"])
-        || blocks.any(|block| block["source"].is_object() || block["signature"].is_string())
-}
+pub struct AnthropicMessages;
 
-pub fn view(message: &Value) -> Result<MessageView, Problem> {
-    if openai::uses_tools(message) {
-        return Err(content::foreign(FORMAT, Format::Openai));
+impl MessageFormat for AnthropicMessages {
+    fn name(&self) -> &'static str {
+        READER.format
     }
-    let mut view = MessageView::of(content::role(message, FORMAT)?);
-    if message["content"].is_null() {
-        return Err("`content` is missing".into());
+
+    fn recognises(&self, message: &Value) -> bool {
+        let mut blocks = content::blocks(message).iter();
+        content::has_block(message, &["tool_use", "tool_result", "redacted_thinking"])
+            || blocks.any(|block| block["source"].is_object() || block["signature"].is_string())
     }
-    content::read(&mut view, &message["content"], FORMAT, tool_block)?;
-    if !view.results.is_empty() && view.text.trim().is_empty() {
-        view.role = Role::Tool;
+
+    fn view(&self, message: &Value) -> Result<MessageView, Problem> {
+        READER.refuse_openai_tools(message)?;
+        let mut view = MessageView::of(READER.role(message)?);
+        if message["content"].is_null() {
+            return Err("`content` is missing".into());
+        }
+        READER.read(&mut view, &message["content"], tool_block)?;
+        if !view.results.is_empty() && view.text.trim().is_empty() {
+            view.role = Role::Tool;
+        }
+        view.model = message["model"].as_str().map(str::to_owned);
+        Ok(view)
     }
-    view.model = message["model"].as_str().map(str::to_owned);
-    Ok(view)
+
+    fn user_message(&self, text: &str, _time: i64) -> Value {
+        json!({"role": "user", "content": text})
+    }
+
+    fn tool_definition(&self, name: &str, description: &str, schema: &Value) -> Value {
+        json!({"name": name, "description": description, "input_schema": schema})
+    }
+
+    fn replace_result(&self, message: &mut Value, index: usize, text: &str) {
+        let blocks = message["content"].as_array_mut().into_iter().flatten();
+        if let Some(result) = blocks.filter(|block| json::kind(block) == "tool_result").nth(index) {
+            result["content"] = text.into();
+        }
+    }
 }
 
 fn tool_block(view: &mut MessageView, block: &Value) -> Result<bool, Problem> {
@@ -38,16 +62,9 @@ fn tool_block(view: &mut MessageView, block: &Value) -> Result<bool, Problem> {
         }),
         "tool_result" => {
             let call_id = content::string(block, "tool_use_id")?;
-            view.results.push(content::result(call_id, &block["content"], block["is_error"] == true, FORMAT)?);
+            view.results.push(READER.result(call_id, &block["content"], block["is_error"] == true)?);
         }
         _ => return Ok(false),
     }
     Ok(true)
-}
-
-pub fn clear_result(message: &mut Value, index: usize, placeholder: &str) {
-    let blocks = message["content"].as_array_mut().into_iter().flatten();
-    if let Some(result) = blocks.filter(|block| json::kind(block) == "tool_result").nth(index) {
-        result["content"] = placeholder.into();
-    }
 }

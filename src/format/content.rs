@@ -3,9 +3,13 @@
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Format, MessageView, Problem, Role, ToolResult, image, injected};
+use super::image::{self, PictureFormula};
+use super::injected;
+use super::interface::Problem;
+use super::view::{MessageView, Role, ToolResult};
 use crate::json::{self, kind};
 
+pub const CACHE_HINT: &str = "cache_control";
 /// A stand-in for a PDF or a sound, whose real cost only the provider's report shows.
 const FILE_TOKENS: u64 = 1_500;
 /// A longer string without a space is encoded data, not text.
@@ -19,6 +23,10 @@ pub fn has_block(message: &Value, kinds: &[&str]) -> bool {
     blocks(message).iter().any(|block| kinds.contains(&kind(block)))
 }
 
+pub fn has_cache_hint(message: &Value) -> bool {
+    blocks(message).iter().chain([message]).any(|part| part.get(CACHE_HINT).is_some())
+}
+
 pub fn is_thinking(block: &Value) -> bool {
     matches!(kind(block), "thinking" | "redacted_thinking")
 }
@@ -28,78 +36,96 @@ pub fn string(object: &Value, field: &str) -> Result<String, Problem> {
     found.ok_or_else(|| format!("`{field}` must be a string"))
 }
 
-pub fn role(message: &Value, format: Format) -> Result<Role, Problem> {
-    match message["role"].as_str() {
-        Some("system" | "developer") => Ok(Role::System),
-        Some("user") => Ok(Role::User),
-        Some("assistant") => Ok(Role::Assistant),
-        Some(_) => Err(format!("`role` is none of the {} format's roles", format.name())),
-        None => Err("`role` must be a string".into()),
-    }
+pub fn uses_openai_tools(message: &Value) -> bool {
+    message["role"] == "tool" || message["tool_calls"].is_array()
 }
 
-/// Reads a string or a list of blocks. `own` takes the blocks that only its format has.
-pub fn read(
-    view: &mut MessageView,
-    content: &Value,
-    format: Format,
-    mut own: impl FnMut(&mut MessageView, &Value) -> Result<bool, Problem>,
-) -> Result<(), Problem> {
-    match content {
-        Value::Null => {}
-        Value::String(text) => add_text(view, text),
-        Value::Array(blocks) => {
-            for block in blocks {
-                if !own(view, block)? {
-                    read_block(view, block, format)?;
+/// Reads the roles and content blocks that all formats share.
+pub struct ContentReader {
+    /// The format's name, for error messages.
+    pub format: &'static str,
+    pub pictures: PictureFormula,
+}
+
+impl ContentReader {
+    pub fn role(&self, message: &Value) -> Result<Role, Problem> {
+        match message["role"].as_str() {
+            Some("system" | "developer") => Ok(Role::System),
+            Some("user") => Ok(Role::User),
+            Some("assistant") => Ok(Role::Assistant),
+            Some(_) => Err(format!("`role` is none of the {} format's roles", self.format)),
+            None => Err("`role` must be a string".into()),
+        }
+    }
+
+    /// Reads a string or a list of blocks. `own` takes the blocks that only its format has.
+    pub fn read(
+        &self,
+        view: &mut MessageView,
+        content: &Value,
+        mut own: impl FnMut(&mut MessageView, &Value) -> Result<bool, Problem>,
+    ) -> Result<(), Problem> {
+        match content {
+            Value::Null => {}
+            Value::String(text) => add_text(view, text),
+            Value::Array(blocks) => {
+                for block in blocks {
+                    if !own(view, block)? {
+                        self.read_block(view, block)?;
+                    }
                 }
             }
+            _ => return Err("`content` must be a string or a list of blocks".into()),
         }
-        _ => return Err("`content` must be a string or a list of blocks".into()),
+        Ok(())
     }
-    Ok(())
-}
 
-pub fn read_plain(view: &mut MessageView, content: &Value, format: Format) -> Result<(), Problem> {
-    read(view, content, format, |_, _| Ok(false))
-}
-
-pub fn result(call_id: String, content: &Value, failed: bool, format: Format) -> Result<ToolResult, Problem> {
-    let mut inner = MessageView::of(Role::Tool);
-    match content {
-        Value::Array(blocks) if blocks.iter().all(|block| block["type"].is_string()) => {
-            read_plain(&mut inner, content, format)?;
-        }
-        Value::String(text) => inner.text.clone_from(text),
-        other => read_unknown(&mut inner, other),
+    pub fn read_plain(&self, view: &mut MessageView, content: &Value) -> Result<(), Problem> {
+        self.read(view, content, |_, _| Ok(false))
     }
-    push_line(&mut inner.text, &inner.aside);
-    Ok(ToolResult { call_id, text: inner.text, failed, opaque_tokens: inner.opaque_tokens, clearable: true })
-}
 
-fn read_block(view: &mut MessageView, block: &Value, format: Format) -> Result<(), Problem> {
-    match kind(block) {
-        "" => return Err("each content block must be an object with a `type`".into()),
-        "text" | "input_text" | "output_text" => add_text(view, &string(block, "text")?),
-        "refusal" => add_text(view, &string(block, "refusal")?),
-        "image" | "image_url" | "input_image" | "computer_screenshot" => {
-            let source = image::source(block);
-            add_opaque(view, source, image::tokens(source, format));
+    pub fn result(&self, call_id: String, content: &Value, failed: bool) -> Result<ToolResult, Problem> {
+        let mut inner = MessageView::of(Role::Tool);
+        match content {
+            Value::Array(blocks) if blocks.iter().all(|block| block["type"].is_string()) => {
+                self.read_plain(&mut inner, content)?;
+            }
+            Value::String(text) => inner.text.clone_from(text),
+            other => read_unknown(&mut inner, other),
         }
-        // Read as unknown blocks, these would be cut apart from their other halves.
-        "tool_use" | "tool_result" => return Err(foreign(format, Format::Anthropic)),
-        "toolCall" => return Err(foreign(format, Format::Pi)),
-        _ if is_thinking(block) => {
-            push_line(&mut view.thinking, block["thinking"].as_str().unwrap_or_default());
-            view.signed_thinking = view.role == Role::Assistant;
-        }
-        _ => read_unknown(view, block),
+        push_line(&mut inner.text, &inner.aside);
+        Ok(ToolResult { call_id, text: inner.text, failed, opaque_tokens: inner.opaque_tokens, clearable: true })
     }
-    Ok(())
-}
 
-pub fn foreign(format: Format, actual: Format) -> Problem {
-    format!("this is no {} message; start the conversation with `format`: \"{}\"", format.name(), actual.name())
+    fn read_block(&self, view: &mut MessageView, block: &Value) -> Result<(), Problem> {
+        match kind(block) {
+            "" => return Err("each content block must be an object with a `type`".into()),
+            "text" | "input_text" | "output_text" => add_text(view, &string(block, "text")?),
+            "refusal" => add_text(view, &string(block, "refusal")?),
+            "image" | "image_url" | "input_image" | "computer_screenshot" => {
+                let source = image::source(block);
+                add_opaque(view, source, image::tokens(source, self.pictures));
+            }
+            // Read as unknown blocks, these would be cut apart from their other halves.
+            "tool_use" | "tool_result" => return Err(self.foreign("anthropic")),
+            "toolCall" => return Err(self.foreign("pi")),
+            _ if is_thinking(block) => {
+                push_line(&mut view.thinking, block["thinking"].as_str().unwrap_or_default());
+                view.signed_thinking = view.role == Role::Assistant;
+            }
+            _ => read_unknown(view, block),
+        }
+        Ok(())
+    }
+
+    /// Refuses a message in the shape of Chat Completions' calls and results, which would pass for plain text.
+    pub fn refuse_openai_tools(&self, message: &Value) -> Result<(), Problem> {
+        if uses_openai_tools(message) { Err(self.foreign("openai")) } else { Ok(()) }
+    }
+
+    fn foreign(&self, actual: &str) -> Problem {
+        format!("this is no {} message; start the conversation with `format`: \"{actual}\"", self.format)
+    }
 }
 
 /// Counts the text of a shape that we do not know.

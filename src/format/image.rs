@@ -4,7 +4,12 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use serde_json::Value;
 
-use super::Format;
+/// Whose formula gives a picture's tokens.
+#[derive(Debug, Clone, Copy)]
+pub enum PictureFormula {
+    Anthropic,
+    Openai,
+}
 
 /// Assumed for a picture that is only linked, or that we cannot measure.
 const USUAL_SIZE: (f64, f64) = (1024.0, 1024.0);
@@ -15,17 +20,17 @@ pub fn source(block: &Value) -> &str {
     places.iter().find_map(|place| block.pointer(place)?.as_str()).unwrap_or_default()
 }
 
-pub fn tokens(source: &str, format: Format) -> u64 {
+pub fn tokens(source: &str, formula: PictureFormula) -> u64 {
     let (width, height) = dimensions(source).unwrap_or(USUAL_SIZE);
     let shrink = |side: f64, limit: f64| (limit / side).min(1.0);
-    let tokens = match format {
+    let tokens = match formula {
         // 750 pixels a token, after scaling to 1,568 pixels a side and about 1,600 tokens.
-        Format::Anthropic | Format::Pi => {
+        PictureFormula::Anthropic => {
             let scale = shrink(width.max(height), 1568.0);
             (width * height * scale * scale / 750.0).min(1600.0)
         }
         // 170 tokens a tile of 512 pixels, after scaling to 2,048 by 768.
-        Format::Openai | Format::Responses => {
+        PictureFormula::Openai => {
             let scale = shrink(width.max(height), 2048.0).min(shrink(width.min(height), 768.0));
             85.0 + 170.0 * (width * scale / 512.0).ceil() * (height * scale / 512.0).ceil()
         }

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use memchr::memmem;
 use serde_json::Value;
 
-use super::MessageView;
+use super::view::MessageView;
 
 /// Leaving out a shorter text saves too little.
 const LEAST_BYTES: usize = 256;
@@ -58,7 +58,8 @@ fn to_json(of: &impl serde::Serialize) -> String {
 mod tests {
     use serde_json::json;
 
-    use crate::format::{Format, Message};
+    use super::NativeJson;
+    use crate::format::Format;
 
     #[test]
     fn the_json_comes_back_whether_or_not_a_result_was_left_out() {
@@ -66,9 +67,10 @@ mod tests {
         let block = json!({"type": "text", "text": text});
         for (content, left_out) in [(json!(text), true), (json!([block]), true), (json!([block, block]), false)] {
             let value = json!({"role": "tool", "content": content, "tool_call_id": "1"});
-            let message = Message::new(Format::Openai, &value).unwrap();
-            assert_eq!(message.native.gap.is_some(), left_out);
-            assert_eq!(message.json(), value.to_string());
+            let view = Format::Openai.view(&value).unwrap();
+            let native = NativeJson::new(&value, &view);
+            assert_eq!(native.gap.is_some(), left_out);
+            assert_eq!(native.json(&view), value.to_string());
         }
     }
 }

@@ -1,37 +1,55 @@
 //! Elements of Chat Completions `messages`.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Format, MessageView, Problem, Role, ToolCall, content};
+use super::content::{self, ContentReader};
+use super::image::PictureFormula;
+use super::interface::{MessageFormat, Problem};
+use super::view::{MessageView, Role, ToolCall};
 
-const FORMAT: Format = Format::Openai;
+const READER: ContentReader = ContentReader { format: "openai", pictures: PictureFormula::Openai };
 
-pub fn is_own(message: &Value) -> bool {
-    uses_tools(message) || content::has_block(message, &["image_url"])
+pub struct ChatCompletions;
+
+impl MessageFormat for ChatCompletions {
+    fn name(&self) -> &'static str {
+        READER.format
+    }
+
+    fn recognises(&self, message: &Value) -> bool {
+        content::uses_openai_tools(message) || content::has_block(message, &["image_url"])
+    }
+
+    fn view(&self, message: &Value) -> Result<MessageView, Problem> {
+        let call_id = match message["role"].as_str() {
+            Some("tool") => content::string(message, "tool_call_id")?,
+            // The older function calls have no ids and pair by name.
+            Some("function") => content::string(message, "name")?,
+            _ => return view_without_result(message),
+        };
+        let results = vec![READER.result(call_id, &message["content"], false)?];
+        Ok(MessageView { results, ..MessageView::of(Role::Tool) })
+    }
+
+    fn user_message(&self, text: &str, _time: i64) -> Value {
+        json!({"role": "user", "content": text})
+    }
+
+    fn tool_definition(&self, name: &str, description: &str, schema: &Value) -> Value {
+        json!({"type": "function", "function": {"name": name, "description": description, "parameters": schema}})
+    }
+
+    fn replace_result(&self, message: &mut Value, _index: usize, text: &str) {
+        message["content"] = text.into();
+    }
 }
 
-/// A call or a result, which another format would take for plain text.
-pub fn uses_tools(message: &Value) -> bool {
-    message["role"] == "tool" || message["tool_calls"].is_array()
-}
-
-pub fn view(message: &Value) -> Result<MessageView, Problem> {
-    let call_id = match message["role"].as_str() {
-        Some("tool") => content::string(message, "tool_call_id")?,
-        // The older function calls have no ids and pair by name.
-        Some("function") => content::string(message, "name")?,
-        _ => return spoken(message),
-    };
-    let results = vec![content::result(call_id, &message["content"], false, FORMAT)?];
-    Ok(MessageView { results, ..MessageView::of(Role::Tool) })
-}
-
-fn spoken(message: &Value) -> Result<MessageView, Problem> {
-    let mut view = MessageView::of(content::role(message, FORMAT)?);
+fn view_without_result(message: &Value) -> Result<MessageView, Problem> {
+    let mut view = MessageView::of(READER.role(message)?);
     if view.role != Role::Assistant && message["content"].is_null() {
         return Err("`content` is missing".into());
     }
-    content::read_plain(&mut view, &message["content"], FORMAT)?;
+    READER.read_plain(&mut view, &message["content"])?;
     content::push_line(&mut view.thinking, message["reasoning_content"].as_str().unwrap_or_default());
     match &message["tool_calls"] {
         Value::Null => {}

@@ -6,7 +6,8 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::history::labelled;
-use super::{Brief, History, Model, ModelFailure, ModelRequest, fit, prompt, rejection, reply};
+use super::interface::{Model, ModelFailure, ModelRequest, rejection};
+use super::{Brief, History, fit, prompt, reply};
 use crate::error::{Error, ErrorKind, Result};
 use crate::progress::Progress;
 use crate::summary::sections::Sections;
