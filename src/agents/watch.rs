@@ -3,8 +3,7 @@
 //! Folders are watched one by one. Where an agent's folder does not exist yet, its nearest ancestor is.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::io::{BufRead, Read};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, SystemTime};
@@ -14,16 +13,13 @@ use notify::event::ModifyKind;
 use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use rustc_hash::FxHashSet;
 
-use super::folders::Root;
-use super::input;
+use super::agent::{Agent, SessionsInFile};
+use super::files::folders::SessionFolder;
+use super::registry::AGENTS;
 use crate::error::{ErrorKind, Result};
-use crate::json;
 
 const RECENT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 const MOST_RECENT_FILES: usize = 8;
-/// The first record that names the folder may hold pasted pictures.
-const HEAD_BYTES: u64 = 32 << 20;
-const HEAD_LINES: usize = 200;
 
 /// Dropping it ends the watch.
 pub struct Watcher(Sender<Signal>);
@@ -52,45 +48,48 @@ pub fn watch(workspace: &Path, on_change: impl Fn(PathBuf) + Send + Sync + 'stat
     // Our own reads must not wake us.
     let config = Config::default().with_event_kinds(EventKindMask::CORE);
     let workspace = dunce::canonicalize(workspace).unwrap_or_else(|_| workspace.to_owned());
-    let mut search = Search {
+    let roots =
+        AGENTS.iter().flat_map(|agent| agent.session_folders(&workspace).into_iter().map(|root| (*agent, root)));
+    let mut finder = SessionFinder {
         notifier: RecommendedWatcher::new(forward, config).map_err(|error| failed(error.to_string()))?,
-        roots: Root::all(&workspace),
+        roots: roots.collect(),
         workspace,
         watched: BTreeSet::new(),
-        ours: FxHashSet::default(),
-        foreign: FxHashSet::default(),
+        own_files: FxHashSet::default(),
+        foreign_files: FxHashSet::default(),
     };
-    search.extend().into_iter().for_each(&on_change);
+    finder.watch_new_folders().into_iter().for_each(&on_change);
     let thread = std::thread::Builder::new().name("transcripts".into());
-    thread.spawn(move || search.run(&signals, on_change)).map_err(|error| failed(error.to_string()))?;
+    thread.spawn(move || finder.run(&signals, on_change)).map_err(|error| failed(error.to_string()))?;
     Ok(Watcher(sender))
 }
 
-struct Search {
+struct SessionFinder {
     notifier: RecommendedWatcher,
     workspace: PathBuf,
-    roots: Vec<Root>,
+    roots: Vec<(&'static dyn Agent, SessionFolder)>,
     watched: BTreeSet<PathBuf>,
-    ours: FxHashSet<PathBuf>,
-    foreign: FxHashSet<PathBuf>,
+    own_files: FxHashSet<PathBuf>,
+    foreign_files: FxHashSet<PathBuf>,
 }
 
-impl Search {
+impl SessionFinder {
     fn run(&mut self, signals: &Receiver<Signal>, on_change: impl Fn(PathBuf)) {
         while let Ok(first) = signals.recv() {
             let mut changed = IndexSet::new();
             let mut folders_changed = false;
             for signal in std::iter::once(first).chain(signals.try_iter()) {
                 let Signal::Event(event) = signal else { return };
-                folders_changed |= self.sort_out(event, &mut changed);
+                folders_changed |= self.note_event(event, &mut changed);
             }
             if folders_changed {
-                changed.extend(self.ours.iter().filter(|path| !path.exists()).cloned());
-                changed.extend(self.extend());
+                changed.extend(self.own_files.iter().filter(|path| !path.exists()).cloned());
+                changed.extend(self.watch_new_folders());
             }
             for path in changed {
-                let concerns_us = if path.exists() { self.is_ours(&path) } else { self.ours.remove(&path) };
-                if concerns_us {
+                if path.exists() {
+                    self.sessions_in(&path).into_iter().for_each(&on_change);
+                } else if self.own_files.remove(&path) {
                     on_change(path);
                 }
             }
@@ -98,18 +97,18 @@ impl Search {
     }
 
     /// Notes the files that an event concerns, and returns whether a folder came or went.
-    fn sort_out(&mut self, event: Event, changed: &mut IndexSet<PathBuf>) -> bool {
+    fn note_event(&mut self, event: Event, changed: &mut IndexSet<PathBuf>) -> bool {
         if event.need_rescan() {
-            changed.extend(self.ours.iter().cloned());
+            changed.extend(self.own_files.iter().cloned());
             self.watched.clear();
             return true;
         }
         let same_file = matches!(event.kind, EventKind::Modify(kind) if !matches!(kind, ModifyKind::Name(_)));
         let mut folders_changed = false;
         for path in event.paths {
-            if self.may_be_transcript(&path) {
+            if self.agent_of(&path).is_some() {
                 if !same_file {
-                    self.foreign.remove(&path);
+                    self.foreign_files.remove(&path);
                 }
                 changed.insert(path);
             } else if !same_file && self.leads_to_transcripts(&path) {
@@ -123,16 +122,16 @@ impl Search {
     }
 
     fn leads_to_transcripts(&self, folder: &Path) -> bool {
-        self.roots.iter().any(|root| root.path.starts_with(folder) || root.levels_left(folder).is_some())
+        self.roots.iter().any(|(_, root)| root.path.starts_with(folder) || root.levels_left(folder).is_some())
     }
 
-    fn may_be_transcript(&self, path: &Path) -> bool {
-        let in_place = |folder| self.roots.iter().any(|root| root.levels_left(folder) == Some(0));
-        path.extension().is_some_and(|extension| extension == "jsonl") && path.parent().is_some_and(in_place)
+    /// The agent in one of whose folders `file` lies.
+    fn agent_of(&self, file: &Path) -> Option<&'static dyn Agent> {
+        self.roots.iter().find(|(_, root)| root.may_hold(file)).map(|(agent, _)| *agent)
     }
 
     /// Watches the folders that are not watched yet, and returns the recent transcripts in them.
-    fn extend(&mut self) -> Vec<PathBuf> {
+    fn watch_new_folders(&mut self) -> Vec<PathBuf> {
         let mut files = Vec::new();
         // A folder may be made between listing its parent and watching that.
         loop {
@@ -149,14 +148,14 @@ impl Search {
                 if let Err(error) = self.notifier.watch(&folder, RecursiveMode::NonRecursive) {
                     tracing::warn!("cannot watch {}: {error}", folder.display());
                 }
-                files.extend(children(&folder).filter(|path| self.may_be_transcript(path)));
+                files.extend(children(&folder).filter(|path| self.agent_of(path).is_some()));
             }
         }
     }
 
     fn folders(&self) -> BTreeSet<PathBuf> {
         let mut folders = BTreeSet::new();
-        for root in &self.roots {
+        for (_, root) in &self.roots {
             let mut open = Vec::from_iter(root.path.ancestors().find(|folder| folder.is_dir()).map(PathBuf::from));
             while let Some(folder) = open.pop() {
                 if root.levels_left(&folder).is_some_and(|levels| levels > 0) {
@@ -173,37 +172,33 @@ impl Search {
         let dated = files.into_iter().filter_map(|path| Some((fs::metadata(&path).ok()?.modified().ok()?, path)));
         let recent: BTreeSet<(SystemTime, PathBuf)> = dated.filter(|(modified, _)| *modified >= since).collect();
         let newest_first = recent.into_iter().rev().map(|(_, path)| path);
-        let mut ours: Vec<PathBuf> = newest_first.filter(|path| self.is_ours(path)).take(MOST_RECENT_FILES).collect();
-        ours.reverse();
-        ours
+        let mut own_files: Vec<PathBuf> =
+            newest_first.flat_map(|path| self.sessions_in(&path)).take(MOST_RECENT_FILES).collect();
+        own_files.reverse();
+        own_files
     }
 
-    fn is_ours(&mut self, path: &Path) -> bool {
-        if !self.ours.contains(path) && !self.foreign.contains(path) {
-            match belongs(path, &self.workspace) {
-                Some(true) => self.ours.insert(path.to_owned()),
-                Some(false) => self.foreign.insert(path.to_owned()),
-                None => false,
-            };
+    fn sessions_in(&mut self, file: &Path) -> Vec<PathBuf> {
+        if self.foreign_files.contains(file) {
+            return Vec::new();
         }
-        self.ours.contains(path)
+        if self.own_files.contains(file) {
+            return vec![file.to_owned()];
+        }
+        match self.agent_of(file).map(|agent| agent.sessions_in(file, &self.workspace)) {
+            Some(SessionsInFile::Own) => {
+                self.own_files.insert(file.to_owned());
+                vec![file.to_owned()]
+            }
+            Some(SessionsInFile::Foreign) | None => {
+                self.foreign_files.insert(file.to_owned());
+                Vec::new()
+            }
+            Some(SessionsInFile::SoFar(sessions)) => sessions,
+        }
     }
 }
 
 fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
-}
-
-/// Whether a user's session in `workspace` wrote the file. `None` while its first lines do not tell.
-fn belongs(path: &Path, workspace: &Path) -> Option<bool> {
-    let file = File::open(Some(path).filter(|path| path.is_file())?).ok()?;
-    let lines = input::text(&file).ok()?.take(HEAD_BYTES).split(b'\n').take(HEAD_LINES);
-    lines.map_while(std::io::Result::ok).find_map(|line| {
-        let record = json::parse(&line).ok()?;
-        let header = record.get("payload").unwrap_or(&record);
-        let cwd = Path::new(header["cwd"].as_str()?);
-        let subagent = record["isSidechain"] == true || header["source"].get("subagent").is_some();
-        let inside = |cwd: &Path| cwd.starts_with(workspace);
-        Some(!subagent && (inside(cwd) || dunce::canonicalize(cwd).is_ok_and(|real| inside(&real))))
-    })
 }

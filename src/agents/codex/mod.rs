@@ -1,12 +1,11 @@
-//! Codex's rollouts: the items that the model gets, in order, between events.
+//! Codex. A session, which it calls a rollout, lists the items that the model gets, in order, between events.
 
-mod base;
-mod briefing;
+mod agent;
+mod folders;
+mod fork;
+mod parent_history;
 mod read;
-mod write;
+mod session;
+mod world_state;
 
-pub use read::Rollout;
-pub use write::records;
-
-/// Our own field in a fork's header, for what Codex states only once it has run a turn.
-const INHERITED: &str = "compaction_ls";
+pub use agent::Codex;

@@ -5,14 +5,18 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
-use super::briefing::Briefing;
-use super::{INHERITED, base};
-use crate::agents::record::{self, Numbering, Session, take};
-use crate::conversation::{ActiveBranch, BranchStep, MessageOrigin, OriginalMessage};
+use super::parent_history;
+use super::world_state::WorldState;
+use crate::agents::files::record::{self, MessageNumbering, take};
+use crate::agents::session::SessionInfo;
+use crate::conversation::{ActiveBranch, BranchStep, ConversationSource, MessageOrigin, OriginalMessage};
 use crate::format::{Format, Message, MessageView, Problem, Role, UsageReport};
 use crate::json;
 use crate::text::{head, pattern, tail};
 
+pub const SOURCE: ConversationSource = ConversationSource::named("codex");
+/// Our own field in a fork's header, for what Codex states only once it has run a turn.
+pub const INHERITED: &str = "compaction_ls";
 /// Codex's notes on an item, which are no part of the API.
 const NOTES: &str = "internal_chat_message_metadata_passthrough";
 /// Forks of forks are followed this far.
@@ -22,11 +26,11 @@ const MOST_ANCESTORS: usize = 64;
 pub struct Rollout {
     path: Option<PathBuf>,
     pub(super) header: Option<Value>,
-    pub(super) briefing: Briefing,
+    pub(super) world_state: WorldState,
     ancestors: FxHashSet<String>,
     base_missing: bool,
     steps: Vec<BranchStep>,
-    numbering: Numbering,
+    numbering: MessageNumbering,
     model: Option<String>,
     window: Option<u64>,
     failed: FxHashSet<String>,
@@ -40,14 +44,14 @@ impl Rollout {
         Self { path, ..Self::default() }
     }
 
-    pub fn record(&mut self, mut record: Value, session: &mut Session) -> Result<(), Problem> {
+    pub fn add_record(&mut self, mut record: Value, session: &mut SessionInfo) -> Result<(), Problem> {
         let (payload, time) = (take(&mut record, "payload"), record::time(&record));
         match json::kind(&record) {
             "session_meta" => self.start(payload, session),
-            "world_state" => self.briefing.state(payload, self.numbering.last),
+            "world_state" => self.world_state.state(payload, self.numbering.last),
             "turn_context" => {
                 self.model = record::text(&payload["model"]).or(self.model.take());
-                self.briefing.turn(payload);
+                self.world_state.turn(payload);
             }
             "event_msg" => self.event(&payload),
             "token_usage_record" => self.report(&payload["usage"], &payload["thread_token_usage"]),
@@ -64,17 +68,17 @@ impl Rollout {
         Ok(())
     }
 
-    fn start(&mut self, header: Value, session: &mut Session) {
-        session.learn(&header["id"], &header["cwd"]);
+    fn start(&mut self, header: Value, session: &mut SessionInfo) {
+        session.fill_in(header["id"].as_str(), header["cwd"].as_str());
         self.model = record::text(&header[INHERITED]["model"]).or(self.model.take());
         self.window = header[INHERITED]["window"].as_u64().or(self.window);
         let base = header["history_base"].clone();
         self.header.get_or_insert(header);
         let Some(parent) = record::text(&base["thread_id"]) else { return };
         let followed = self.ancestors.len() < MOST_ANCESTORS && self.ancestors.insert(parent);
-        match followed.then(|| base::records(&base, self.path.as_deref())).flatten() {
+        match followed.then(|| parent_history::records(&base, self.path.as_deref())).flatten() {
             // Broken lines there are the parent's to report.
-            Some(records) => records.for_each(|record| self.record(record, session).unwrap_or_default()),
+            Some(records) => records.for_each(|record| self.add_record(record, session).unwrap_or_default()),
             None => self.base_missing = true,
         }
     }
@@ -159,7 +163,7 @@ impl Rollout {
             }
             opening.push(original);
         }
-        (self.unreported_reply, self.briefing) = (false, Briefing::default());
+        (self.unreported_reply, self.world_state) = (false, WorldState::default());
         self.steps.push(BranchStep::Compacted { opening, kept: Vec::new() });
         Ok(())
     }
@@ -200,14 +204,7 @@ impl Rollout {
             }
         }
         let (model, last_id) = (self.model.clone(), self.numbering.last);
-        ActiveBranch {
-            source: crate::agents::names::CODEX,
-            format: Format::Responses,
-            model,
-            window: self.window,
-            steps,
-            last_id,
-        }
+        ActiveBranch { source: SOURCE, format: Format::Responses, model, window: self.window, steps, last_id }
     }
 
     pub fn warning(&self) -> Option<String> {

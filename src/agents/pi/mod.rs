@@ -1,7 +1,8 @@
-//! pi's sessions: a header, then a tree of entries.
+//! pi. A session is a header, then a tree of entries.
 
+mod agent;
+mod fork;
 mod read;
-mod write;
+mod session;
 
-pub use read::Entries;
-pub use write::records;
+pub use agent::Pi;

@@ -3,11 +3,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
-use crate::agents::lines::LineKey;
-use crate::agents::record::{self, Numbering, Session, take};
-use crate::conversation::{ActiveBranch, BranchStep, MessageId, MessageOrigin, OriginalMessage};
+use crate::agents::files::record::{self, MessageNumbering, take};
+use crate::agents::files::record_key::RecordKey;
+use crate::agents::session::SessionInfo;
+use crate::conversation::{ActiveBranch, BranchStep, ConversationSource, MessageId, MessageOrigin, OriginalMessage};
 use crate::format::{Format, Message, Problem, Role};
 use crate::json;
+
+pub const SOURCE: ConversationSource = ConversationSource::named("pi");
 
 enum Entry {
     Message(OriginalMessage),
@@ -20,9 +23,9 @@ enum Entry {
         target: usize,
         replacement: Option<Arc<Message>>,
     },
-    Model(Option<String>, LineKey),
+    Model(Option<String>, RecordKey),
     /// Not for the model, but a fork needs it: the thinking level, the name, extensions' state.
-    Setting(LineKey),
+    Setting(RecordKey),
     Other,
 }
 
@@ -32,15 +35,15 @@ struct Node {
 }
 
 #[derive(Default)]
-pub struct Entries {
+pub struct EntryTree {
     /// One for each record, the header too, since the oldest files refer to them by index.
     nodes: Vec<Node>,
     by_id: FxHashMap<String, usize>,
-    numbering: Numbering,
+    numbering: MessageNumbering,
 }
 
-impl Entries {
-    pub fn record(&mut self, mut record: Value, key: LineKey, session: &mut Session) -> Result<(), Problem> {
+impl EntryTree {
+    pub fn add_record(&mut self, mut record: Value, key: RecordKey, session: &mut SessionInfo) -> Result<(), Problem> {
         let previous = self.nodes.len().checked_sub(1);
         // The oldest files name no parents, and a parent's line may be broken.
         let parent = match record.get("parentId") {
@@ -48,7 +51,7 @@ impl Entries {
             _ => self.find(&record["parentId"]).or(previous),
         };
         if json::kind(&record) == "session" {
-            session.learn(&record["id"], &record["cwd"]);
+            session.fill_in(record["id"].as_str(), record["cwd"].as_str());
         }
         let (entry, outcome) = match self.entry(&mut record, key) {
             Ok(entry) => (entry, Ok(())),
@@ -63,7 +66,7 @@ impl Entries {
         self.by_id.get(id.as_str()?).copied()
     }
 
-    fn entry(&mut self, record: &mut Value, key: LineKey) -> Result<Entry, Problem> {
+    fn entry(&mut self, record: &mut Value, key: RecordKey) -> Result<Entry, Problem> {
         let time = record::time(record);
         let as_message = |role: &str, fields: &[&str]| {
             let mut message = json!({"role": role});
@@ -114,7 +117,7 @@ impl Entries {
     }
 
     fn entries_on_branch(&self) -> impl Iterator<Item = (usize, &Entry)> {
-        let branch = record::branch(self.nodes.len().checked_sub(1), |node| self.nodes[node].parent);
+        let branch = record::path_from_root(self.nodes.len().checked_sub(1), |node| self.nodes[node].parent);
         branch.into_iter().map(|node| (node, &self.nodes[node].entry))
     }
 
@@ -156,11 +159,11 @@ impl Entries {
             }
         }
         let (model, last_id) = (model.cloned(), self.numbering.last);
-        ActiveBranch { source: crate::agents::names::PI, format: Format::Pi, model, window: None, steps, last_id }
+        ActiveBranch { source: SOURCE, format: Format::Pi, model, window: None, steps, last_id }
     }
 
     /// The settings on the branch, and a change of model that no reply has followed yet.
-    pub(super) fn settings(&self) -> (Vec<LineKey>, Option<LineKey>) {
+    pub(super) fn settings(&self) -> (Vec<RecordKey>, Option<RecordKey>) {
         let (mut settings, mut unused_model) = (Vec::new(), None);
         for (_, entry) in self.entries_on_branch() {
             match entry {

@@ -4,11 +4,11 @@
 
 use serde_json::Value;
 
-use crate::agents::Fork;
+use crate::agents::fork::Fork;
 use crate::conversation::MessageId;
 
 #[derive(Default)]
-pub struct Briefing {
+pub struct WorldState {
     /// The last of the messages that told it.
     told_through: MessageId,
     /// The whole state, then its changes.
@@ -16,7 +16,7 @@ pub struct Briefing {
     turn: Option<Value>,
 }
 
-impl Briefing {
+impl WorldState {
     pub fn state(&mut self, state: Value, last: MessageId) {
         if state["full"] == true {
             (self.told_through, self.states) = (last, Vec::new());

@@ -1,17 +1,20 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-use super::turns::{Turns, blocks, call_id};
-use crate::agents::lines::LineKey;
-use crate::agents::record::{self, Session, take};
-use crate::conversation::{ActiveBranch, BranchStep, MessageId, MessageOrigin};
+use super::messages::{MessageJoiner, blocks, call_id};
+use crate::agents::files::record::{self, take};
+use crate::agents::files::record_key::RecordKey;
+use crate::agents::session::SessionInfo;
+use crate::conversation::{ActiveBranch, BranchStep, ConversationSource, MessageId, MessageOrigin};
 use crate::format::{Format, Problem};
 use crate::json;
+
+pub const SOURCE: ConversationSource = ConversationSource::named("claude-code");
 
 #[derive(Clone)]
 enum Entry {
     /// A turn. The record of a result stands for the reply that it answers.
-    Turn(usize),
+    Message(usize),
     /// The agent compacted, and kept these turns.
     Boundary(Vec<usize>),
     Link,
@@ -23,22 +26,22 @@ struct Node {
 }
 
 #[derive(Default)]
-pub struct Chain {
+pub struct RecordTree {
     nodes: Vec<Node>,
     by_uuid: FxHashMap<String, usize>,
     /// The last record that is more than a link. Links such as progress reports branch off anywhere.
     leaf: Option<usize>,
-    pub(super) turns: Turns,
+    pub(super) turns: MessageJoiner,
     pub(super) version: Option<String>,
 }
 
-impl Chain {
-    pub fn record(&mut self, mut record: Value, key: LineKey, session: &mut Session) -> Result<(), Problem> {
+impl RecordTree {
+    pub fn add_record(&mut self, mut record: Value, key: RecordKey, session: &mut SessionInfo) -> Result<(), Problem> {
         let is_link = record["uuid"].is_string() || matches!(json::kind(&record), "user" | "assistant");
         if !is_link || record["isSidechain"] == true {
             return Ok(());
         }
-        session.learn(&record["sessionId"], &record["cwd"]);
+        session.fill_in(record["sessionId"].as_str(), record["cwd"].as_str());
         self.version = record::text(&record["version"]).or(self.version.take());
         // A parent's line may be broken, or cut off with the start of the file.
         let parent = match record.get("parentUuid") {
@@ -61,21 +64,17 @@ impl Chain {
         outcome
     }
 
-    pub fn settle(&mut self) {
-        self.turns.settle();
-    }
-
     fn find(&self, uuid: &Value) -> Option<usize> {
         self.by_uuid.get(uuid.as_str()?).copied()
     }
 
-    fn entry(&mut self, record: &mut Value, key: LineKey) -> Result<Entry, Problem> {
+    fn entry(&mut self, record: &mut Value, key: RecordKey) -> Result<Entry, Problem> {
         let time = record::time(record);
         let (content, origin) = match (json::kind(record), record["subtype"].as_str()) {
             ("assistant", _) if record["isApiErrorMessage"] == true || is_empty(&record["message"]["content"]) => {
                 return Ok(Entry::Link);
             }
-            ("assistant", _) => return self.turns.reply(record, time, key).map(Entry::Turn),
+            ("assistant", _) => return self.turns.reply(record, time, key).map(Entry::Message),
             ("user", _) => (take(&mut record["message"], "content"), origin(record)),
             ("attachment", _) => attachment(record),
             ("system", Some("local_command")) => (take(record, "content"), MessageOrigin::Host),
@@ -88,9 +87,9 @@ impl Chain {
         if is_empty(&content) {
             Ok(Entry::Link)
         } else if content.as_array().is_some_and(|blocks| blocks.iter().any(|block| call_id(block).is_some())) {
-            Ok(self.turns.results(content, time, key)?.map_or(Entry::Link, Entry::Turn))
+            Ok(self.turns.results(content, time, key)?.map_or(Entry::Link, Entry::Message))
         } else {
-            self.turns.text(content, origin, time, key).map(Entry::Turn)
+            self.turns.text(content, origin, time, key).map(Entry::Message)
         }
     }
 
@@ -99,13 +98,13 @@ impl Chain {
             Some(uuids) => uuids.iter().filter_map(|uuid| self.find(uuid)).collect(),
             None => {
                 let end = |name: &str| self.find(&metadata["preservedSegment"][name]);
-                let branch = record::branch(end("tailUuid"), |node| self.nodes[node].parent);
+                let branch = record::path_from_root(end("tailUuid"), |node| self.nodes[node].parent);
                 let head = end("headUuid");
                 branch.into_iter().skip_while(|node| Some(*node) != head).collect()
             }
         };
         let turn = |node: usize| match self.nodes[node].entry {
-            Entry::Turn(turn) => Some(turn),
+            Entry::Message(turn) => Some(turn),
             _ => None,
         };
         nodes.into_iter().filter_map(turn).collect()
@@ -117,9 +116,9 @@ impl Chain {
         let mut shown = vec![false; turns.len()];
         // The step of a boundary whose summary is still to come.
         let mut boundary = None;
-        for node in record::branch(self.leaf, |node| self.nodes[node].parent) {
+        for node in record::path_from_root(self.leaf, |node| self.nodes[node].parent) {
             match &self.nodes[node].entry {
-                Entry::Turn(index) if !std::mem::replace(&mut shown[*index], true) => {
+                Entry::Message(index) if !std::mem::replace(&mut shown[*index], true) => {
                     let turn = &turns[*index];
                     if turn.original.origin == MessageOrigin::Summary
                         && let Some(BranchStep::Compacted { opening, .. }) =
@@ -139,18 +138,11 @@ impl Chain {
                     boundary = Some(steps.len());
                     steps.push(BranchStep::Compacted { opening: Vec::new(), kept: self.kept(preserved, &shown) });
                 }
-                Entry::Turn(_) | Entry::Link => {}
+                Entry::Message(_) | Entry::Link => {}
             }
         }
         let (model, last_id) = (model.cloned(), self.turns.numbering.last);
-        ActiveBranch {
-            source: crate::agents::names::CLAUDE_CODE,
-            format: Format::Anthropic,
-            model,
-            window,
-            steps,
-            last_id,
-        }
+        ActiveBranch { source: SOURCE, format: Format::Anthropic, model, window, steps, last_id }
     }
 
     fn kept(&self, preserved: &[usize], shown: &[bool]) -> Vec<MessageId> {

@@ -1,7 +1,8 @@
 //! Messages as a program keeps them: a list, a whole request, or one message a line.
 
+mod fork;
 mod read;
-mod write;
+mod request;
 
-pub use read::{List, Shape};
-pub use write::render;
+pub use fork::render_fork;
+pub use read::MessageList;

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
-use crate::agents::lines::LineKey;
-use crate::agents::record::{self, Numbering, take};
+use crate::agents::files::record::{self, MessageNumbering, take};
+use crate::agents::files::record_key::RecordKey;
 use crate::conversation::{MessageId, MessageOrigin, OriginalMessage};
 use crate::format::{Format, Message, Problem, UsageReport};
 use crate::json;
@@ -15,9 +15,9 @@ const NO_RESULT: &str = "[The call was interrupted before it gave a result]";
 /// What a model name that ends in `[1m]` asks for.
 const LONG_WINDOW: u64 = 1_000_000;
 
-pub struct Turn {
+pub struct JoinedMessage {
     pub original: OriginalMessage,
-    pub lines: Vec<LineKey>,
+    pub lines: Vec<RecordKey>,
     pub model: Option<String>,
     pub window: Option<u64>,
     pub report: Option<UsageReport>,
@@ -34,9 +34,9 @@ struct OpenReply {
 }
 
 #[derive(Default)]
-pub struct Turns {
-    pub all: Vec<Turn>,
-    pub numbering: Numbering,
+pub struct MessageJoiner {
+    pub all: Vec<JoinedMessage>,
+    pub numbering: MessageNumbering,
     reply: Option<OpenReply>,
     by_call: FxHashMap<String, usize>,
     answered: FxHashSet<String>,
@@ -44,8 +44,8 @@ pub struct Turns {
     added: FxHashMap<usize, Vec<Value>>,
 }
 
-impl Turns {
-    pub fn by_id(&self, id: MessageId) -> Option<&Turn> {
+impl MessageJoiner {
+    pub fn by_id(&self, id: MessageId) -> Option<&JoinedMessage> {
         self.all.get(usize::try_from(id.0).ok()?.checked_sub(1)?)
     }
 
@@ -55,7 +55,7 @@ impl Turns {
         content: Value,
         origin: MessageOrigin,
         time: Option<i64>,
-        key: LineKey,
+        key: RecordKey,
     ) -> Result<usize, Problem> {
         let message = message("user", content).1?;
         // Hooks add text while calls are still running.
@@ -63,7 +63,7 @@ impl Turns {
             self.close_reply();
         }
         let turn = self.push(message, time);
-        let Turn { original, lines, .. } = &mut self.all[turn];
+        let JoinedMessage { original, lines, .. } = &mut self.all[turn];
         lines.push(key);
         if origin != MessageOrigin::Author {
             original.origin = origin;
@@ -71,7 +71,7 @@ impl Turns {
         Ok(turn)
     }
 
-    pub fn reply(&mut self, record: &mut Value, time: Option<i64>, key: LineKey) -> Result<usize, Problem> {
+    pub fn reply(&mut self, record: &mut Value, time: Option<i64>, key: RecordKey) -> Result<usize, Problem> {
         let mut fields = take(record, "message");
         let (content, part) = message("assistant", take(&mut fields, "content"));
         let part = part?;
@@ -102,7 +102,7 @@ impl Turns {
     }
 
     /// Returns the reply whose calls these results answer. Like the agent, it drops those without one.
-    pub fn results(&mut self, content: Value, time: Option<i64>, key: LineKey) -> Result<Option<usize>, Problem> {
+    pub fn results(&mut self, content: Value, time: Option<i64>, key: RecordKey) -> Result<Option<usize>, Problem> {
         let caller = |block: &Value| self.by_call.get(call_id(block)?).copied();
         let mut content = blocks(content);
         let Some(reply) = content.iter().find_map(caller) else { return Ok(None) };
@@ -160,7 +160,14 @@ impl Turns {
 
     fn push(&mut self, message: Message, time: Option<i64>) -> usize {
         let original = self.numbering.number(message, time);
-        self.all.push(Turn { original, lines: Vec::new(), model: None, window: None, report: None, results: None });
+        self.all.push(JoinedMessage {
+            original,
+            lines: Vec::new(),
+            model: None,
+            window: None,
+            report: None,
+            results: None,
+        });
         self.all.len() - 1
     }
 }

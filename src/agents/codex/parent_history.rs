@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::agents::folders;
+use super::folders::sessions_folder;
 use crate::json;
 
 /// The records that `base`, a header's `history_base`, stands for. `None` if their file is gone.
 pub fn records(base: &Value, fork: Option<&Path>) -> Option<impl Iterator<Item = Value> + use<>> {
     let ending = format!("{}.jsonl", base["thread_id"].as_str()?);
-    let sessions = folders::codex_sessions(fork)?;
+    let sessions = sessions_folder(fork)?;
     let places = [fork.and_then(Path::parent).map(|folder| (folder.to_owned(), 0)), Some((sessions.clone(), 3))];
     let mut places = places.into_iter().flatten().chain([(sessions.with_file_name("archived_sessions"), 0)]);
     let path = places.find_map(|(folder, depth)| find(&folder, &ending, depth))?;

@@ -1,13 +1,14 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::Shape;
-use crate::agents::fork::{self, Fork, ForkMessage, Part};
-use crate::agents::record;
+use super::request;
+use crate::agents::files::record;
+use crate::agents::files::record_session::FileShape;
+use crate::agents::fork::{Fork, ForkMessage, ForkPart};
 use crate::format::Format;
 
 /// The fork in the shape that its input had.
-pub fn render(fork: &Fork, shape: &Shape) -> Vec<u8> {
+pub fn render_fork(fork: &Fork, shape: &FileShape) -> Vec<u8> {
     let written = |text: &str| fork.format.user_message(text, Timestamp::now().as_millisecond());
     let kept = |message: &ForkMessage| {
         let mut value = message.value();
@@ -17,16 +18,16 @@ pub fn render(fork: &Fork, shape: &Shape) -> Vec<u8> {
         value
     };
     // A prompt from outside the list was read as the first message, and stays in its field.
-    let system = fork.system.iter().skip(shape.system_prompt().into_iter().count()).map(kept);
+    let system = fork.system.iter().skip(request::system_prompt(shape).into_iter().count()).map(kept);
     let rest = fork.parts().into_iter().map(|part| match part {
-        Part::Message(message) => kept(message),
-        Part::Note(note) => written(&note),
+        ForkPart::Message(message) => kept(message),
+        ForkPart::Note(note) => written(&note),
     });
     let messages = system.chain(fork.summary.as_deref().map(written)).chain(rest);
     let document: Value = match shape {
-        Shape::Lines => return fork::lines(messages),
-        Shape::List => messages.collect(),
-        Shape::Request { fields, key } => {
+        FileShape::Lines => return record::to_lines(messages),
+        FileShape::List => messages.collect(),
+        FileShape::Object { fields, key } => {
             let mut fields = fields.clone();
             fields.shift_remove("usage");
             fields.insert(key.clone(), messages.collect());

@@ -10,23 +10,23 @@ use serde_json::error::Category;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::lines::LineKey;
-use super::list::Shape;
-use super::reader::{NO_CONVERSATION, Place, Reader};
+use super::dispatch::{RecordDispatcher, no_conversation};
+use super::record_key::RecordKey;
+use super::record_session::{FileShape, RecordPosition};
 use crate::json;
 
 /// An error completes a sentence that starts with the file's name.
-pub fn read(mut text: impl BufRead, reader: &mut Reader) -> Result<(), String> {
-    let mut document = Document { reader, values: 0, whole: false, refusal: None };
+pub fn read(mut text: impl BufRead, dispatcher: &mut RecordDispatcher) -> Result<(), String> {
+    let mut document = Document { dispatcher, values: 0, whole: false, refusal: None };
     if !text.fill_buf().is_ok_and(|start| matches!(start.trim_ascii_start().first(), None | Some(b'[' | b'{'))) {
-        return Err(NO_CONVERSATION.into());
+        return Err(no_conversation());
     }
     let mut stream = serde_json::Deserializer::from_reader(text);
     while stream.end().is_err() {
         if let Err(error) = de::Deserializer::deserialize_any(&mut stream, &mut document) {
             // Only syntax errors are sure to quote nothing.
             return Err(document.refusal.unwrap_or_else(|| match error.classify() {
-                Category::Data => NO_CONVERSATION.into(),
+                Category::Data => no_conversation(),
                 Category::Io => format!("cannot be read: {error}"),
                 Category::Syntax | Category::Eof => format!("is not valid JSON: {error}"),
             }));
@@ -36,7 +36,7 @@ pub fn read(mut text: impl BufRead, reader: &mut Reader) -> Result<(), String> {
 }
 
 struct Document<'a> {
-    reader: &'a mut Reader,
+    dispatcher: &'a mut RecordDispatcher,
     values: usize,
     /// A list has been read, which is a whole conversation.
     whole: bool,
@@ -54,7 +54,7 @@ impl Document<'_> {
     }
 
     fn record(&mut self, record: Value) {
-        self.reader.record(record, Place::Index(self.values), LineKey::default());
+        self.dispatcher.add_record(record, RecordKey::default(), RecordPosition::Index(self.values));
         self.values += 1;
     }
 
@@ -85,7 +85,7 @@ impl<'de> Visitor<'de> for &mut Document<'_> {
     fn visit_seq<A: SeqAccess<'de>>(self, items: A) -> Result<(), A::Error> {
         self.begin()?;
         self.list(items)?;
-        self.reader.set_shape(Shape::List);
+        self.dispatcher.session.set_shape(FileShape::List);
         Ok(())
     }
 
@@ -103,7 +103,7 @@ impl<'de> Visitor<'de> for &mut Document<'_> {
             fields.insert(key, value);
         }
         match list_key {
-            Some(key) => self.reader.set_shape(Shape::Request { fields, key }),
+            Some(key) => self.dispatcher.session.set_shape(FileShape::Object { fields, key }),
             None => self.record(fields.into()),
         }
         Ok(())

@@ -1,6 +1,5 @@
 //! What the readers and writers of all agents share.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -9,27 +8,13 @@ use serde_json::Value;
 use crate::conversation::{BranchStep, MessageId, MessageOrigin, OriginalMessage};
 use crate::format::{Format, Message, Problem, Role, UsageReport};
 
-#[derive(Default)]
-pub struct Session {
-    pub id: Option<String>,
-    pub cwd: Option<PathBuf>,
-}
-
-impl Session {
-    /// The first value of each holds: a later `cd` does not move the session.
-    pub fn learn(&mut self, id: &Value, cwd: &Value) {
-        self.id = self.id.take().or_else(|| text(id));
-        self.cwd = self.cwd.take().or_else(|| cwd.as_str().filter(|cwd| !cwd.is_empty()).map(PathBuf::from));
-    }
-}
-
 /// Numbers messages in the order in which a file shows them.
 #[derive(Default)]
-pub struct Numbering {
+pub struct MessageNumbering {
     pub last: MessageId,
 }
 
-impl Numbering {
+impl MessageNumbering {
     pub fn original(&mut self, format: Format, value: &Value, time: Option<i64>) -> Result<OriginalMessage, Problem> {
         Ok(self.number(Message::new(format, value)?, time))
     }
@@ -91,8 +76,13 @@ pub fn zero_usage(message: &mut Value) {
 }
 
 /// The indices from the root of a tree to `leaf`. A parent comes before its children.
-pub fn branch(leaf: Option<usize>, parent: impl Fn(usize) -> Option<usize>) -> Vec<usize> {
+pub fn path_from_root(leaf: Option<usize>, parent: impl Fn(usize) -> Option<usize>) -> Vec<usize> {
     let mut path: Vec<usize> = std::iter::successors(leaf, |node| parent(*node)).collect();
     path.reverse();
     path
+}
+
+/// The content of a file with one record a line.
+pub fn to_lines(records: impl IntoIterator<Item = Value>) -> Vec<u8> {
+    records.into_iter().map(|record| format!("{record}\n")).collect::<String>().into_bytes()
 }

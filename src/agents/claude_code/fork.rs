@@ -2,33 +2,28 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::Chain;
-use super::turns::{blocks, call_id};
-use crate::agents::Transcript;
-use crate::agents::fork::{Fork, ForkMessage, Part};
-use crate::agents::lines::{self, LineKey};
-use crate::agents::reader::Records;
-use crate::agents::record::{self, take, timestamp};
+use super::messages::{blocks, call_id};
+use super::read::RecordTree;
+use crate::agents::files::input::TranscriptFile;
+use crate::agents::files::record::{self, take, timestamp};
+use crate::agents::files::record_key::{RecordKey, find_records};
+use crate::agents::fork::{Fork, ForkMessage, ForkPart};
 use crate::conversation::MessageOrigin;
 use crate::format::Role;
 
-pub fn records(fork: &Fork, cwd: &str, parent: Option<&Transcript>) -> Vec<Value> {
-    let chain = parent.and_then(|parent| match &parent.reader.records {
-        Records::Claude(chain) => Some(chain),
-        _ => None,
-    });
-    let wanted = fork.messages.iter().flat_map(|message| lines_of(message, chain)).copied();
-    let mut found = parent.map(|parent| lines::find(&parent.input, wanted)).unwrap_or_default();
+pub fn fork_records(fork: &Fork, cwd: &str, parent: &RecordTree, parent_file: Option<&TranscriptFile>) -> Vec<Value> {
+    let wanted = fork.messages.iter().flat_map(|message| lines_of(message, parent)).copied();
+    let mut found = find_records(parent_file, wanted);
     let mut records = Vec::new();
     if let Some(summary) = &fork.summary {
         records.extend([boundary(fork), user_record(summary.as_str().into(), MessageOrigin::Summary, None)]);
     }
     for part in fork.parts() {
         match part {
-            Part::Note(note) => records.push(user_record(note.into(), MessageOrigin::Host, None)),
-            Part::Message(message) => {
+            ForkPart::Note(note) => records.push(user_record(note.into(), MessageOrigin::Host, None)),
+            ForkPart::Message(message) => {
                 records.extend((message.original.origin == MessageOrigin::Summary).then(|| boundary(fork)));
-                records.extend(message_records(fork, message, lines_of(message, chain), &mut found));
+                records.extend(message_records(fork, message, lines_of(message, parent), &mut found));
             }
         }
     }
@@ -41,7 +36,7 @@ pub fn records(fork: &Fork, cwd: &str, parent: Option<&Transcript>) -> Vec<Value
         record["isSidechain"] = false.into();
         record["sessionId"] = fork.session_id.as_str().into();
         record["cwd"] = cwd.into();
-        if let Some(version) = chain.and_then(|chain| chain.version.as_deref()) {
+        if let Some(version) = parent.version.as_deref() {
             record["version"] = version.into();
         }
         // It names a record of the request, which stays behind.
@@ -51,16 +46,16 @@ pub fn records(fork: &Fork, cwd: &str, parent: Option<&Transcript>) -> Vec<Value
     records
 }
 
-fn lines_of<'a>(message: &ForkMessage, chain: Option<&'a Chain>) -> &'a [LineKey] {
-    let turn = message.file_id.and_then(|id| chain?.turns.by_id(id));
+fn lines_of<'a>(message: &ForkMessage, parent: &'a RecordTree) -> &'a [RecordKey] {
+    let turn = message.file_id.and_then(|id| parent.turns.by_id(id));
     turn.map_or(&[], |turn| &turn.lines)
 }
 
 fn message_records(
     fork: &Fork,
     message: &ForkMessage,
-    lines: &[LineKey],
-    found: &mut FxHashMap<LineKey, Value>,
+    lines: &[RecordKey],
+    found: &mut FxHashMap<RecordKey, Value>,
 ) -> Vec<Value> {
     let original = &message.original;
     let view = &original.message.view;

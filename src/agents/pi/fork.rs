@@ -1,31 +1,32 @@
 use serde_json::{Value, json};
 
-use crate::agents::fork::{Fork, ForkMessage, Part};
-use crate::agents::reader::Records;
-use crate::agents::record::{self, timestamp};
-use crate::agents::{Transcript, lines};
+use super::read::EntryTree;
+use crate::agents::files::input::TranscriptFile;
+use crate::agents::files::record::{self, timestamp};
+use crate::agents::files::record_key::find_records;
+use crate::agents::fork::{Fork, ForkMessage, ForkPart};
 use crate::conversation::MessageOrigin;
 use crate::json;
 
 const VERSION: u32 = 3;
 
-pub fn records(fork: &Fork, cwd: &str, parent: Option<&Transcript>) -> Vec<Value> {
+pub fn fork_records(fork: &Fork, cwd: &str, parent: &EntryTree, parent_file: Option<&TranscriptFile>) -> Vec<Value> {
     let mut header = json!({
         "type": "session", "version": VERSION, "id": fork.session_id, "timestamp": timestamp(None), "cwd": cwd
     });
-    if let Some(path) = parent.and_then(Transcript::path) {
+    if let Some(path) = parent_file.and_then(TranscriptFile::path) {
         header["parentSession"] = path.to_string_lossy().into();
     }
-    let (mut entries, unused_model) = parent.map(settings).unwrap_or_default();
+    let (mut entries, unused_model) = settings(parent, parent_file);
     entries.extend(fork.system.iter().map(message_entry));
     entries.extend(fork.summary.as_deref().map(|summary| compaction(fork, summary)));
     entries.extend(fork.parts().into_iter().map(|part| match part {
-        Part::Message(message) if message.original.origin == MessageOrigin::Summary => {
+        ForkPart::Message(message) if message.original.origin == MessageOrigin::Summary => {
             let view = &message.original.message.view;
             compaction(fork, if view.summary { &view.aside } else { &view.text })
         }
-        Part::Message(message) => message_entry(message),
-        Part::Note(note) => json!({
+        ForkPart::Message(message) => message_entry(message),
+        ForkPart::Note(note) => json!({
             "type": "custom_message", "timestamp": timestamp(None),
             "customType": "compaction-ls", "content": note, "display": false
         }),
@@ -44,10 +45,9 @@ pub fn records(fork: &Fork, cwd: &str, parent: Option<&Transcript>) -> Vec<Value
     std::iter::once(header).chain(entries).collect()
 }
 
-fn settings(parent: &Transcript) -> (Vec<Value>, Option<Value>) {
-    let Records::Pi(entries) = &parent.reader.records else { return Default::default() };
-    let (settings, unused_model) = entries.settings();
-    let found = lines::find(&parent.input, settings.iter().copied());
+fn settings(parent: &EntryTree, parent_file: Option<&TranscriptFile>) -> (Vec<Value>, Option<Value>) {
+    let (settings, unused_model) = parent.settings();
+    let found = find_records(parent_file, settings.iter().copied());
     let record = |key| found.get(&key).cloned();
     (settings.into_iter().filter_map(record).collect(), unused_model.and_then(record))
 }

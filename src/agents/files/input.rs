@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Change;
+use crate::agents::session::Change;
 use crate::error::{Error, ErrorKind, Result};
 
 const MAX_BYTES: u64 = 2 << 30;
@@ -17,13 +17,13 @@ const BUFFER_BYTES: usize = 64 << 10;
 /// How much of each end is compared to tell a grown file from a rewritten one.
 const EDGE_BYTES: u64 = 4 << 10;
 
-pub enum Input {
-    File(PathBuf),
+pub enum TranscriptFile {
+    Named(PathBuf),
     /// A stream's copy in a file without a name, so that a fork can read it again.
     Spooled(File),
 }
 
-impl Input {
+impl TranscriptFile {
     pub fn spool(stream: impl Read) -> Result<Self> {
         let copy = tempfile::tempfile().and_then(|mut file| {
             io::copy(&mut stream.take(MAX_BYTES + 1), &mut file)?;
@@ -35,14 +35,14 @@ impl Input {
 
     pub fn path(&self) -> Option<&Path> {
         match self {
-            Self::File(path) => Some(path),
+            Self::Named(path) => Some(path),
             Self::Spooled(_) => None,
         }
     }
 
     pub fn open(&self) -> Result<File> {
         let metadata = match self {
-            Self::File(path) => fs::metadata(path),
+            Self::Named(path) => fs::metadata(path),
             Self::Spooled(file) => file.metadata(),
         };
         let metadata = metadata.map_err(|error| self.failed(&error))?;
@@ -57,10 +57,15 @@ impl Input {
             return Err(ErrorKind::TooLarge.error(format!("{self} is larger than the limit of 2 GiB")));
         }
         let file = match self {
-            Self::File(path) => File::open(path),
+            Self::Named(path) => File::open(path),
             Self::Spooled(file) => file.try_clone(),
         };
         file.map_err(|error| self.failed(&error))
+    }
+
+    /// `problem` completes a sentence that starts with the file's name.
+    pub fn refused(&self, problem: &str) -> Error {
+        ErrorKind::Unreadable.error(format!("{self} {problem}"))
     }
 
     pub fn failed(&self, error: &io::Error) -> Error {
@@ -71,10 +76,10 @@ impl Input {
     }
 }
 
-impl fmt::Display for Input {
+impl fmt::Display for TranscriptFile {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::File(path) => path.display().fmt(formatter),
+            Self::Named(path) => path.display().fmt(formatter),
             Self::Spooled(_) => formatter.write_str("the input"),
         }
     }
@@ -92,14 +97,14 @@ pub fn position(mut file: &File) -> io::Result<u64> {
 }
 
 /// Identifies the part of a file that has been read.
-pub struct Stamp {
+pub struct FileVersion {
     length: u64,
     edges: u64,
     created: Option<SystemTime>,
     modified: Option<SystemTime>,
 }
 
-impl Stamp {
+impl FileVersion {
     /// Covers the file up to its position, since an agent may have written more meanwhile.
     pub fn of(file: &File) -> io::Result<Self> {
         let (length, metadata) = (position(file)?, file.metadata()?);

@@ -1,10 +1,8 @@
 use serde_json::{Value, json};
 
-use super::{INHERITED, Rollout};
-use crate::agents::Transcript;
-use crate::agents::fork::{Fork, ForkMessage, Part};
-use crate::agents::reader::Records;
-use crate::agents::record::timestamp;
+use super::read::{INHERITED, Rollout};
+use crate::agents::files::record::timestamp;
+use crate::agents::fork::{Fork, ForkMessage, ForkPart};
 use crate::conversation::MessageOrigin;
 use crate::format::{Format, Role};
 
@@ -12,24 +10,20 @@ use crate::format::{Format, Role};
 const CARRIED_OVER: &[&str] =
     &["originator", "cli_version", "source", "model_provider", "base_instructions", "dynamic_tools", "git"];
 
-pub fn records(fork: &Fork, cwd: &str, parent: Option<&Transcript>) -> Vec<Value> {
-    let parent = parent.and_then(|parent| match &parent.reader.records {
-        Records::Codex(rollout) => Some(rollout),
-        _ => None,
-    });
+pub fn fork_records(fork: &Fork, cwd: &str, parent: &Rollout) -> Vec<Value> {
     let text_item = |text: &str| Format::Responses.user_message(text, 0);
     let mut records = vec![record("session_meta", header(fork, cwd, parent), None)];
     records.extend(fork.system.iter().flat_map(message_records));
     let mut parts = fork.parts();
     let is_summary =
-        |part: &Part| matches!(part, Part::Message(kept) if kept.original.origin == MessageOrigin::Summary);
+        |part: &ForkPart| matches!(part, ForkPart::Message(kept) if kept.original.origin == MessageOrigin::Summary);
     if let Some(summary) = &fork.summary {
         records.push(compacted(summary, vec![text_item(summary)]));
     } else if let Some(last) = parts.iter().rposition(is_summary) {
         let mut summary = "";
         let history = parts.drain(..=last).map(|part| match part {
-            Part::Note(note) => text_item(&note),
-            Part::Message(message) => {
+            ForkPart::Note(note) => text_item(&note),
+            ForkPart::Message(message) => {
                 summary = &message.original.message.view.text;
                 message.value()
             }
@@ -38,21 +32,21 @@ pub fn records(fork: &Fork, cwd: &str, parent: Option<&Transcript>) -> Vec<Value
         records.push(compacted(summary, history));
     }
     records.extend(parts.into_iter().flat_map(|part| match part {
-        Part::Message(message) => message_records(message),
-        Part::Note(note) => vec![record("response_item", text_item(&note), None)],
+        ForkPart::Message(message) => message_records(message),
+        ForkPart::Note(note) => vec![record("response_item", text_item(&note), None)],
     }));
-    let briefing = parent.into_iter().flat_map(|parent| parent.briefing.carried_into(fork));
-    records.extend(briefing.map(|(kind, payload)| record(kind, payload, None)));
+    let world_state = parent.world_state.carried_into(fork).into_iter();
+    records.extend(world_state.map(|(kind, payload)| record(kind, payload, None)));
     records
 }
 
-fn header(fork: &Fork, cwd: &str, parent: Option<&Rollout>) -> Value {
+fn header(fork: &Fork, cwd: &str, parent: &Rollout) -> Value {
     let mut header = json!({
         "id": fork.session_id, "timestamp": timestamp(None), "cwd": cwd,
         "originator": "compaction-ls", "cli_version": env!("CARGO_PKG_VERSION"), "source": "cli",
         INHERITED: {"model": fork.model, "window": fork.window}
     });
-    if let Some(earlier) = parent.and_then(|parent| parent.header.as_ref()) {
+    if let Some(earlier) = &parent.header {
         for field in CARRIED_OVER.iter().filter(|field| earlier.get(field).is_some()) {
             header[field] = earlier[field].clone();
         }

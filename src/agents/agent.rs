@@ -1,0 +1,69 @@
+//! What the rest of the program asks of a coding agent.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::files::folders::SessionFolder;
+use super::files::input::TranscriptFile;
+use super::files::record_session::RecordSession;
+use super::session::SessionReader;
+use crate::conversation::ConversationSource;
+use crate::error::Result;
+
+pub trait Agent: Sync {
+    /// The name in the protocol and in the store.
+    fn source(&self) -> ConversationSource;
+
+    /// The name that users know.
+    fn display_name(&self) -> &'static str;
+
+    /// Whether the agent wrote this record, which is one of the first in a file.
+    fn recognises(&self, record: &Value) -> bool;
+
+    /// A session without records, which is then given those of `file`.
+    fn empty_session(&self, file: Option<Arc<TranscriptFile>>) -> Box<dyn RecordSession>;
+
+    /// Opens a session that has no file of its own, such as one in a database. `path` comes from `sessions_in`.
+    /// The answer is `None` for every other path, which is then read as a file of records.
+    fn open_database_session(&self, _path: &Path) -> Option<Result<Box<dyn SessionReader>>> {
+        None
+    }
+
+    /// The folders in which the agent may keep sessions of `workspace`.
+    fn session_folders(&self, workspace: &Path) -> Vec<SessionFolder>;
+
+    /// Which of the user's sessions in `workspace` a file in one of those folders holds.
+    fn sessions_in(&self, file: &Path, workspace: &Path) -> SessionsInFile;
+
+    fn new_session_id(&self) -> String;
+
+    /// A path at which the agent finds a new session, or `None` if the home folder is unknown.
+    ///
+    /// The agent may run with other environment variables than we do. So if the `parent` session lies in a
+    /// proper place, the fork goes there too.
+    fn fork_path(&self, session_id: &str, cwd: &Path, parent: Option<&Path>) -> Option<PathBuf>;
+
+    /// The command that resumes the session at `path`. `at_fork_path` tells whether `fork_path` chose that place.
+    fn resume_command(&self, session_id: &str, path: &Path, at_fork_path: bool) -> Option<Vec<String>>;
+}
+
+pub enum SessionsInFile {
+    /// The file is one session of the workspace.
+    Own,
+    /// The file is a session of another folder, or of a subagent.
+    Foreign,
+    /// The workspace's sessions for now. The answer may change with the file: a new file does not name its
+    /// folder yet, and a database gains sessions.
+    SoFar(Vec<PathBuf>),
+}
+
+impl SessionsInFile {
+    /// The answer for a file of one session, which ran in `cwd`.
+    pub fn by_working_folder(cwd: &Path, workspace: &Path) -> Self {
+        let inside =
+            cwd.starts_with(workspace) || dunce::canonicalize(cwd).is_ok_and(|real| real.starts_with(workspace));
+        if inside { Self::Own } else { Self::Foreign }
+    }
+}

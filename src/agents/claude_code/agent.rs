@@ -1,0 +1,93 @@
+//! How Claude Code names, finds and resumes its sessions.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::Value;
+use uuid::Uuid;
+
+use super::read::SOURCE;
+use super::session::ClaudeCodeSession;
+use crate::agents::agent::{Agent, SessionsInFile};
+use crate::agents::files::folders::{
+    FolderLayout, SessionFolder, agent_home, parent_folder_named, search_first_records,
+};
+use crate::agents::files::input::TranscriptFile;
+use crate::agents::files::record_session::RecordSession;
+use crate::conversation::ConversationSource;
+use crate::json;
+
+/// Claude Code cuts a longer folder name here, and adds a hash.
+const LONGEST_FOLDER_NAME: usize = 200;
+
+pub struct ClaudeCode;
+
+impl Agent for ClaudeCode {
+    fn source(&self) -> ConversationSource {
+        SOURCE
+    }
+
+    fn display_name(&self) -> &'static str {
+        "Claude Code"
+    }
+
+    fn recognises(&self, record: &Value) -> bool {
+        match json::kind(record) {
+            "" => false,
+            "user" | "assistant" if record["message"].is_object() => true,
+            _ => record.get("parentUuid").is_some() || record.get("sessionId").is_some(),
+        }
+    }
+
+    fn empty_session(&self, file: Option<Arc<TranscriptFile>>) -> Box<dyn RecordSession> {
+        Box::new(ClaudeCodeSession::new(file))
+    }
+
+    fn session_folders(&self, workspace: &Path) -> Vec<SessionFolder> {
+        let mut prefix = project_folder_name(workspace);
+        prefix.truncate(LONGEST_FOLDER_NAME);
+        let layout = FolderLayout::ByProject(vec![prefix]);
+        Vec::from_iter(projects_folder().map(|path| SessionFolder { path, layout, file_endings: &[".jsonl"] }))
+    }
+
+    fn sessions_in(&self, file: &Path, workspace: &Path) -> SessionsInFile {
+        let start = |record: &Value| Some((PathBuf::from(record["cwd"].as_str()?), record["isSidechain"] == true));
+        match search_first_records(file, start) {
+            Some((_, true)) => SessionsInFile::Foreign,
+            Some((cwd, false)) => SessionsInFile::by_working_folder(&cwd, workspace),
+            None => SessionsInFile::SoFar(Vec::new()),
+        }
+    }
+
+    fn new_session_id(&self) -> String {
+        Uuid::new_v4().to_string()
+    }
+
+    fn fork_path(&self, session_id: &str, cwd: &Path, parent: Option<&Path>) -> Option<PathBuf> {
+        let name = project_folder_name(cwd);
+        let folder = parent_folder_named(parent, &name).or_else(|| Some(projects_folder()?.join(name)))?;
+        Some(folder.join(format!("{session_id}.jsonl")))
+    }
+
+    fn resume_command(&self, session_id: &str, path: &Path, at_fork_path: bool) -> Option<Vec<String>> {
+        let session = if at_fork_path { session_id.into() } else { path.to_string_lossy().into() };
+        Some(vec!["claude".into(), "--resume".into(), session])
+    }
+}
+
+fn projects_folder() -> Option<PathBuf> {
+    Some(agent_home("CLAUDE_CONFIG_DIR", &[".claude"])?.join("projects"))
+}
+
+fn project_folder_name(cwd: &Path) -> String {
+    let units: Vec<u16> = cwd.to_string_lossy().encode_utf16().collect();
+    let letter = |unit: &u16| u8::try_from(*unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
+    let name: String = units.iter().take(LONGEST_FOLDER_NAME).map(letter).collect();
+    if units.len() <= LONGEST_FOLDER_NAME {
+        return name;
+    }
+    let hash = units.iter().fold(0_i32, |hash, unit| hash.wrapping_mul(31).wrapping_add(i32::from(*unit)));
+    let rests = std::iter::successors(Some(hash.unsigned_abs()), |rest| Some(rest / 36).filter(|rest| *rest > 0));
+    let digits: Vec<char> = rests.filter_map(|rest| char::from_digit(rest % 36, 36)).collect();
+    format!("{name}-{}", String::from_iter(digits.iter().rev()))
+}

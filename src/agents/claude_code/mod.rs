@@ -1,0 +1,9 @@
+//! Claude Code. A session is a tree of records, several of which make one message.
+
+mod agent;
+mod fork;
+mod messages;
+mod read;
+mod session;
+
+pub use agent::ClaudeCode;

@@ -1,0 +1,57 @@
+//! A session of Codex, as the rest of the program sees it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::fork::fork_records;
+use super::read::{Rollout, SOURCE};
+use crate::agents::files::input::TranscriptFile;
+use crate::agents::files::record::to_lines;
+use crate::agents::files::record_key::RecordKey;
+use crate::agents::files::record_session::{RecordPosition, RecordSession};
+use crate::agents::fork::Fork;
+use crate::agents::session::{Session, SessionInfo};
+use crate::conversation::{ActiveBranch, ConversationSource};
+use crate::format::Problem;
+
+pub struct CodexSession {
+    info: SessionInfo,
+    rollout: Rollout,
+}
+
+impl CodexSession {
+    pub fn new(file: Option<Arc<TranscriptFile>>) -> Self {
+        let path = file.as_deref().and_then(TranscriptFile::path).map(Path::to_owned);
+        Self { info: SessionInfo::default(), rollout: Rollout::new(path) }
+    }
+}
+
+impl Session for CodexSession {
+    fn source(&self) -> ConversationSource {
+        SOURCE
+    }
+
+    fn info(&self) -> &SessionInfo {
+        &self.info
+    }
+
+    fn branch(&self) -> ActiveBranch {
+        self.rollout.branch()
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        Vec::from_iter(self.rollout.warning())
+    }
+
+    fn render_fork(&self, fork: &Fork, cwd: &Path) -> Vec<u8> {
+        to_lines(fork_records(fork, &cwd.to_string_lossy(), &self.rollout))
+    }
+}
+
+impl RecordSession for CodexSession {
+    fn add_record(&mut self, record: Value, _key: RecordKey, _position: RecordPosition) -> Result<(), Problem> {
+        self.rollout.add_record(record, &mut self.info)
+    }
+}

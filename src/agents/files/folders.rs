@@ -1,0 +1,101 @@
+//! Describes where an agent keeps its sessions.
+
+use std::env;
+use std::fs::File;
+use std::io::{BufRead, Read};
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::input;
+use crate::json;
+
+/// The first record that names the working folder may hold pasted pictures.
+const HEAD_BYTES: u64 = 32 << 20;
+const HEAD_LINES: usize = 200;
+
+/// A folder under which an agent keeps sessions.
+pub struct SessionFolder {
+    pub path: PathBuf,
+    pub layout: FolderLayout,
+    /// How the names of the files that hold sessions end.
+    pub file_endings: &'static [&'static str],
+}
+
+pub enum FolderLayout {
+    /// The files lie in the folder itself.
+    Flat,
+    /// There is a subfolder for each working folder. Those of the workspace, and of the folders in it, have a name
+    /// that starts with one of these, in any letter case.
+    ByProject(Vec<String>),
+    /// There are subfolders for year, month and day.
+    ByDate,
+}
+
+impl FolderLayout {
+    pub const fn depth(&self) -> usize {
+        match self {
+            Self::Flat => 0,
+            Self::ByProject(_) => 1,
+            Self::ByDate => 3,
+        }
+    }
+
+    fn allows(&self, subfolder: &str) -> bool {
+        match self {
+            Self::Flat => false,
+            Self::ByProject(prefixes) => {
+                let subfolder = subfolder.to_lowercase();
+                prefixes.iter().any(|prefix| subfolder.starts_with(&prefix.trim_end_matches('-').to_lowercase()))
+            }
+            Self::ByDate => subfolder.parse::<u16>().is_ok(),
+        }
+    }
+}
+
+impl SessionFolder {
+    /// How many levels below `folder` the workspace's sessions may lie, or `None` if they are not below it.
+    pub fn levels_left(&self, folder: &Path) -> Option<usize> {
+        let below = folder.strip_prefix(&self.path).ok()?;
+        if !below.iter().all(|name| self.layout.allows(&name.to_string_lossy())) {
+            return None;
+        }
+        self.layout.depth().checked_sub(below.iter().count())
+    }
+
+    pub fn may_hold(&self, file: &Path) -> bool {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        self.file_endings.iter().any(|ending| name.ends_with(ending))
+            && file.parent().is_some_and(|folder| self.levels_left(folder) == Some(0))
+    }
+}
+
+/// The folder that the environment variable `name` gives, or else `default` below the user's home.
+pub fn agent_home(name: &str, default: &[&str]) -> Option<PathBuf> {
+    path_variable(name).or_else(|| Some(env::home_dir()?.join(PathBuf::from_iter(default))))
+}
+
+pub fn path_variable(name: &str) -> Option<PathBuf> {
+    let path = PathBuf::from(env::var_os(name)?);
+    match path.strip_prefix("~") {
+        Ok(below_home) => Some(env::home_dir()?.join(below_home)),
+        Err(_) => std::path::absolute(path).ok(),
+    }
+}
+
+/// The folder of the `parent` session, if it has that `name`.
+pub fn parent_folder_named(parent: Option<&Path>, name: &str) -> Option<PathBuf> {
+    let folder = parent?.parent()?;
+    if folder.ends_with(name) { Some(folder.to_owned()) } else { None }
+}
+
+/// The first answer that `inspect` gives for one of the records at the start of the file.
+pub fn search_first_records<T>(path: &Path, mut inspect: impl FnMut(&Value) -> Option<T>) -> Option<T> {
+    // Opening a pipe would wait for its writer.
+    if !path.is_file() {
+        return None;
+    }
+    let file = File::open(path).ok()?;
+    let lines = input::text(&file).ok()?.take(HEAD_BYTES).split(b'\n').take(HEAD_LINES);
+    lines.map_while(Result::ok).find_map(|line| inspect(&json::parse(&line).ok()?))
+}

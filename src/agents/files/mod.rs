@@ -1,0 +1,11 @@
+//! What all agents share that keep a session as a file of JSON records.
+
+mod dispatch;
+mod document;
+pub mod file_reader;
+pub mod folders;
+pub mod input;
+mod lines;
+pub mod record;
+pub mod record_key;
+pub mod record_session;

@@ -1,0 +1,61 @@
+//! One conversation as an agent recorded it, wherever the agent keeps it.
+
+use std::path::{Path, PathBuf};
+
+use super::fork::Fork;
+use crate::conversation::{ActiveBranch, ConversationSource};
+use crate::error::Result;
+
+/// What has been read of a session so far.
+pub trait Session: Send {
+    fn source(&self) -> ConversationSource;
+
+    fn info(&self) -> &SessionInfo;
+
+    fn branch(&self) -> ActiveBranch;
+
+    /// What is missing from the session as a whole.
+    fn warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The content of a file that continues this session as `fork`, in the working folder `cwd`.
+    fn render_fork(&self, fork: &Fork, cwd: &Path) -> Vec<u8>;
+}
+
+/// Keeps a session up to date with the file or database that holds it.
+pub trait SessionReader: Send {
+    fn session(&self) -> &dyn Session;
+
+    fn refresh(&mut self) -> Result<Change>;
+
+    /// The records that could not be read.
+    fn warnings(&self) -> Vec<String>;
+}
+
+#[derive(Default)]
+pub struct SessionInfo {
+    pub id: Option<String>,
+    /// The folder in which the agent resumes the session.
+    pub cwd: Option<PathBuf>,
+}
+
+impl SessionInfo {
+    /// The first value of each holds, because a `cd` in the agent's shell does not move the session.
+    pub fn fill_in(&mut self, id: Option<&str>, cwd: Option<&str>) {
+        if self.id.is_none() {
+            self.id = id.map(str::to_owned);
+        }
+        if self.cwd.is_none() && cwd != Some("") {
+            self.cwd = cwd.map(PathBuf::from);
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    None,
+    /// What was read before is still there.
+    Grew,
+    Replaced,
+}
