@@ -143,7 +143,7 @@ t.test("the recall tool reads a cleared result", function()
   t.contains(output.data, samples.listing(1))
 end)
 
-t.test("closing or clearing a chat deletes the server's copy, and ACP chats never get one", function()
+t.test("closing or clearing a chat deletes the stored conversation, and ACP chats never get one", function()
   for _, event in ipairs({ "ChatClosed", "ChatCleared" }) do
     local chat = new_chat()
     chat:submit()
@@ -155,7 +155,7 @@ t.test("closing or clearing a chat deletes the server's copy, and ACP chats neve
   t.equal(t.request("conversation/list").conversations, {})
 end)
 
-t.test("quitting Neovim deletes the server's copy", function()
+t.test("quitting Neovim deletes the stored conversation", function()
   local script = ([[
     vim.opt.runtimepath:append({ %q, %q })
     require("compaction").setup({ cmd = { %q } })

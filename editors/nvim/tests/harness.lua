@@ -77,9 +77,9 @@ function t.text()
   return table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, false), "\n")
 end
 
----Waits until the cursor is in a page of that name, and returns its text.
-function t.page(name)
-  t.await("the page " .. name, function()
+---Waits until the cursor is in a buffer of that name, and returns its text.
+function t.buffer_text(name)
+  t.await("the buffer " .. name, function()
     return vim.endswith(vim.api.nvim_buf_get_name(0), "/" .. name)
   end)
   return t.text()

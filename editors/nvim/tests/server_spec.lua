@@ -47,7 +47,7 @@ t.test("a server that dies is reported, fails its requests, and restarts with no
   end)
   t.equal(t.meter(), "ctx off")
   vim.cmd("Compaction log")
-  t.contains(t.page("log"), "last words")
+  t.contains(t.buffer_text("log"), "last words")
   vim.cmd("Compaction restart")
   t.equal(t.usage().usedTokens, usage.usedTokens)
 end)

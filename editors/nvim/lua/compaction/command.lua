@@ -1,65 +1,66 @@
 -- The :Compaction command.
-local ask = require("compaction.ask")
-local browse = require("compaction.actions.browse")
 local compact = require("compaction.actions.compact")
-local details = require("compaction.details")
+local conversation = require("compaction.actions.conversation")
+local details_window = require("compaction.details.window")
 local fork = require("compaction.actions.fork")
+local history = require("compaction.actions.history")
 local log = require("compaction.actions.log")
-local manage = require("compaction.actions.manage")
+local memory = require("compaction.actions.memory")
+local notify = require("compaction.notify")
 local pins = require("compaction.actions.pins")
 local preview = require("compaction.actions.preview")
 local recall = require("compaction.actions.recall")
-local say = require("compaction.say")
+local requests = require("compaction.requests")
 local server = require("compaction.server")
 local state = require("compaction.state")
 
 local M = {}
 
 ---@class compaction.Subcommand
----@field act? fun(usage: compaction.Usage, argument?: string, range?: [integer, integer]) Needs a conversation.
----@field run? fun(argument?: string) Needs none.
----@field argument? true|string[]|"file" Whether it takes one, and how that completes.
+---@field on_conversation? fun(usage: compaction.Usage, argument?: string, range?: [integer, integer])
+---@field run? fun(argument?: string) For a subcommand that needs no conversation.
+---@field argument? true|string[]|"file" Set if it takes an argument: free text, one of these words, or a file.
 
 ---@type table<string, compaction.Subcommand>
 local SUBCOMMANDS
 
 ---@param usage compaction.Usage
 local function show(usage)
-  details.open(usage, function(name, shown)
-    SUBCOMMANDS[name].act(shown)
+  details_window.open(usage, function(name, shown)
+    SUBCOMMANDS[name].on_conversation(shown)
   end)
 end
 
 local function restart()
   server.start()
   if not server.problem then
-    say.info("Restarted compaction-ls.")
+    notify.info("Restarted compaction-ls.")
   end
 end
 
 SUBCOMMANDS = {
   apply = { run = preview.apply },
-  cancel = { run = ask.cancel },
-  choose = { act = manage.choose },
-  compact = { act = compact.compact, argument = true },
-  delete = { act = manage.delete },
+  cancel = { run = requests.cancel_compactions },
+  choose = { on_conversation = conversation.choose },
+  compact = { on_conversation = compact.compact, argument = true },
+  delete = { on_conversation = conversation.delete },
   discard = { run = preview.discard },
-  follow = { run = manage.follow, argument = "file" },
-  history = { act = browse.history },
-  instruct = { act = compact.instruct, argument = true },
+  follow = { run = conversation.follow, argument = "file" },
+  history = { on_conversation = history.browse },
+  instruct = { on_conversation = compact.compact_with_instructions, argument = true },
   log = { run = log.show },
-  memory = { run = browse.memory },
-  microcompact = { act = compact.microcompact },
-  phase = { act = manage.phase, argument = manage.PHASES },
-  pin = { act = pins.pin, argument = true },
-  pins = { act = pins.pins },
-  preview = { act = preview.preview, argument = true },
-  recall = { act = recall.recall, argument = true },
+  memory = { run = memory.open },
+  microcompact = { on_conversation = compact.microcompact },
+  phase = { on_conversation = conversation.set_phase, argument = conversation.PHASES },
+  pin = { on_conversation = pins.pin, argument = true },
+  pins = { on_conversation = pins.manage },
+  preview = { on_conversation = preview.preview, argument = true },
+  recall = { on_conversation = recall.recall, argument = true },
   restart = { run = restart },
-  resume = { act = fork.resume },
-  show = { act = show },
-  undo = { act = compact.undo },
-  window = { act = manage.window, argument = { "128k", "200k", "400k", "1M", "auto" } },
+  resume = { on_conversation = fork.resume },
+  show = { on_conversation = show },
+  undo = { on_conversation = compact.undo },
+  window = { on_conversation = conversation.set_window, argument = { "128k", "200k", "400k", "1M", "auto" } },
 }
 
 ---@param words string[]
@@ -96,19 +97,19 @@ function M.run(call)
   local argument = rest ~= "" and rest or nil
   local usage = state.current()
   if not subcommand then
-    say.error(("There is no :Compaction %s. See :help :Compaction."):format(name))
+    notify.error(("There is no :Compaction %s. See :help :Compaction."):format(name))
   elseif argument and not subcommand.argument then
-    say.error((":Compaction %s takes no argument."):format(name))
+    notify.error((":Compaction %s takes no argument."):format(name))
   elseif subcommand.run then
     subcommand.run(argument)
   elseif usage then
-    subcommand.act(usage, argument, call.range > 0 and { call.line1, call.line2 } or nil)
+    subcommand.on_conversation(usage, argument, call.range > 0 and { call.line1, call.line2 } or nil)
   elseif server.problem then
-    say.error(server.problem)
+    notify.error(server.problem)
   elseif not server.client() then
-    say.info("compaction-ls is starting. Try again in a moment.")
+    notify.info("compaction-ls is starting. Try again in a moment.")
   else
-    say.info("No conversation here yet. Start pi, Claude Code or Codex in this folder.")
+    notify.info("No conversation here yet. Start pi, Claude Code or Codex in this folder.")
   end
 end
 

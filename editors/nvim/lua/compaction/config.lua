@@ -1,8 +1,9 @@
+-- The options of setup().
 local M = {}
 
 ---@class compaction.Options
 ---@field cmd? string[] The server's command line.
----@field settings? table<string, any> The server's settings, over those of its `config.toml`.
+---@field settings? table<string, any> The server's settings, which override its `config.toml`.
 ---@field notices? boolean Whether to say that compaction is due, or ran by itself.
 
 local TYPES = { cmd = "table", settings = "table", notices = "boolean" }

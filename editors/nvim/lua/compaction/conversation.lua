@@ -1,16 +1,16 @@
 -- Another plugin's handle on a conversation of its own. See :help compaction-api.
-local ask = require("compaction.ask")
+local requests = require("compaction.requests")
 local server = require("compaction.server")
 local state = require("compaction.state")
 
 ---@class compaction.ConversationOptions
 ---@field name string Unique within the workspace.
 ---@field format? "openai"|"anthropic"|"responses"|"pi"
----@field buffer? integer While the cursor is in it, the meter and the commands mean this conversation.
+---@field buffer? integer While the cursor is in this buffer, the meter and the commands use this conversation.
 
----@class compaction.Conversation: compaction.Target
+---@class compaction.Conversation: compaction.ConversationAddress
 ---@field package format? string
----@field generation? integer Of the last context that was handed out.
+---@field generation? integer The generation of the last context that `context` returned.
 local Conversation = {}
 Conversation.__index = Conversation
 
@@ -24,21 +24,25 @@ function Conversation.new(options)
   local self = { workspace = server.workspace().uri, conversation = options.name, format = options.format }
   local buffer = options.buffer
   if buffer then
-    state.bind(buffer == 0 and vim.api.nvim_get_current_buf() or buffer, self)
+    state.bind_buffer(buffer == 0 and vim.api.nvim_get_current_buf() or buffer, self)
   end
   return setmetatable(self, Conversation)
 end
 
----Any request of the protocol. Without a callback, a failure is shown to the user.
+---Sends any request of the protocol. Without a callback, a failure is shown to the user.
 ---@param method string
 ---@param params? table
 ---@param callback? compaction.Callback
 ---@return fun() cancel
 function Conversation:request(method, params, callback)
-  return server.request(method, ask.addressed(self, params or {}), callback or ask.reporting(function() end))
+  return server.request(
+    method,
+    requests.with_address(self, params or {}),
+    callback or requests.reporting_errors(function() end)
+  )
 end
 
----Hands over the whole history.
+---Sends the whole history. The server stores only what is new.
 ---@param messages table[]
 ---@param extra? { usage?: table, failedCalls?: string[] } `usage` is the provider's, for the last reply.
 ---@param callback? compaction.Callback

@@ -1,8 +1,8 @@
 -- :checkhealth compaction
 local config = require("compaction.config")
+local format = require("compaction.format")
 local server = require("compaction.server")
 local state = require("compaction.state")
-local text = require("compaction.text")
 
 local M = {}
 
@@ -34,7 +34,9 @@ local function check_conversations()
   end
   -- People paste this report into bug reports, so it has no titles.
   for _, usage in ipairs(list) do
-    vim.health.ok(("%s, %s full, %s"):format(text.source(usage), text.percent(usage), text.activity(usage)))
+    vim.health.ok(
+      ("%s, %s full, %s"):format(format.source_name(usage), format.percent(usage), format.last_activity(usage))
+    )
     for _, warning in ipairs(usage.warnings or {}) do
       vim.health.warn(warning)
     end

@@ -1,3 +1,4 @@
+-- The plugin's highlight groups.
 local M = {}
 
 local LINKS = {
@@ -11,10 +12,10 @@ local LINKS = {
   CompactionBarCritical = "DiagnosticError",
 }
 
----A filled badge, since coloured text alone is unreadable on many status lines.
+---Defines a group with a coloured background, since coloured text alone is unreadable on many status lines.
 ---@param name string
----@param source string The group whose colour fills it.
-local function badge(name, source)
+---@param source string The group whose text colour becomes the background.
+local function define_badge(name, source)
   local colour = vim.api.nvim_get_hl(0, { name = source, link = false })
   vim.api.nvim_set_hl(0, name, {
     default = true,
@@ -30,8 +31,8 @@ function M.define()
   for name, link in pairs(LINKS) do
     vim.api.nvim_set_hl(0, name, { default = true, link = link })
   end
-  badge("CompactionWarning", "DiagnosticWarn")
-  badge("CompactionCritical", "DiagnosticError")
+  define_badge("CompactionWarning", "DiagnosticWarn")
+  define_badge("CompactionCritical", "DiagnosticError")
 end
 
 return M

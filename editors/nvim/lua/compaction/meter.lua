@@ -1,14 +1,14 @@
 -- The meter in the status line. It shows figures only, never conversation text.
+local format = require("compaction.format")
 local server = require("compaction.server")
 local state = require("compaction.state")
-local text = require("compaction.text")
 
 local M = {}
 
 local CELLS = 5
 local FRAME_MS = 120
 local SPINNER = { "⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏" }
-local GROUPS = { warning = "CompactionWarning", critical = "CompactionCritical" }
+local LEVEL_HIGHLIGHTS = { warning = "CompactionWarning", critical = "CompactionCritical" }
 
 local animating = false
 
@@ -17,10 +17,10 @@ local animating = false
 local function describe(usage)
   if state.is_compacting(usage) then
     local frame = SPINNER[math.floor(vim.uv.now() / FRAME_MS) % #SPINNER + 1]
-    return ("%s compacting %s"):format(frame, text.percent(usage))
+    return ("%s compacting %s"):format(frame, format.percent(usage))
   end
-  local filled = text.filled(usage.percent, 100, CELLS)
-  local label = ("ctx %s%s %s"):format(("▰"):rep(filled), ("▱"):rep(CELLS - filled), text.percent(usage))
+  local filled = format.filled_cells(usage.percent, 100, CELLS)
+  local label = ("ctx %s%s %s"):format(("▰"):rep(filled), ("▱"):rep(CELLS - filled), format.percent(usage))
   if usage.pendingFork and usage.contextWindow > 0 then
     return ("%s → %d%%"):format(label, math.floor(usage.pendingFork.tokensAfter * 100 / usage.contextWindow))
   end
@@ -34,10 +34,10 @@ function M.statusline()
     return server.problem and "ctx off" or ""
   end
   local label = describe(usage):gsub("%%", "%%%%")
-  return GROUPS[usage.level] and ("%%#%s# %s %%*"):format(GROUPS[usage.level], label) or label
+  return LEVEL_HIGHLIGHTS[usage.level] and ("%%#%s# %s %%*"):format(LEVEL_HIGHLIGHTS[usage.level], label) or label
 end
 
----Redraws the status lines, and keeps the spinner turning while there is work.
+---Redraws the status lines, and keeps the spinner turning while a compaction runs.
 function M.redraw()
   vim.cmd.redrawstatus({ bang = true })
   if animating or not vim.iter(state.list()):any(state.is_compacting) then

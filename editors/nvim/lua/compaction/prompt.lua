@@ -1,4 +1,4 @@
--- Questions to the user, for which backing out needs no answer.
+-- `vim.ui.select` and `vim.ui.input`, but the callback does not run if the user cancels.
 local M = {}
 
 ---@generic T
@@ -13,7 +13,7 @@ function M.select(items, options, on_choice)
   end)
 end
 
----A blank answer counts as none.
+---A blank answer counts as cancelling.
 ---@param options { prompt: string, default?: string }
 ---@param on_answer fun(answer: string)
 function M.input(options, on_answer)

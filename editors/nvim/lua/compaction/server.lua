@@ -1,7 +1,7 @@
 -- The server's process, and requests to it.
 local config = require("compaction.config")
 local notices = require("compaction.notices")
-local say = require("compaction.say")
+local notify = require("compaction.notify")
 local state = require("compaction.state")
 
 local M = {}
@@ -17,7 +17,7 @@ M.CANCELLED = vim.lsp.protocol.ErrorCodes.RequestCancelled
 ---@type integer?
 local client_id
 ---@type vim.lsp.Client? Set once the server has answered `initialize`.
-local ready
+local initialised_client
 ---@type lsp.WorkspaceFolder?
 local folder
 ---@type compaction.Request[] Unanswered, oldest first.
@@ -26,7 +26,7 @@ local pending = {}
 ---@type string? Why there is no server, and what to do about it.
 M.problem = 'Compaction is not set up. Call require("compaction").setup().'
 
----@type table<string, fun()> What to do last when Neovim exits, while the server still answers.
+---@type table<string, fun()> Functions that run when Neovim exits, just before the server is stopped.
 M.before_exit = {}
 
 ---@return lsp.WorkspaceFolder
@@ -35,7 +35,8 @@ function M.workspace()
   return { name = path, uri = vim.uri_from_fname(vim.uv.fs_realpath(path) or path) }
 end
 
----Neovim 0.11 decodes null as nil, and 0.12 as `vim.NIL`, which is truthy. Messages stay as they came.
+---Replaces JSON null by nil, because Neovim 0.12 decodes it as `vim.NIL`, which is truthy (0.11 gives nil).
+---A `messages` field is left alone, since those messages go on to a model.
 ---@param value any
 ---@return any
 local function without_nulls(value)
@@ -75,7 +76,8 @@ local function send(client, request)
   local _, id = client.rpc.request(method, request.params, function(err, result)
     finish(request, without_nulls(err), without_nulls(result))
   end, function()
-    -- Neovim drops the reply to a cancelled request. Any other has been handled by the time this runs.
+    -- Neovim does not pass on the reply to a cancelled request. Every other reply has been handled by the time
+    -- this runs, so a request that is still pending was cancelled.
     vim.schedule(function()
       finish_cancelled(request)
     end)
@@ -90,10 +92,11 @@ end
 ---@return fun() cancel
 function M.request(method, params, callback)
   ---@type compaction.Request
-  local request = { method = method, params = ready and params or vim.deepcopy(params), callback = callback }
+  local request =
+    { method = method, params = initialised_client and params or vim.deepcopy(params), callback = callback }
   table.insert(pending, request)
-  if ready then
-    send(ready, request)
+  if initialised_client then
+    send(initialised_client, request)
   elseif M.problem then
     local err = { message = M.problem }
     vim.schedule(function()
@@ -103,14 +106,14 @@ function M.request(method, params, callback)
   return function()
     if not request.id then
       finish_cancelled(request)
-    elseif ready and vim.list_contains(pending, request) then
-      ready.rpc.notify("$/cancelRequest", { id = request.id })
+    elseif initialised_client and vim.list_contains(pending, request) then
+      initialised_client.rpc.notify("$/cancelRequest", { id = request.id })
     end
   end
 end
 
 ---Blocks until the reply, CTRL-C or the time limit.
----@param start fun(callback: compaction.Callback): fun() Sends the request and returns what cancels it.
+---@param start fun(callback: compaction.Callback): fun() Sends the request and returns a function that cancels it.
 ---@param limit_ms integer
 ---@return compaction.Error? err
 ---@return any result
@@ -131,21 +134,21 @@ end
 
 local function list_conversations()
   local uri = M.workspace().uri
-  state.enter(uri)
+  state.set_workspace(uri)
   M.request("conversation/list", { workspace = uri }, function(err, result)
     for _, usage in ipairs(result and result.conversations or {}) do
-      -- A notification that came meanwhile is newer.
-      state.put(state.get(usage) or usage)
+      -- If a notification arrived while the list was on its way, its usage is newer.
+      state.update(state.get(usage) or usage)
     end
     if err and err.code then
-      say.error(err.message)
+      notify.error(err.message)
     end
   end)
 end
 
 ---@param problem string
 local function disconnect(problem)
-  client_id, ready, M.problem = nil, nil, problem
+  client_id, initialised_client, M.problem = nil, nil, problem
   state.clear()
   for _, request in ipairs(vim.list_slice(pending)) do
     finish(request, { message = problem })
@@ -163,20 +166,21 @@ local function on_exit(code, signal, id)
   local problem = ("compaction-ls ended (%s). See :Compaction log, then restart."):format(how)
   disconnect(problem)
   if code ~= 0 or signal ~= 0 then
-    -- After Neovim's own message, so that the advice stays on the screen.
-    vim.schedule_wrap(say.error)(problem)
+    -- This is scheduled to come after Neovim's own message, so that the advice stays on the screen.
+    vim.schedule_wrap(notify.error)(problem)
   end
 end
 
 ---@param client vim.lsp.Client
 local function on_init(client)
-  -- `:lsp restart` starts a client that `start` never saw.
+  -- A client is accepted when there is none, even if `M.start` did not start it, because `:lsp restart` starts its own.
   if client_id and client_id ~= client.id then
     return
   end
-  client_id, ready, M.problem = client.id, client, nil
+  client_id, initialised_client, M.problem = client.id, client, nil
   folder = client.workspace_folders[1]
-  -- Neovim stops its servers before any plugin sees VimLeavePre, and at ExitPre the exit may yet be refused.
+  -- No event suits `before_exit`: at VimLeavePre Neovim has already stopped its servers, and at ExitPre the exit can
+  -- still be refused. So the client's `stop` method is wrapped.
   local stop = client.stop
   rawset(client, "stop", function(...)
     if vim.v.exiting ~= vim.NIL and not client:is_stopped() then
@@ -192,7 +196,7 @@ end
 
 ---@param handle fun(params: any)
 ---@return lsp.Handler
-local function handler(handle)
+local function notification_handler(handle)
   return function(_, params, context)
     if context.client_id == client_id then
       handle(without_nulls(params))
@@ -201,35 +205,38 @@ local function handler(handle)
 end
 
 local HANDLERS = {
-  ["context/usage"] = handler(function(usage)
-    state.put(usage)
+  ["context/usage"] = notification_handler(function(usage)
+    state.update(usage)
     notices.on_usage(usage)
   end),
-  ["compaction/status"] = handler(function(status)
-    state.track(status)
-    notices.on_status(status)
+  ["compaction/status"] = notification_handler(function(status)
+    state.update_job(status)
+    notices.on_job_status(status)
   end),
-  ["conversation/removed"] = handler(state.remove),
-  ["window/showMessage"] = handler(function(params)
-    local tell = ({ say.error, say.warn })[params.type] or say.info
-    tell(params.message)
+  ["conversation/removed"] = notification_handler(state.remove),
+  ["window/showMessage"] = notification_handler(function(params)
+    local show = ({ notify.error, notify.warn })[params.type] or notify.info
+    show(params.message)
   end),
 }
 
 ---Makes the current directory the workspace.
 function M.follow_cwd()
-  if not ready then
+  if not initialised_client then
     return
   end
   local new = M.workspace()
   if folder and folder.uri ~= new.uri then
-    ready:notify("workspace/didChangeWorkspaceFolders", { event = { added = { new }, removed = { folder } } })
+    initialised_client:notify(
+      "workspace/didChangeWorkspaceFolders",
+      { event = { added = { new }, removed = { folder } } }
+    )
     folder = new
   end
   list_conversations()
 end
 
----Starts the server, in place of one that runs.
+---Starts the server. If one is running, it is stopped first.
 function M.start()
   local old = client_id and vim.lsp.get_client_by_id(client_id)
   if old then
@@ -239,7 +246,7 @@ function M.start()
   local cmd = vim.list_extend({ vim.fs.normalize(config.options.cmd[1]) }, config.options.cmd, 2)
   if vim.fn.executable(cmd[1]) == 0 then
     M.problem = ("%s not found. See :help compaction-install."):format(cmd[1])
-    return say.error(M.problem)
+    return notify.error(M.problem)
   end
   client_id = vim.lsp.start({
     name = "compaction-ls",
@@ -260,7 +267,7 @@ end
 
 ---@return vim.lsp.Client?
 function M.client()
-  return ready
+  return initialised_client
 end
 
 return M

@@ -1,99 +1,99 @@
--- What the server last said of each conversation, and which one the meter shows.
+-- The latest usage and the running jobs of each conversation, and which conversation the meter shows.
 local M = {}
 
 ---@type table<string, compaction.Usage>
-local usages = {}
----@type table<string, table<string, true>> The kinds of work that run, by conversation.
-local work = {}
----@type table<integer, compaction.Target>
-local buffers = {}
+local usage_by_key = {}
+---@type table<string, table<string, true>> The kinds of the running jobs, by conversation.
+local running_jobs = {}
+---@type table<integer, compaction.ConversationAddress>
+local address_by_buffer = {}
 ---@type string?
-local chosen
+local chosen_key
 local workspace = "file:///"
-local scheduled = false
+local is_event_scheduled = false
 
----Neovim and the server escape different characters in a URI.
+---Folders are compared by path, because Neovim and the server escape different characters in a URI.
 ---@param uri string
 ---@return string
-local function folder(uri)
+local function folder_path(uri)
   return vim.fs.normalize(vim.uri_to_fname(uri), { expand_env = false })
 end
 
----@param target compaction.Target
+---@param address compaction.ConversationAddress
 ---@return string
-function M.key(target)
-  return folder(target.workspace) .. "\n" .. target.conversation
+function M.key(address)
+  return folder_path(address.workspace) .. "\n" .. address.conversation
 end
 
 ---Fires `User CompactionUpdate`, once for a burst of changes.
-function M.changed()
-  if scheduled then
+function M.fire_update_event()
+  if is_event_scheduled then
     return
   end
-  scheduled = true
+  is_event_scheduled = true
   vim.schedule(function()
-    scheduled = false
+    is_event_scheduled = false
     vim.api.nvim_exec_autocmds("User", { pattern = "CompactionUpdate", modeline = false, data = M.current() })
   end)
 end
 
 ---@param usage compaction.Usage
-function M.put(usage)
-  usages[M.key(usage)] = usage
-  M.changed()
+function M.update(usage)
+  usage_by_key[M.key(usage)] = usage
+  M.fire_update_event()
 end
 
----@param target compaction.Target
-function M.remove(target)
-  usages[M.key(target)], work[M.key(target)] = nil, nil
-  M.changed()
+---@param address compaction.ConversationAddress
+function M.remove(address)
+  usage_by_key[M.key(address)], running_jobs[M.key(address)] = nil, nil
+  M.fire_update_event()
 end
 
 ---Moves to a workspace. Of the conversations elsewhere, only those that a buffer shows are kept.
 ---@param uri string
-function M.enter(uri)
+function M.set_workspace(uri)
   local shown = {}
-  for buffer, target in pairs(buffers) do
+  for buffer, address in pairs(address_by_buffer) do
     if vim.api.nvim_buf_is_valid(buffer) then
-      shown[M.key(target)] = usages[M.key(target)]
+      shown[M.key(address)] = usage_by_key[M.key(address)]
     end
   end
-  workspace, usages = uri, shown
-  M.changed()
+  workspace, usage_by_key = uri, shown
+  M.fire_update_event()
 end
 
----Forgets what a server said that is gone.
+---Forgets all usage and jobs, for when the server has stopped.
 function M.clear()
-  usages, work = {}, {}
-  M.changed()
+  usage_by_key, running_jobs = {}, {}
+  M.fire_update_event()
 end
 
----@param status compaction.Status
-function M.track(status)
-  local kinds = work[M.key(status)] or {}
+---@param status compaction.JobStatus
+function M.update_job(status)
+  local kinds = running_jobs[M.key(status)] or {}
   kinds[status.kind] = status.state == "started" or nil
-  work[M.key(status)] = kinds
-  M.changed()
+  running_jobs[M.key(status)] = kinds
+  M.fire_update_event()
 end
 
----Work ahead of time does not count: nobody waits for it.
----@param target compaction.Target
+---A first pass that runs ahead of time (`prefire`) does not count, because nobody waits for it.
+---@param address compaction.ConversationAddress
 ---@return boolean
-function M.is_compacting(target)
-  local kinds = work[M.key(target)] or {}
+function M.is_compacting(address)
+  local kinds = running_jobs[M.key(address)] or {}
   return kinds.full or kinds.micro or false
 end
 
----@param target compaction.Target
+---@param address compaction.ConversationAddress
 ---@return compaction.Usage?
-function M.get(target)
-  return usages[M.key(target)]
+function M.get(address)
+  return usage_by_key[M.key(address)]
 end
 
----@return compaction.Usage[] conversations The workspace's, last active first.
+---@return compaction.Usage[] conversations Those of the workspace, last active first.
 function M.list()
   local list, here = {}, M.key({ workspace = workspace, conversation = "" })
-  for key, usage in pairs(usages) do
+  for key, usage in pairs(usage_by_key) do
     if vim.startswith(key, here) then
       table.insert(list, usage)
     end
@@ -107,27 +107,27 @@ function M.list()
   return list
 end
 
----@param target compaction.Target? Nil goes back to the last active one.
-function M.choose(target)
-  chosen = target and M.key(target)
-  M.changed()
+---@param address compaction.ConversationAddress? Nil goes back to the last active one.
+function M.choose(address)
+  chosen_key = address and M.key(address)
+  M.fire_update_event()
 end
 
 ---@return compaction.Usage?
 function M.chosen()
-  return usages[chosen]
+  return usage_by_key[chosen_key]
 end
 
 ---Makes a conversation the current one while the cursor is in `buffer`.
 ---@param buffer integer
----@param target compaction.Target
-function M.bind(buffer, target)
-  buffers[buffer] = target
+---@param address compaction.ConversationAddress
+function M.bind_buffer(buffer, address)
+  address_by_buffer[buffer] = address
 end
 
 ---@return compaction.Usage?
 function M.current()
-  local bound = buffers[vim.api.nvim_get_current_buf()]
+  local bound = address_by_buffer[vim.api.nvim_get_current_buf()]
   if bound then
     return M.get(bound)
   end

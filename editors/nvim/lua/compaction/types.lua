@@ -1,11 +1,11 @@
 ---@meta
 -- What the server sends, as far as the plugin reads it. docs/protocol.md is the reference.
 
----@class compaction.Target
+---@class compaction.ConversationAddress
 ---@field workspace string A folder's URI.
 ---@field conversation string
 
----@class compaction.Usage: compaction.Target
+---@class compaction.Usage: compaction.ConversationAddress
 ---@field title? string
 ---@field source string
 ---@field model? string
@@ -23,10 +23,10 @@
 ---@field compactions integer
 ---@field followed boolean
 ---@field lastActive integer Milliseconds since the epoch; 0 for a fork that waits to be resumed.
----@field warnings? string[] What is wrong with its transcript.
+---@field warnings? string[] Problems in a followed transcript.
 ---@field pendingFork? { tokensAfter: integer }
 
----@class compaction.Status: compaction.Target
+---@class compaction.JobStatus: compaction.ConversationAddress
 ---@field kind "full"|"micro"|"prefire"|"memory"
 ---@field trigger "auto"|"manual"
 ---@field state "started"|"finished"|"failed"|"cancelled"

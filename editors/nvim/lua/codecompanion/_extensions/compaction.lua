@@ -1,6 +1,6 @@
 -- What CodeCompanion loads for `extensions = { compaction = {} }`. See :help compaction-codecompanion.
 local Chat = require("compaction.codecompanion.chat")
-local recall = require("compaction.codecompanion.recall")
+local recall_tool = require("compaction.codecompanion.recall_tool")
 local server = require("compaction.server")
 
 local M = {}
@@ -13,17 +13,17 @@ local chats = {}
 ---@param buffer integer
 local function attach(buffer)
   local chat = require("codecompanion").buf_get_chat(buffer)
-  local ours = Chat.new(chat)
-  chats[buffer] = ours
+  local metered = Chat.new(chat)
+  chats[buffer] = metered
   local function sync()
-    if ours:is_ours() then
-      ours:sync()
+    if metered:has_http_adapter() then
+      metered:sync()
     end
   end
   chat:add_callback("on_checkpoint", sync)
   chat:add_callback("on_submitted", function(_, event)
-    if ours:is_ours() then
-      ours:shrink(event.payload)
+    if metered:has_http_adapter() then
+      metered:compact_payload(event.payload)
     end
   end)
   sync()
@@ -32,7 +32,7 @@ end
 ---@param buffer integer
 local function detach(buffer)
   if chats[buffer] then
-    chats[buffer]:forget()
+    chats[buffer]:delete_conversation()
     chats[buffer] = nil
   end
 end
@@ -43,7 +43,7 @@ function M.setup()
   settings.tools.recall = {
     description = "Read messages that were summarised or cleared",
     callback = function()
-      return recall(function(chat)
+      return recall_tool(function(chat)
         return chats[chat.bufnr].conversation
       end)
     end,
@@ -65,13 +65,13 @@ function M.setup()
   on("ChatClosed", detach)
   on("ChatCleared", function(buffer)
     if chats[buffer] then
-      chats[buffer]:forget()
+      chats[buffer]:delete_conversation()
     end
   end)
   server.before_exit.codecompanion = function()
     for _, chat in pairs(chats) do
       server.wait(function(callback)
-        return chat:forget(callback)
+        return chat:delete_conversation(callback)
       end, EXIT_LIMIT_MS)
     end
   end

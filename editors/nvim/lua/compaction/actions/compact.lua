@@ -1,43 +1,43 @@
 -- Compacting, microcompacting and undoing.
-local ask = require("compaction.ask")
 local fork = require("compaction.actions.fork")
-local say = require("compaction.say")
-local text = require("compaction.text")
+local format = require("compaction.format")
+local notify = require("compaction.notify")
+local requests = require("compaction.requests")
 
 local M = {}
 
----Says how a run ended and, for a followed agent, leads on to its fork.
----@param usage compaction.Usage From before the run.
+---Tells the user how a compaction ended. For a followed agent, it offers to resume the fork.
+---@param usage compaction.Usage The usage from before the compaction.
 ---@param outcome compaction.Outcome
-function M.conclude(usage, outcome)
+function M.report_outcome(usage, outcome)
   if outcome.status == "skipped" and usage.pendingFork then
-    say.info("A fork is already waiting. Resume it, or undo it to compact in another way.")
+    notify.info("A fork is already waiting. Resume it, or undo it to compact in another way.")
   elseif outcome.status == "skipped" then
-    say.info("Skipped: " .. outcome.reason)
+    notify.info("Skipped: " .. outcome.reason)
   elseif usage.followed then
     fork.offer(usage, outcome)
   else
-    local done = outcome.cleared and ("Cleared " .. text.count(#outcome.cleared, "tool result")) or "Compacted"
-    say.warnings(outcome)
-    say.info(("%s: %s."):format(done, text.change(outcome)))
+    local done = outcome.cleared and ("Cleared " .. format.pluralise(#outcome.cleared, "tool result")) or "Compacted"
+    notify.warnings(outcome)
+    notify.info(("%s: %s."):format(done, format.size_change(outcome)))
   end
 end
 
 ---@param usage compaction.Usage
 ---@param instructions? string
 function M.compact(usage, instructions)
-  ask.run(usage, { instructions = instructions }, function(outcome)
+  requests.run_compaction(usage, { instructions = instructions }, function(outcome)
     if outcome.status == "skipped" and usage.pendingFork and not instructions then
       fork.offer(usage)
     else
-      M.conclude(usage, outcome)
+      M.report_outcome(usage, outcome)
     end
   end)
 end
 
 ---@param usage compaction.Usage
 ---@param instructions? string
-function M.instruct(usage, instructions)
+function M.compact_with_instructions(usage, instructions)
   if instructions then
     return M.compact(usage, instructions)
   end
@@ -50,22 +50,24 @@ end
 
 ---@param usage compaction.Usage
 function M.microcompact(usage)
-  ask.about(usage, "compaction/microcompact", {}, function(outcome)
-    M.conclude(usage, outcome)
+  requests.send(usage, "compaction/microcompact", {}, function(outcome)
+    M.report_outcome(usage, outcome)
   end)
 end
 
 ---@param usage compaction.Usage
 function M.undo(usage)
-  ask.about(usage, "compaction/undo", {}, function(result)
+  requests.send(usage, "compaction/undo", {}, function(result)
     if #result.undone == 0 then
-      say.info(("Nothing undone: %s."):format(result.reason))
+      notify.info(("Nothing undone: %s."):format(result.reason))
     elseif result.usage.pendingFork then
-      say.info(("Undone: the fork is back to %s."):format(text.count(result.usage.pendingFork.tokensAfter, "token")))
+      notify.info(
+        ("Undone: the fork is back to %s."):format(format.pluralise(result.usage.pendingFork.tokensAfter, "token"))
+      )
     elseif usage.pendingFork then
-      say.info("Undone: the pending fork is discarded.")
+      notify.info("Undone: the pending fork is discarded.")
     else
-      say.info(("Undone: back to %s."):format(text.count(result.usage.usedTokens, "token")))
+      notify.info(("Undone: back to %s."):format(format.pluralise(result.usage.usedTokens, "token")))
     end
   end)
 end

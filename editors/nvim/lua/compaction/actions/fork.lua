@@ -1,8 +1,8 @@
--- Handing a compacted copy of a transcript back to its agent.
-local ask = require("compaction.ask")
-local say = require("compaction.say")
+-- Writes a fork (a compacted transcript beside the agent's own), and offers to resume the agent in it.
+local format = require("compaction.format")
+local notify = require("compaction.notify")
+local requests = require("compaction.requests")
 local state = require("compaction.state")
-local text = require("compaction.text")
 
 local M = {}
 
@@ -13,33 +13,33 @@ local M = {}
 
 ---@param word string
 ---@return string
-local function quoted(word)
+local function shell_quote(word)
   return word:find("^[%w_./:-]+$") and word or vim.fn.shellescape(word)
 end
 
 ---@param fork compaction.Fork
-local function copy(fork)
-  local line = table.concat(vim.tbl_map(quoted, fork.resumeCommand), " ")
+local function copy_command(fork)
+  local line = table.concat(vim.tbl_map(shell_quote, fork.resumeCommand), " ")
   if fork.cwd then
-    line = ("cd %s && %s"):format(quoted(fork.cwd), line)
+    line = ("cd %s && %s"):format(shell_quote(fork.cwd), line)
   end
   vim.fn.setreg('"', line)
   if vim.fn.has("clipboard") == 1 then
     vim.fn.setreg("+", line)
-    say.info("Copied the command to the clipboard.")
+    notify.info("Copied the command to the clipboard.")
   else
-    say.info("No clipboard, so the command is in the unnamed register:\n" .. line)
+    notify.info("No clipboard, so the command is in the unnamed register:\n" .. line)
   end
 end
 
 ---@param fork compaction.Fork
-local function resume(fork)
+local function resume_in_terminal(fork)
   local program = fork.resumeCommand[1]
   if vim.fn.executable(program) == 0 then
-    return say.error(("%s is not on Neovim's PATH. :Compaction resume can copy the command."):format(program))
+    return notify.error(("%s is not on Neovim's PATH. :Compaction resume can copy the command."):format(program))
   end
   if fork.cwd and vim.fn.isdirectory(fork.cwd) == 0 then
-    return say.error(("The agent's folder %s is gone. The fork is %s."):format(fork.cwd, fork.path))
+    return notify.error(("The agent's folder %s is gone. The fork is %s."):format(fork.cwd, fork.path))
   end
   vim.cmd("botright new")
   vim.fn.jobstart(fork.resumeCommand, { term = true, cwd = fork.cwd })
@@ -47,28 +47,28 @@ local function resume(fork)
 end
 
 local CHOICES = {
-  { label = "Resume in a terminal", action = resume },
-  { label = "Copy the command", action = copy },
+  { label = "Resume in a terminal", action = resume_in_terminal },
+  { label = "Copy the command", action = copy_command },
 }
 
 ---@param usage compaction.Usage
----@param on_fork fun(fork: compaction.Fork, used: integer) `used` is the agent's figure from just before.
+---@param on_fork fun(fork: compaction.Fork, used_tokens: integer) Also gets the agent's usage at that time.
 local function export(usage, on_fork)
-  ask.about(usage, "conversation/usage", {}, function(now)
-    ask.about(usage, "conversation/export", {}, function(fork)
+  requests.send(usage, "conversation/usage", {}, function(now)
+    requests.send(usage, "conversation/export", {}, function(fork)
       on_fork(fork, now.usedTokens)
     end)
   end)
 end
 
----The agent may have gone on while the offer stood, and a new fork has those messages too.
+---Runs `action` on the fork. If the agent has added messages since it was written, a new fork is written first.
 ---@param usage compaction.Usage
 ---@param fork compaction.Fork
----@param used integer
+---@param used_tokens integer The agent's usage when `fork` was written.
 ---@param action fun(fork: compaction.Fork)
-local function with_latest(usage, fork, used, action)
-  ask.about(usage, "conversation/usage", {}, function(now)
-    if now.pendingFork and now.usedTokens ~= used then
+local function with_latest_fork(usage, fork, used_tokens, action)
+  requests.send(usage, "conversation/usage", {}, function(now)
+    if now.pendingFork and now.usedTokens ~= used_tokens then
       export(usage, action)
     else
       action(fork)
@@ -78,30 +78,30 @@ end
 
 ---Writes the pending fork and offers to resume it.
 ---@param usage compaction.Usage
----@param outcome? compaction.Outcome The run that has just made it.
+---@param outcome? compaction.Outcome The compaction that has just made the fork.
 function M.offer(usage, outcome)
-  export(usage, function(fork, used)
+  export(usage, function(fork, used_tokens)
     if outcome then
-      say.warnings(outcome)
+      notify.warnings(outcome)
     end
     if not fork.resumeCommand then
-      return say.info("Wrote " .. fork.path)
+      return notify.info("Wrote " .. fork.path)
     end
-    local sizes = outcome and (" (%s)"):format(text.change(outcome)) or ""
-    say.make_room()
+    local sizes = outcome and (" (%s)"):format(format.size_change(outcome)) or ""
+    notify.clear_message_area()
     vim.ui.select(CHOICES, {
-      prompt = ("Fork ready%s. Quit the old %s first:"):format(sizes, text.source(usage)),
+      prompt = ("Fork ready%s. Quit the old %s first:"):format(sizes, format.source_name(usage)),
       kind = "compaction.fork",
       format_item = function(choice)
         return choice.label
       end,
     }, function(choice)
       if choice then
-        -- A choice would hold the meter on the conversation that is being left.
+        -- The fork is a new conversation, so the meter must not stay on the old one.
         state.choose(nil)
-        with_latest(usage, fork, used, choice.action)
+        with_latest_fork(usage, fork, used_tokens, choice.action)
       else
-        say.info("The fork is saved. :Compaction resume offers it again.")
+        notify.info("The fork is saved. :Compaction resume offers it again.")
       end
     end)
   end)
@@ -112,9 +112,9 @@ function M.resume(usage)
   if usage.pendingFork then
     M.offer(usage)
   elseif usage.followed then
-    say.info("There is no fork yet. :Compaction compact makes one.")
+    notify.info("There is no fork yet. :Compaction compact makes one.")
   else
-    say.info("This chat is compacted in place, so there is nothing to resume.")
+    notify.info("This chat is compacted in place, so there is nothing to resume.")
   end
 end
 

@@ -1,7 +1,7 @@
--- The server's lines from Neovim's LSP log.
+-- Shows the server's lines from Neovim's LSP log.
+local buffers = require("compaction.buffers")
 local config = require("compaction.config")
-local page = require("compaction.page")
-local say = require("compaction.say")
+local notify = require("compaction.notify")
 
 local M = {}
 
@@ -12,9 +12,9 @@ function M.show()
     return line:find(program, 1, true) ~= nil
   end, vim.uv.fs_stat(path) and vim.fn.readfile(path, "", -5000) or {})
   if #lines == 0 then
-    return say.info("compaction-ls has logged nothing.")
+    return notify.info("compaction-ls has logged nothing.")
   end
-  page.show({ name = "log", text = table.concat(lines, "\n"), heading = path })
+  buffers.open_read_only({ name = "log", text = table.concat(lines, "\n"), heading = path })
   vim.cmd("normal! G")
 end
 

@@ -1,15 +1,15 @@
--- Text that every summary keeps word for word.
-local ask = require("compaction.ask")
-local page = require("compaction.page")
+-- Adds, shows and removes pins: text that every summary keeps word for word.
+local buffers = require("compaction.buffers")
+local format = require("compaction.format")
+local notify = require("compaction.notify")
 local prompt = require("compaction.prompt")
-local say = require("compaction.say")
-local text = require("compaction.text")
+local requests = require("compaction.requests")
 
 local M = {}
 
 ---@param range? [integer, integer]
 ---@return string?
-local function selection(range)
+local function selected_text(range)
   local mode = vim.fn.mode()
   if mode:find("^[vV\22]") then
     local lines = vim.fn.getregion(vim.fn.getpos("v"), vim.fn.getpos("."), { type = mode })
@@ -18,7 +18,7 @@ local function selection(range)
   elseif not range then
     return nil
   end
-  -- A range holds whole lines; where it came from a selection, the marks know the columns.
+  -- A range has only line numbers. If it came from a visual selection, the marks also give the columns.
   local first, last = vim.fn.getpos("'<"), vim.fn.getpos("'>")
   if first[2] == range[1] and last[2] == range[2] and vim.fn.visualmode() ~= "" then
     return table.concat(vim.fn.getregion(first, last, { type = vim.fn.visualmode() }), "\n")
@@ -27,14 +27,14 @@ local function selection(range)
 end
 
 ---@param usage compaction.Usage
----@param words? string
-local function pin(usage, words)
-  if words and words:find("%S") then
-    ask.about(usage, "conversation/pin", { text = words }, function()
-      say.info("Pinned. Every summary from now on keeps it.")
+---@param text? string
+local function add_pin(usage, text)
+  if text and text:find("%S") then
+    requests.send(usage, "conversation/pin", { text = text }, function()
+      notify.info("Pinned. Every summary from now on keeps it.")
     end)
-  elseif words then
-    say.info("There is no text to pin.")
+  elseif text then
+    notify.info("There is no text to pin.")
   end
 end
 
@@ -42,44 +42,44 @@ end
 ---@param typed? string
 ---@param range? [integer, integer]
 function M.pin(usage, typed, range)
-  local words = typed or selection(range)
-  if words then
-    return pin(usage, words)
+  local text = typed or selected_text(range)
+  if text then
+    return add_pin(usage, text)
   end
   vim.ui.input({ prompt = "Pin: " }, function(answer)
-    pin(usage, answer)
+    add_pin(usage, answer)
   end)
 end
 
 ---@param usage compaction.Usage
 ---@param chosen { id: string, text: string }
-local function manage(usage, chosen)
-  say.make_room()
-  vim.ui.select({ "Show", "Unpin" }, { prompt = text.line(chosen.text, 70) }, function(action)
+local function show_or_unpin(usage, chosen)
+  notify.clear_message_area()
+  vim.ui.select({ "Show", "Unpin" }, { prompt = format.one_line(chosen.text, 70) }, function(action)
     if action == "Show" then
-      page.show({ name = "pin", text = chosen.text, heading = "Pin", target = usage })
+      buffers.open_read_only({ name = "pin", text = chosen.text, heading = "Pin", address = usage })
     elseif action == "Unpin" then
-      ask.about(usage, "conversation/unpin", { id = chosen.id }, function()
-        say.info("Unpinned.")
+      requests.send(usage, "conversation/unpin", { id = chosen.id }, function()
+        notify.info("Unpinned.")
       end)
     end
   end)
 end
 
 ---@param usage compaction.Usage
-function M.pins(usage)
-  ask.about(usage, "conversation/update", {}, function(result)
+function M.manage(usage)
+  requests.send(usage, "conversation/update", {}, function(result)
     if #result.pins == 0 then
-      return say.info("Nothing is pinned. :Compaction pin adds text or the selection.")
+      return notify.info("Nothing is pinned. :Compaction pin adds text or the selection.")
     end
     prompt.select(result.pins, {
       prompt = "Pins:",
       kind = "compaction.pin",
       format_item = function(item)
-        return text.line(item.text, 70)
+        return format.one_line(item.text, 70)
       end,
     }, function(chosen)
-      manage(usage, chosen)
+      show_or_unpin(usage, chosen)
     end)
   end)
 end

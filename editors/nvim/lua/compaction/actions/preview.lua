@@ -1,17 +1,17 @@
--- The summary as a buffer: writing it applies it.
-local ask = require("compaction.ask")
+-- Opens a summary in a buffer for editing. Writing the buffer applies the summary.
+local buffers = require("compaction.buffers")
 local compact = require("compaction.actions.compact")
-local page = require("compaction.page")
-local say = require("compaction.say")
+local format = require("compaction.format")
+local notify = require("compaction.notify")
+local requests = require("compaction.requests")
 local server = require("compaction.server")
-local text = require("compaction.text")
 
 local M = {}
 
 local APPLY_LIMIT_MS = 30000
 
----@type table<integer, fun()> What applies each open preview, by its buffer.
-local previews = {}
+---@type table<integer, fun()> For each preview buffer, the function that applies it.
+local apply_by_buffer = {}
 
 ---Waits for the reply, so that `:wq` keeps the buffer and its edits when applying fails.
 ---@param buffer integer
@@ -20,18 +20,22 @@ local previews = {}
 local function apply(buffer, usage, preview_id)
   local body = table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, false), "\n")
   local err, outcome = server.wait(function(callback)
-    return server.request("compaction/apply", ask.addressed(usage, { previewId = preview_id, body = body }), callback)
+    return server.request(
+      "compaction/apply",
+      requests.with_address(usage, { previewId = preview_id, body = body }),
+      callback
+    )
   end, APPLY_LIMIT_MS)
   local is_applied = not err and outcome.status == "compacted"
   vim.bo[buffer].modified = not is_applied
   vim.schedule(function()
     if is_applied then
-      page.close(buffer)
+      buffers.close(buffer)
     end
     if err then
-      say.error(err.message)
+      notify.error(err.message)
     else
-      compact.conclude(usage, outcome)
+      compact.report_outcome(usage, outcome)
     end
   end)
 end
@@ -39,68 +43,68 @@ end
 ---@param usage compaction.Usage
 ---@param outcome compaction.Outcome
 local function open(usage, outcome)
-  local buffer = page.open({
+  local buffer = buffers.open_editable({
     name = "preview.md",
     text = outcome.body,
-    heading = ("Preview: %s · :w applies · :q! discards"):format(text.change(outcome)),
+    heading = ("Preview: %s · :w applies · :q! discards"):format(format.size_change(outcome)),
     filetype = "markdown",
-    target = usage,
+    address = usage,
   })
   vim.bo[buffer].buftype = "acwrite"
-  -- So that ZZ applies an unedited summary, and :q does not drop one by accident.
+  -- The buffer starts as modified, so that ZZ applies an unedited summary and :q does not drop one by accident.
   vim.bo[buffer].modified = true
-  previews[buffer] = function()
+  apply_by_buffer[buffer] = function()
     apply(buffer, usage, outcome.previewId)
   end
   vim.api.nvim_create_autocmd("BufWriteCmd", {
     buffer = buffer,
     callback = function(event)
       if event.match == vim.api.nvim_buf_get_name(buffer) then
-        previews[buffer]()
+        apply_by_buffer[buffer]()
       else
-        say.warn("Only :w applies a preview. To keep a copy, yank it into a file.")
+        notify.warn("Only :w applies a preview. To keep a copy, yank it into a file.")
       end
     end,
   })
   vim.api.nvim_create_autocmd("BufWipeout", {
     buffer = buffer,
     callback = function()
-      previews[buffer] = nil
+      apply_by_buffer[buffer] = nil
     end,
   })
-  say.warnings(outcome)
+  notify.warnings(outcome)
 end
 
 ---@param usage compaction.Usage
 ---@param instructions? string
 function M.preview(usage, instructions)
-  ask.run(usage, { preview = true, instructions = instructions }, function(outcome)
+  requests.run_compaction(usage, { preview = true, instructions = instructions }, function(outcome)
     if outcome.status == "preview" then
       open(usage, outcome)
     else
-      compact.conclude(usage, outcome)
+      compact.report_outcome(usage, outcome)
     end
   end)
 end
 
 ---@param action fun(buffer: integer)
 ---@return fun()
-local function on_preview(action)
+local function with_open_preview(action)
   return function()
     local current = vim.api.nvim_get_current_buf()
-    local buffer = previews[current] and current or table.maxn(previews)
-    if previews[buffer] then
+    local buffer = apply_by_buffer[current] and current or table.maxn(apply_by_buffer)
+    if apply_by_buffer[buffer] then
       action(buffer)
     else
-      say.info("No preview is open. :Compaction preview makes one.")
+      notify.info("No preview is open. :Compaction preview makes one.")
     end
   end
 end
 
-M.apply = on_preview(function(buffer)
-  previews[buffer]()
+M.apply = with_open_preview(function(buffer)
+  apply_by_buffer[buffer]()
 end)
 
-M.discard = on_preview(page.close)
+M.discard = with_open_preview(buffers.close)
 
 return M

@@ -1,46 +1,46 @@
 -- Finding and reading a conversation's original messages.
-local ask = require("compaction.ask")
-local page = require("compaction.page")
+local buffers = require("compaction.buffers")
+local format = require("compaction.format")
+local notify = require("compaction.notify")
 local prompt = require("compaction.prompt")
-local say = require("compaction.say")
-local text = require("compaction.text")
+local requests = require("compaction.requests")
 
 local M = {}
 
-local LEAD_BYTES = 24
+local BYTES_BEFORE_MATCH = 24
 
 ---@param usage compaction.Usage
 ---@param id string
 local function show_message(usage, id)
-  ask.about(usage, "conversation/recall", { id = id }, function(result)
+  requests.send(usage, "conversation/recall", { id = id }, function(result)
     local hit = result.hits[1]
     local heading = ("%s · %s"):format(hit.id, hit.role)
-    page.show({ name = hit.id, text = hit.text, heading = heading, target = usage })
+    buffers.open_read_only({ name = hit.id, text = hit.text, heading = heading, address = usage })
   end)
 end
 
----An excerpt can be longer than a list's row, so the row begins shortly before the first word sought.
+---An excerpt can be longer than a row of the list, so the row begins shortly before the query's first word.
 ---@param excerpt string
 ---@param query string
 ---@return string
 local function around_match(excerpt, query)
   local found = excerpt:lower():find(query:lower():match("%S+"), 1, true) or 1
-  local start = found > LEAD_BYTES and excerpt:find("%s", found - LEAD_BYTES)
+  local start = found > BYTES_BEFORE_MATCH and excerpt:find("%s", found - BYTES_BEFORE_MATCH)
   return start and start < found and ("…" .. excerpt:sub(start)) or excerpt
 end
 
 ---@param usage compaction.Usage
 ---@param query string
 local function search(usage, query)
-  ask.about(usage, "conversation/recall", { query = query }, function(result)
+  requests.send(usage, "conversation/recall", { query = query }, function(result)
     if #result.hits == 0 then
-      return say.info(("No message matches %s."):format(text.line(query, 50)))
+      return notify.info(("No message matches %s."):format(format.one_line(query, 50)))
     end
     prompt.select(result.hits, {
       prompt = "Messages:",
       kind = "compaction.recall",
       format_item = function(hit)
-        local excerpt = text.line(around_match(hit.text, query), math.max(20, vim.o.columns - 22))
+        local excerpt = format.one_line(around_match(hit.text, query), math.max(20, vim.o.columns - 22))
         return ("%-5s %-9s %s"):format(hit.id, hit.role, excerpt)
       end,
     }, function(hit)

@@ -1,22 +1,22 @@
--- Meters and compacts one CodeCompanion chat. The chat keeps its whole history; only its requests shrink.
+-- Meters and compacts one CodeCompanion chat. The chat keeps its whole history; only its requests are compacted.
 local Conversation = require("compaction.conversation")
 local messages = require("compaction.codecompanion.messages")
-local say = require("compaction.say")
+local notify = require("compaction.notify")
 local server = require("compaction.server")
 
--- CodeCompanion's callbacks cannot be resumed later, so a request has to wait for its context.
+-- CodeCompanion's callbacks are synchronous, so Neovim blocks for up to this long to get the context.
 local CONTEXT_LIMIT_MS = 15000
--- Time for the built-in summariser, and too little to be felt.
-local QUICK_LIMIT_MS = 300
--- The server's own deadline for a compaction ends this wait first.
+-- This is long enough for the built-in summariser, and too short for the user to notice.
+local SHORT_WAIT_MS = 300
+-- In practice, the server's own deadline for a compaction ends this wait earlier.
 local OVERFLOW_LIMIT_MS = 60 * 60 * 1000
 
 ---@class compaction.Chat
 ---@field conversation compaction.Conversation
----@field package chat table CodeCompanion's.
----@field package replies table<table, true> Those whose usage was reported.
----@field package model? table What the server was last told of the model.
----@field package complaint? string
+---@field package chat table CodeCompanion's chat object.
+---@field package seen_replies table<table, true> The assistant messages whose usage has already been sent.
+---@field package model? table The model name and window size that were last sent to the server.
+---@field package last_warning? string
 local Chat = {}
 Chat.__index = Chat
 
@@ -26,26 +26,27 @@ function Chat.new(chat)
   return setmetatable({
     chat = chat,
     conversation = Conversation.new({ name = ("codecompanion-%d-%d"):format(os.time(), chat.id), buffer = chat.bufnr }),
-    replies = setmetatable({}, { __mode = "k" }),
+    seen_replies = setmetatable({}, { __mode = "k" }),
   }, Chat)
 end
 
----A chat can change its adapter. Agents behind ACP keep their context themselves.
+---Only chats with an HTTP adapter are compacted, because an agent behind an ACP adapter keeps its own context.
+---The user can change the adapter at any time.
 ---@return boolean
-function Chat:is_ours()
+function Chat:has_http_adapter()
   return self.chat.adapter.type == "http"
 end
 
----Says a thing once, not at every step of a tool loop.
+---Shows each error once, rather than at every step of a tool loop.
 ---@param err compaction.Error?
-function Chat:complain(err)
-  if err and err.message ~= self.complaint then
-    say.warn("This chat is not being compacted: " .. err.message)
+function Chat:warn_once(err)
+  if err and err.message ~= self.last_warning then
+    notify.warn("This chat is not being compacted: " .. err.message)
   end
-  self.complaint = err and err.message
+  self.last_warning = err and err.message
 end
 
-function Chat:describe_model()
+function Chat:send_model_if_changed()
   local name = vim.tbl_get(self.chat, "settings", "model")
   local model = {
     model = type(name) == "string" and name or nil,
@@ -61,13 +62,13 @@ function Chat:describe_model()
   end
 end
 
----Notes the replies that are new.
+---Marks the new assistant messages as seen.
 ---@return table? usage What the provider reported for the last of them.
-function Chat:take_report()
+function Chat:take_new_usage()
   local tokens
   for _, message in ipairs(self.chat.messages) do
-    if message.role == "llm" and not self.replies[message] then
-      self.replies[message] = true
+    if message.role == "llm" and not self.seen_replies[message] then
+      self.seen_replies[message] = true
       tokens = vim.tbl_get(message, "_meta", "cumulative_tokens")
     end
   end
@@ -77,19 +78,19 @@ end
 ---@param callback? compaction.Callback
 ---@return fun() cancel
 function Chat:sync(callback)
-  self:describe_model()
+  self:send_model_if_changed()
   local history, failed_calls = messages.to_history(self.chat.messages)
-  local extra = { usage = self:take_report(), failedCalls = failed_calls }
+  local extra = { usage = self:take_new_usage(), failedCalls = failed_calls }
   return self.conversation:sync(history, extra, function(err, result)
-    -- `:Compaction delete` and `:Compaction window auto` take away the window that the server was told.
+    -- `:Compaction delete` and `:Compaction window auto` make the server forget the window size, so it is sent again.
     if result and result.usage.windowSource == "assumed" and self.model and self.model.contextWindow then
       self.model = nil
-      self:describe_model()
+      self:send_model_if_changed()
     end
     if callback then
       callback(err, result)
     else
-      self:complain(err)
+      self:warn_once(err)
     end
   end)
 end
@@ -98,13 +99,13 @@ end
 ---@param limit_ms integer
 ---@return compaction.Error? err
 ---@return any context
-function Chat:fetch(wait, limit_ms)
+function Chat:fetch_context(wait, limit_ms)
   return server.wait(function(callback)
     return self.conversation:context(callback, { wait = wait })
   end, limit_ms)
 end
 
----A slow compaction is waited for only when the request would not fit without it.
+---Gets the context to send. It waits for a slow compaction only if the request would not fit without it.
 ---@return compaction.Error? err
 ---@return compaction.Context context
 function Chat:context()
@@ -113,23 +114,23 @@ function Chat:context()
   end, CONTEXT_LIMIT_MS)
   local context
   if not err then
-    err, context = self:fetch(false, CONTEXT_LIMIT_MS)
+    err, context = self:fetch_context(false, CONTEXT_LIMIT_MS)
   end
   if context and context.usage.shouldCompact then
-    local _, compacted = self:fetch(true, QUICK_LIMIT_MS)
+    local _, compacted = self:fetch_context(true, SHORT_WAIT_MS)
     if not compacted and context.usage.percent >= 100 then
-      say.info("The context is full. Waiting for compaction; CTRL-C sends it as it is.")
-      _, compacted = self:fetch(true, OVERFLOW_LIMIT_MS)
+      notify.info("The context is full. Waiting for compaction; CTRL-C sends it as it is.")
+      _, compacted = self:fetch_context(true, OVERFLOW_LIMIT_MS)
     end
     context = compacted or context
   end
   return err, context
 end
 
----@param payload { messages: compaction.ChatMessage[] } The request that is about to leave.
-function Chat:shrink(payload)
+---@param payload { messages: compaction.ChatMessage[] } The request that is about to be sent.
+function Chat:compact_payload(payload)
   local err, context = self:context()
-  self:complain(err)
+  self:warn_once(err)
   if err then
     return
   end
@@ -141,10 +142,10 @@ function Chat:shrink(payload)
   end
 end
 
----A closed or cleared chat cannot come back, so the server's copy goes too.
+---A closed or cleared chat cannot come back, so its stored conversation is deleted too.
 ---@param callback? compaction.Callback
 ---@return fun() cancel
-function Chat:forget(callback)
+function Chat:delete_conversation(callback)
   self.model, self.conversation.generation = nil, nil
   return self.conversation:request("conversation/delete", {}, callback or function() end)
 end

@@ -1,4 +1,4 @@
--- Between CodeCompanion's messages and the `openai` format.
+-- Converts between CodeCompanion's messages and the `openai` format.
 local M = {}
 
 ---@class compaction.ChatMessage
@@ -9,10 +9,10 @@ local M = {}
 ---@field context? { mimetype?: string, path?: string }
 ---@field _meta? { tag?: string, cumulative_tokens?: integer }
 
----System prompts and rules stand anywhere in a chat, and must never be summarised.
+---System prompts and rules can appear anywhere in a chat, and must never be summarised.
 ---@param message compaction.ChatMessage
 ---@return boolean
-local function is_standing(message)
+local function is_system_or_rules(message)
   return message.role == "system" or vim.tbl_get(message, "_meta", "tag") == "rules"
 end
 
@@ -39,16 +39,16 @@ local function user_content(message)
       { type = "image_url", image_url = { url = ("data:%s;base64,%s"):format(context.mimetype, message.content) } },
     }
   elseif tag == "document" then
-    -- Its content is base64, whose length says nothing of its tokens. The provider's report covers it.
+    -- The content is base64, so its length is no guide to its tokens. The provider's usage figure includes them.
     return ("[Document: %s]"):format(context.path)
   end
   return message.content or ""
 end
 
----Signed thinking goes along as a block, because the server knows when a rewrite has voided it.
+---Signed thinking is sent as a block, so that the server can drop it when a compaction invalidates its signature.
 ---@param message compaction.ChatMessage
 ---@return string|table[]
-local function reply_content(message)
+local function assistant_content(message)
   local reasoning, content = message.reasoning, message.content or ""
   if type(reasoning) == "table" and vim.tbl_get(reasoning, "_data", "signature") then
     return { { type = "thinking", thinking = reasoning.content }, { type = "text", text = content } }
@@ -56,24 +56,25 @@ local function reply_content(message)
   return content
 end
 
----Each turn carries its `position`, which the server hands back untouched.
+---Converts a chat for the server. Each message other than a system message gets a `position` field, which the server
+---returns unchanged, so that `from_context` can find the original.
 ---@param messages compaction.ChatMessage[]
 ---@return table[] history
 ---@return string[] failed_calls
 function M.to_history(messages)
-  local standing, turns, failed_calls, unanswered = {}, {}, {}, {}
+  local system_messages, turns, failed_calls, unanswered = {}, {}, {}, {}
   for _, message in ipairs(messages) do
     local tools = message.tools or {}
     local turn = { role = "user", content = message.content or "", position = #turns + 1 }
-    if is_standing(message) then
-      table.insert(standing, { role = "system", content = turn.content })
+    if is_system_or_rules(message) then
+      table.insert(system_messages, { role = "system", content = turn.content })
     else
       if message.role == "llm" then
-        turn.role, turn.content = "assistant", reply_content(message)
+        turn.role, turn.content = "assistant", assistant_content(message)
         turn.tool_calls = tools.calls and tools.calls[1] and vim.tbl_map(tool_call, tools.calls)
         unanswered = vim.list_slice(turn.tool_calls or {})
       elseif tools.call_id or (message.role == "tool" and unanswered[1]) then
-        -- Ollama's results name no call; they come in the calls' order.
+        -- Ollama's tool results have no call id. They come in the same order as the calls.
         local next_call = table.remove(unanswered, 1)
         turn.role, turn.tool_call_id = "tool", tools.call_id or next_call.id
         if tools.is_error then
@@ -85,19 +86,19 @@ function M.to_history(messages)
       table.insert(turns, turn)
     end
   end
-  return vim.list_extend(standing, turns), failed_calls
+  return vim.list_extend(system_messages, turns), failed_calls
 end
 
----The outgoing messages that a context keeps, with its summary and its cleared results.
----@param messages compaction.ChatMessage[] The chat's.
----@param outgoing compaction.ChatMessage[] Their copies in the request, in the adapter's roles.
+---Applies a context to the outgoing messages: drops the summarised ones, and adds the summary and the placeholders.
+---@param messages compaction.ChatMessage[] The chat's messages.
+---@param outgoing compaction.ChatMessage[] The same messages in the request, with the adapter's role names.
 ---@param context compaction.Context
 ---@param user_role string
 ---@return compaction.ChatMessage[]
 function M.from_context(messages, outgoing, context, user_role)
   local kept, turns = {}, {}
   for index, message in ipairs(messages) do
-    table.insert(is_standing(message) and kept or turns, outgoing[index])
+    table.insert(is_system_or_rules(message) and kept or turns, outgoing[index])
   end
   for _, message in ipairs(context.messages) do
     local turn = turns[message.position]

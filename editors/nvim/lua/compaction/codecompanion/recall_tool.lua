@@ -1,6 +1,6 @@
 -- The tool with which a chat's model reads what was summarised or cleared.
 
--- Recall must not fill the room that compaction made.
+-- A long message is returned in pages, so that recalling it does not fill the context again.
 local MAX_TOKENS = 4000
 
 local SCHEMA = {
@@ -19,17 +19,17 @@ local SCHEMA = {
   },
 }
 
----Some models fill the arguments that they do not mean with null or "".
+---Some models send null or "" for the arguments that they do not use.
 ---@param value any
 ---@return any
-local function given(value)
+local function nil_if_empty(value)
   return value ~= vim.NIL and value ~= "" and value or nil
 end
 
 ---@param tool table
 ---@param results string[]
 ---@param meta { tools: { chat: table } }
-local function report(tool, results, meta)
+local function add_output(tool, results, meta)
   meta.tools.chat:add_tool_output(tool, results[#results], "Recalled earlier messages")
 end
 
@@ -40,9 +40,9 @@ return function(conversation_of)
   ---@param arguments table
   ---@param runner { output_cb: fun(output: table) }
   local function run(tools, arguments, runner)
-    local id = given(arguments.id)
-    local params = id and { id = id, offset = given(arguments.offset), maxTokens = MAX_TOKENS }
-      or { query = given(arguments.query) }
+    local id = nil_if_empty(arguments.id)
+    local params = id and { id = id, offset = nil_if_empty(arguments.offset), maxTokens = MAX_TOKENS }
+      or { query = nil_if_empty(arguments.query) }
     conversation_of(tools.chat):request("conversation/recall", params, function(err, result)
       if err then
         return runner.output_cb({ status = "error", data = err.message })
@@ -54,5 +54,5 @@ return function(conversation_of)
       runner.output_cb({ status = "success", data = hits[1] and table.concat(hits, "\n\n") or "No message matches." })
     end)
   end
-  return { name = "recall", schema = SCHEMA, cmds = { run }, output = { success = report, error = report } }
+  return { name = "recall", schema = SCHEMA, cmds = { run }, output = { success = add_output, error = add_output } }
 end

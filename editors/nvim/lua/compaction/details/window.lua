@@ -1,6 +1,6 @@
 -- The floating window with a conversation's usage. It stays current while it is open.
-local page = require("compaction.page")
-local report = require("compaction.report")
+local buffers = require("compaction.buffers")
+local details_lines = require("compaction.details.lines")
 local state = require("compaction.state")
 
 local M = {}
@@ -14,7 +14,7 @@ local KEYS = {
 }
 
 ---@return compaction.Chunk[][]
-local function legend()
+local function key_legend()
   local lines = { {} }
   for _, row in ipairs(KEYS) do
     local line = {}
@@ -33,7 +33,7 @@ local function draw(buffer, usage)
   vim.bo[buffer].modifiable = true
   vim.api.nvim_buf_clear_namespace(buffer, NAMESPACE, 0, -1)
   local lines, marks = {}, {}
-  for row, chunks in ipairs(vim.list_extend(report.lines(usage), legend())) do
+  for row, chunks in ipairs(vim.list_extend(details_lines.build(usage), key_legend())) do
     lines[row] = MARGIN
     for _, chunk in ipairs(chunks) do
       local start = #lines[row]
@@ -50,8 +50,8 @@ end
 
 ---@param buffer integer
 ---@return vim.api.keyset.win_config
-local function centred(buffer)
-  local width = math.max(1, math.min(report.WIDTH + 2 * #MARGIN, vim.o.columns - 2))
+local function centred_position(buffer)
+  local width = math.max(1, math.min(details_lines.WIDTH + 2 * #MARGIN, vim.o.columns - 2))
   local height = math.max(1, math.min(vim.api.nvim_buf_line_count(buffer), vim.o.lines - 4))
   return {
     relative = "editor",
@@ -65,27 +65,27 @@ end
 ---@param usage compaction.Usage
 ---@param run fun(subcommand: string, usage: compaction.Usage)
 function M.open(usage, run)
-  local buffer = page.scratch()
+  local buffer = buffers.create_scratch()
   draw(buffer, usage)
-  state.bind(buffer, usage)
+  state.bind_buffer(buffer, usage)
   local frame = { style = "minimal", title = " Context ", border = vim.o.winborder == "" and "rounded" or nil }
-  local window = vim.api.nvim_open_win(buffer, true, vim.tbl_extend("force", centred(buffer), frame))
+  local window = vim.api.nvim_open_win(buffer, true, vim.tbl_extend("force", centred_position(buffer), frame))
   vim.wo[window][0].wrap = false
   vim.bo[buffer].filetype = "compaction"
 
   local function close()
-    page.close(buffer)
+    buffers.close(buffer)
   end
-  page.map(buffer, "q", "Close", close)
-  page.map(buffer, "<Esc>", "Close", close)
+  buffers.map_key(buffer, "q", "Close", close)
+  buffers.map_key(buffer, "<Esc>", "Close", close)
   for key in vim.iter(KEYS):flatten() do
-    page.map(buffer, key[1], ":Compaction " .. key[2], function()
+    buffers.map_key(buffer, key[1], ":Compaction " .. key[2], function()
       close()
       run(key[2], usage)
     end)
   end
 
-  ---@return boolean is_over
+  ---@return boolean is_closed
   local function refresh()
     local now = state.get(usage)
     if not now or not vim.api.nvim_win_is_valid(window) then
@@ -94,7 +94,7 @@ function M.open(usage, run)
     end
     usage = now
     draw(buffer, usage)
-    vim.api.nvim_win_set_config(window, centred(buffer))
+    vim.api.nvim_win_set_config(window, centred_position(buffer))
     return false
   end
   vim.api.nvim_create_autocmd("User", { pattern = "CompactionUpdate", callback = refresh })

@@ -1,7 +1,7 @@
--- Words and figures, the same in every view.
+-- Formats numbers, times and names, so that they look the same in every view.
 local M = {}
 
-local SOURCES = { ["claude-code"] = "Claude Code", codex = "Codex", client = "Chat" }
+local SOURCE_LABELS = { ["claude-code"] = "Claude Code", codex = "Codex", client = "Chat" }
 
 ---@param count integer
 ---@return string
@@ -13,21 +13,21 @@ end
 ---@param count integer
 ---@param noun string
 ---@return string
-function M.count(count, noun)
+function M.pluralise(count, noun)
   return ("%s %s%s"):format(M.number(count), noun, count == 1 and "" or "s")
 end
 
 ---@param sizes { tokensBefore: integer, tokensAfter: integer }
 ---@return string
-function M.change(sizes)
+function M.size_change(sizes)
   return ("%s → %s tokens"):format(M.number(sizes.tokensBefore), M.number(sizes.tokensAfter))
 end
 
----Any text as one line of at most `width` cells, without control characters.
+---Turns any text into one line of at most `width` cells, without control characters.
 ---@param text string
 ---@param width integer
 ---@return string
-function M.line(text, width)
+function M.one_line(text, width)
   local flat = vim.trim((text:gsub("[%z\1-\32\127]+", " ")))
   if vim.api.nvim_strwidth(flat) <= width then
     return flat
@@ -39,12 +39,6 @@ function M.line(text, width)
   return cut .. "…"
 end
 
----@param text string
----@return string[]
-function M.lines(text)
-  return vim.split(text, "\r?\n")
-end
-
 ---@param time integer Milliseconds since the epoch.
 ---@return integer
 function M.seconds_since(time)
@@ -53,11 +47,11 @@ end
 
 ---@param time integer Milliseconds since the epoch.
 ---@return string
-function M.ago(time)
+function M.time_ago(time)
   local seconds = M.seconds_since(time)
   for _, unit in ipairs({ { 86400, "day" }, { 3600, "hour" }, { 60, "minute" } }) do
     if seconds >= unit[1] then
-      return M.count(math.floor(seconds / unit[1]), unit[2]) .. " ago"
+      return M.pluralise(math.floor(seconds / unit[1]), unit[2]) .. " ago"
     end
   end
   return "just now"
@@ -65,37 +59,37 @@ end
 
 ---@param usage compaction.Usage
 ---@return string
-function M.activity(usage)
-  return usage.lastActive > 0 and ("active " .. M.ago(usage.lastActive)) or "not resumed yet"
+function M.last_activity(usage)
+  return usage.lastActive > 0 and ("active " .. M.time_ago(usage.lastActive)) or "not resumed yet"
 end
 
 ---@param usage compaction.Usage
 ---@return string
-function M.source(usage)
-  return SOURCES[usage.source] or usage.source
+function M.source_name(usage)
+  return SOURCE_LABELS[usage.source] or usage.source
 end
 
 ---@param usage compaction.Usage
 ---@param width integer
 ---@return string
 function M.title(usage, width)
-  local title = M.line(usage.title or "", width)
-  return title ~= "" and title or M.line(usage.conversation, width)
+  local title = M.one_line(usage.title or "", width)
+  return title ~= "" and title or M.one_line(usage.conversation, width)
 end
 
----A tilde marks a share of a window whose size is a guess.
+---The percentage gets a tilde if the window's size is only assumed.
 ---@param usage compaction.Usage
 ---@return string
 function M.percent(usage)
   return ("%s%d%%"):format(usage.windowSource == "assumed" and "~" or "", usage.percent)
 end
 
----How many of `cells` a share fills. Anything above nothing shows.
+---How many of a bar's `cells` are filled by `part` of `whole`. A part above zero fills at least one.
 ---@param part number
 ---@param whole number
 ---@param cells integer
 ---@return integer
-function M.filled(part, whole, cells)
+function M.filled_cells(part, whole, cells)
   if part <= 0 or whole <= 0 then
     return 0
   end

@@ -1,19 +1,18 @@
 -- Buffers and splits that show text from the server.
 local state = require("compaction.state")
-local text = require("compaction.text")
 
 local M = {}
 
----@class compaction.Page
+---@class compaction.BufferContent
 ---@field name string
 ---@field text string
----@field heading string For the window bar.
+---@field heading string Shown in the window bar.
 ---@field filetype? string
----@field target? compaction.Target What commands act on while the cursor is here.
+---@field address? compaction.ConversationAddress The conversation that commands use in this buffer.
 
----A buffer that never reaches the disk and obeys no modeline.
+---Creates a buffer that is never written to disk and ignores modelines.
 ---@return integer
-function M.scratch()
+function M.create_scratch()
   local buffer = vim.api.nvim_create_buf(false, true)
   vim.bo[buffer].bufhidden = "wipe"
   vim.bo[buffer].modeline = false
@@ -25,7 +24,7 @@ end
 ---@param key string
 ---@param description string
 ---@param action fun()
-function M.map(buffer, key, description, action)
+function M.map_key(buffer, key, description, action)
   vim.keymap.set("n", key, action, { buffer = buffer, nowait = true, desc = description })
 end
 
@@ -36,36 +35,36 @@ function M.close(buffer)
   end
 end
 
----Opens an editable page in a split.
----@param page compaction.Page
+---Opens an editable buffer in a split.
+---@param content compaction.BufferContent
 ---@return integer buffer
-function M.open(page)
-  local buffer = M.scratch()
-  -- The text that the page opens with is not a change to undo.
+function M.open_editable(content)
+  local buffer = M.create_scratch()
+  -- Undo is switched off while the buffer is filled, so that `u` cannot empty it.
   local undolevels = vim.bo[buffer].undolevels
   vim.bo[buffer].undolevels = -1
-  vim.api.nvim_buf_set_lines(buffer, 0, -1, false, text.lines(page.text))
+  vim.api.nvim_buf_set_lines(buffer, 0, -1, false, vim.split(content.text, "\r?\n"))
   vim.bo[buffer].undolevels = undolevels
-  vim.api.nvim_buf_set_name(buffer, ("compaction://%d/%s"):format(buffer, page.name))
-  if page.target then
-    state.bind(buffer, page.target)
+  vim.api.nvim_buf_set_name(buffer, ("compaction://%d/%s"):format(buffer, content.name))
+  if content.address then
+    state.bind_buffer(buffer, content.address)
   end
   local is_wide = vim.o.columns >= 160
   local window = vim.api.nvim_open_win(buffer, true, { split = is_wide and "right" or "below", win = -1 })
   local options = vim.wo[window][0]
   options.wrap, options.linebreak, options.breakindent, options.spell = true, true, true, false
-  options.winbar = " " .. page.heading:gsub("%%", "%%%%")
-  vim.bo[buffer].filetype = page.filetype or ""
+  options.winbar = " " .. content.heading:gsub("%%", "%%%%")
+  vim.bo[buffer].filetype = content.filetype or ""
   return buffer
 end
 
----Opens a page to read, which `q` closes.
----@param page compaction.Page
+---Opens a read-only buffer in a split, which `q` closes.
+---@param content compaction.BufferContent
 ---@return integer buffer
-function M.show(page)
-  local buffer = M.open(vim.tbl_extend("force", page, { heading = page.heading .. " · q closes" }))
+function M.open_read_only(content)
+  local buffer = M.open_editable(vim.tbl_extend("force", content, { heading = content.heading .. " · q closes" }))
   vim.bo[buffer].modifiable = false
-  M.map(buffer, "q", "Close", function()
+  M.map_key(buffer, "q", "Close", function()
     M.close(buffer)
   end)
   return buffer

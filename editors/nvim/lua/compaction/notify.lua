@@ -1,13 +1,13 @@
 -- Messages to the user.
 local M = {}
 
--- How long a warning or an error is safe from being cleared unread.
-local READING_NS = 2e9
+-- A warning or an error is not cleared for this long, so that the user can read it.
+local MIN_DISPLAY_NS = 2e9
 
 local protected_until = 0
 
----Clears the message area, since text on top of older text would ask for Enter.
-function M.make_room()
+---Clears the message area, since Neovim asks the user to press Enter when one message follows another.
+function M.clear_message_area()
   if vim.uv.hrtime() >= protected_until then
     vim.cmd.redraw()
   end
@@ -15,19 +15,19 @@ end
 
 ---@param level integer
 ---@return fun(message: string)
-local function at(level)
+local function notifier(level)
   return function(message)
-    M.make_room()
+    M.clear_message_area()
     if level > vim.log.levels.INFO then
-      protected_until = vim.uv.hrtime() + READING_NS
+      protected_until = vim.uv.hrtime() + MIN_DISPLAY_NS
     end
     vim.notify(message, level, { title = "Compaction" })
   end
 end
 
-M.info = at(vim.log.levels.INFO)
-M.warn = at(vim.log.levels.WARN)
-M.error = at(vim.log.levels.ERROR)
+M.info = notifier(vim.log.levels.INFO)
+M.warn = notifier(vim.log.levels.WARN)
+M.error = notifier(vim.log.levels.ERROR)
 
 ---@param outcome compaction.Outcome
 function M.warnings(outcome)
