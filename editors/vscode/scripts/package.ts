@@ -8,7 +8,7 @@ import { parseArgs } from "node:util";
 import { createVSIX } from "@vscode/vsce";
 import { buildSync } from "esbuild";
 import manifest from "../package.json";
-import { messageOf } from "../src/text";
+import { errorMessage } from "../src/text";
 
 const USAGE = "npm run package -- [--binary PATH [--target VSCE_TARGET]] [--out FILE.vsix]";
 const EXTENSION = resolve(__dirname, "..");
@@ -77,6 +77,6 @@ async function main(): Promise<void> {
 }
 
 main().catch((error: unknown) => {
-  console.error(`${messageOf(error)}\nUsage: ${USAGE}`);
+  console.error(`${errorMessage(error)}\nUsage: ${USAGE}`);
   process.exitCode = 1;
 });

@@ -1,6 +1,6 @@
 import type * as vscode from "vscode";
+import type { Controller } from "./controller";
 import type { Format, Usage } from "./protocol";
-import type { Session } from "./session";
 
 export interface ConversationOptions {
   /** Default: `openai`. */
@@ -25,7 +25,7 @@ export interface Api {
   readonly onDidChangeUsage: vscode.Event<Usage>;
 }
 
-export function createApi({ server, onDidChangeUsage }: Session): Api {
+export function createApi({ server, onDidChangeUsage }: Controller): Api {
   return {
     version: 1,
     onDidChangeUsage,

@@ -1,6 +1,6 @@
 import * as vscode from "vscode";
 
-/** Gives nothing for a setting that the user left alone. */
+/** Returns undefined, rather than the default, for a setting that the user has not set. */
 export function userSetting(name: string): unknown {
   const settings = vscode.workspace.getConfiguration("compaction");
   const layers = settings.inspect(name);

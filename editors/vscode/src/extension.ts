@@ -1,26 +1,26 @@
 import * as vscode from "vscode";
 import { type Api, createApi } from "./api";
 import { registerCommands } from "./commands";
-import { recallTool } from "./lm/recall";
-import { Session } from "./session";
+import { Controller } from "./controller";
+import { recallTool } from "./language-models/recall-tool";
 
-let session: Session | undefined;
+let controller: Controller | undefined;
 
 export function activate(context: vscode.ExtensionContext): Api {
-  session = new Session(context);
-  const reconfigure = session.reconfigure.bind(session);
+  controller = new Controller(context);
+  const reconfigure = controller.reconfigure.bind(controller);
   context.subscriptions.push(
-    session,
-    ...registerCommands(session),
-    vscode.lm.registerTool("compaction_recall", recallTool(session)),
+    controller,
+    ...registerCommands(controller),
+    vscode.lm.registerTool("compaction_recall", recallTool(controller)),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("compaction") && reconfigure()),
-    vscode.workspace.onDidChangeWorkspaceFolders(session.reload.bind(session)),
+    vscode.workspace.onDidChangeWorkspaceFolders(controller.reload.bind(controller)),
     context.secrets.onDidChange(reconfigure),
   );
-  void session.server.restart();
-  return createApi(session);
+  void controller.server.restart();
+  return createApi(controller);
 }
 
 export async function deactivate(): Promise<void> {
-  await session?.server.stop();
+  await controller?.server.stop();
 }

@@ -1,30 +1,30 @@
-// Every notification goes through here, since VS Code runs the command links that it finds in them.
+// Every notification goes through here to be escaped. VS Code would turn `[text](command:…)` in a message into a link.
 
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
-import { messageOf, plain } from "./text";
+import { errorMessage, plainLine } from "./text";
 
-/** Buttons by their labels. */
-export type Actions = Record<string, () => unknown>;
+/** What each button does, by its label. */
+export type ButtonActions = Record<string, () => unknown>;
 
-export function inform(message: string, actions: Actions = {}): void {
-  act(vscode.window.showInformationMessage(plain(message), ...Object.keys(actions)), actions);
+export function showInfo(message: string, actions: ButtonActions = {}): void {
+  runChosenAction(vscode.window.showInformationMessage(plainLine(message), ...Object.keys(actions)), actions);
 }
 
-export function warn(message: string, actions: Actions = {}): void {
-  act(vscode.window.showWarningMessage(plain(message), ...Object.keys(actions)), actions);
+export function showWarning(message: string, actions: ButtonActions = {}): void {
+  runChosenAction(vscode.window.showWarningMessage(plainLine(message), ...Object.keys(actions)), actions);
 }
 
-export function fail(message: string, actions: Actions = {}): void {
-  act(vscode.window.showErrorMessage(plain(message), ...Object.keys(actions)), actions);
+export function showError(message: string, actions: ButtonActions = {}): void {
+  runChosenAction(vscode.window.showErrorMessage(plainLine(message), ...Object.keys(actions)), actions);
 }
 
-/** For small successes, which need no click to go away. */
-export function flash(message: string): void {
-  vscode.window.setStatusBarMessage(`$(check) ${plain(message)}`, 5000);
+/** Confirms a small success with a message that disappears by itself. */
+export function showInStatusBar(message: string): void {
+  vscode.window.setStatusBarMessage(`$(check) ${plainLine(message)}`, 5000);
 }
 
-export function command(name: string, ...args: unknown[]): () => Thenable<unknown> {
+export function commandAction(name: string, ...args: unknown[]): () => Thenable<unknown> {
   return () => vscode.commands.executeCommand(`compaction.${name}`, ...args);
 }
 
@@ -36,17 +36,17 @@ export function openSettings(query = "@ext:compaction-ls.compaction-ls"): Thenab
 }
 
 /** Runs what the user asked for, and tells them if it fails. */
-export async function reporting(work: () => unknown): Promise<void> {
+export async function reportErrors(work: () => unknown): Promise<void> {
   try {
     await work();
   } catch (error) {
     if (error instanceof ResponseError && error.code === LSPErrorCodes.RequestCancelled) return;
     const kind = error instanceof ResponseError ? (error.data as { kind?: string } | undefined)?.kind : undefined;
-    const isOfSettings = kind === "provider" || kind === "timeout";
-    fail(messageOf(error), isOfSettings ? { "Open Settings": openSettings } : {});
+    const settingsMayHelp = kind === "provider" || kind === "timeout";
+    showError(errorMessage(error), settingsMayHelp ? { "Open Settings": openSettings } : {});
   }
 }
 
-function act(choice: Thenable<string | undefined>, actions: Actions): void {
-  void reporting(async () => actions[(await choice) ?? ""]?.());
+function runChosenAction(choice: Thenable<string | undefined>, actions: ButtonActions): void {
+  void reportErrors(async () => actions[(await choice) ?? ""]?.());
 }

@@ -1,15 +1,15 @@
 // The part of docs/protocol.md that this client uses.
 
-export interface Target {
+export interface ConversationAddress {
   workspace: string;
   conversation: string;
 }
 
 export type Format = "openai" | "anthropic" | "responses" | "pi";
 export type Phase = "idle" | "clarifying" | "goal_drafting" | "goal_active" | "goal_verifying" | "reviewing";
-export type Part = "system" | "summary" | "user" | "assistant" | "toolCalls" | "toolResults" | "unseen";
+export type BreakdownPart = "system" | "summary" | "user" | "assistant" | "toolCalls" | "toolResults" | "unseen";
 
-export interface Usage extends Target {
+export interface Usage extends ConversationAddress {
   title: string;
   source: string;
   model: string | null;
@@ -21,31 +21,31 @@ export interface Usage extends Target {
   shouldCompact: boolean;
   level: "ok" | "warning" | "critical";
   basis: "reported" | "estimated";
-  breakdown: Record<Part, number>;
+  breakdown: Record<BreakdownPart, number>;
   reclaimableTokens: number;
   phase: Phase;
   compactions: number;
   followed: boolean;
   /** 0 for a fork that no agent has resumed. */
   lastActive: number;
-  /** What is wrong with a followed transcript. */
+  /** Problems in a followed transcript. */
   warnings?: string[];
   pendingFork?: { tokensAfter: number } | null;
 }
 
-export interface Status extends Target {
+export interface JobStatus extends ConversationAddress {
   kind: "full" | "micro" | "prefire" | "memory";
   trigger: "auto" | "manual";
   state: "started" | "finished" | "failed" | "cancelled";
   message?: string;
 }
 
-export interface Saving {
+export interface SizeChange {
   tokensBefore: number;
   tokensAfter: number;
 }
 
-export interface Outcome extends Saving {
+export interface Outcome extends SizeChange {
   status: "compacted" | "preview" | "skipped";
   reason?: string;
   warnings?: string[];
@@ -55,7 +55,7 @@ export interface Outcome extends Saving {
   cleared?: string[];
 }
 
-export interface Compaction extends Saving {
+export interface HistoryEntry extends SizeChange {
   id: string;
   kind: "full" | "micro";
   trigger: "auto" | "manual";
@@ -63,7 +63,7 @@ export interface Compaction extends Saving {
   summary?: string;
 }
 
-export interface Hit {
+export interface RecallHit {
   id: string;
   role: string;
   text: string;
@@ -88,35 +88,35 @@ export interface RecallQuery {
   limit?: number;
 }
 
-export interface Completion {
+export interface CompletionRequest {
   prompt: string;
   model?: string | null;
   maxTokens: number;
 }
 
-/** Each request about a conversation, as its further params and its result. */
-export interface Requests {
+/** For each request about a conversation: its params other than the address, and its result. */
+export interface ConversationRequests {
   "conversation/usage": [object, Usage];
   "conversation/update": [{ phase?: Phase; contextWindow?: number | null }, { pins: Pin[] }];
   "conversation/pin": [{ text: string }, { id: string }];
   "conversation/unpin": [{ id: string }, null];
-  "conversation/recall": [RecallQuery, { hits: Hit[] }];
+  "conversation/recall": [RecallQuery, { hits: RecallHit[] }];
   "conversation/export": [object, Fork];
   "compaction/run": [{ instructions?: string; preview?: boolean; workDoneToken?: string }, Outcome];
   "compaction/apply": [{ previewId: string; body: string }, Outcome];
   "compaction/microcompact": [object, Outcome];
   "compaction/undo": [{ compactionId?: string }, { undone: string[]; reason?: string; usage: Usage }];
-  "compaction/history": [object, { compactions: Compaction[] }];
+  "compaction/history": [object, { compactions: HistoryEntry[] }];
 }
 
-export function targetOf({ workspace, conversation }: Target): Target {
+export function addressOf({ workspace, conversation }: ConversationAddress): ConversationAddress {
   return { workspace, conversation };
 }
 
-export function keyOf(target: Target): string {
-  return JSON.stringify(targetOf(target));
+export function keyOf(address: ConversationAddress): string {
+  return JSON.stringify(addressOf(address));
 }
 
-export function isTarget(value: unknown): value is Target {
+export function isAddress(value: unknown): value is ConversationAddress {
   return typeof value === "object" && value !== null && "workspace" in value && "conversation" in value;
 }

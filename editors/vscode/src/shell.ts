@@ -1,16 +1,16 @@
 import { win32 } from "node:path";
 
-/** The line that makes `shell` run exactly these arguments. */
+/** Quotes the arguments, so that `shell` passes them on unchanged. */
 export function commandLine(args: string[], shell: string): string {
-  // A terminal acts on control characters before any quoting counts.
+  // Quoting cannot protect a control character, because the terminal acts on it before the shell sees it.
   if (args.some((arg) => /\p{Cc}/u.test(arg))) {
     throw new Error("The resume command holds a control character, so it cannot be typed into a terminal.");
   }
-  const quote = quoter(win32.parse(shell).name.toLowerCase());
+  const quote = quoteFunctionFor(win32.parse(shell).name.toLowerCase());
   return args.map((arg) => (/^[\w./:-]+$/.test(arg) ? arg : quote(arg))).join(" ");
 }
 
-function quoter(shell: string): (arg: string) => string {
+function quoteFunctionFor(shell: string): (arg: string) => string {
   switch (shell) {
     case "pwsh":
     case "powershell":
@@ -18,7 +18,7 @@ function quoter(shell: string): (arg: string) => string {
     case "cmd":
       return (arg) => `"${arg.replaceAll('"', '""').replaceAll("%", '"^%"')}"`;
     default:
-      // fish reads a backslash inside quotes, so it goes outside them too.
+      // fish treats a backslash as an escape even in single quotes, so backslashes are written outside the quotes.
       return (arg) => `'${arg.replace(/['\\]/g, "'\\$&'")}'`;
   }
 }

@@ -1,14 +1,14 @@
-// Conversation text on its way into VS Code's widgets, each of which has a syntax of its own.
+// Escapes text for VS Code's widgets, so that conversation text is never read as links, icons or Markdown.
 
 const WORD_JOINER = "\u2060";
 
-/** One line in which notifications and lists find no `[link](command:…)` and no `$(icon)`. */
-export function plain(text: string, limit = 600): string {
+/** Turns text into one line for a notification or a list, with `[link](command:…)` and `$(icon)` disabled. */
+export function plainLine(text: string, limit = 600): string {
   const line = text.replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, " ").trim();
-  const head = Array.from(line.slice(0, 2 * limit + 2));
+  const characters = Array.from(line.slice(0, 2 * limit + 2));
   const shown =
-    head.length > limit
-      ? `${head
+    characters.length > limit
+      ? `${characters
           .slice(0, limit - 1)
           .join("")
           .trimEnd()}…`
@@ -16,16 +16,16 @@ export function plain(text: string, limit = 600): string {
   return shown.replace(/([\]$])\(/g, `$1${WORD_JOINER}(`);
 }
 
-/** One line that Markdown shows as it is. */
-export function markdown(text: string, limit?: number): string {
-  return plain(text, limit).replace(/[!-/:-@[-`{-~]/g, "\\$&");
+/** Turns text into one line with all Markdown and HTML escaped. */
+export function markdownLine(text: string, limit?: number): string {
+  return plainLine(text, limit).replace(/[!-/:-@[-`{-~]/g, "\\$&");
 }
 
-/** The server's reasons are clauses; a notification wants a sentence. */
-export function sentence(clause: string): string {
+/** The server's reasons have no full stop, but a notification needs one. */
+export function withFullStop(clause: string): string {
   return /[.!?…]$/.test(clause) ? clause : `${clause}.`;
 }
 
-export function messageOf(error: unknown): string {
+export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

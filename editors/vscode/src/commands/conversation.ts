@@ -1,22 +1,25 @@
-// Which conversation the meter shows, and what the user can say about it.
+// Commands that choose the meter's conversation, and set its phase and window size.
 
 import * as vscode from "vscode";
-import { flash } from "../notify";
+import type { Controller } from "../controller";
+import { formatTokens, parseTokens, PHASE_LABELS, sourceName, timeAgo, titleOf } from "../format";
+import { showInStatusBar } from "../notify";
 import { keyOf, type Phase, type Usage } from "../protocol";
-import type { Session } from "../session";
-import { plain } from "../text";
-import { ago, parseTokens, PHASES, sourceName, titleOf, tokens } from "../wording";
+import { plainLine } from "../text";
 import { separator } from "./picker";
 
-export async function chooseConversation(session: Session, current: Usage): Promise<void> {
-  const { all, isChosen } = session.conversations;
+export async function chooseConversation(controller: Controller, current: Usage): Promise<void> {
+  const { all, isChosen } = controller.conversations;
   const items: (vscode.QuickPickItem & { usage?: Usage })[] = [
-    { label: `${mark(!isChosen)} Last Active`, description: "The meter moves to whichever conversation changed last" },
+    {
+      label: `${checkIcon(!isChosen)} Last Active`,
+      description: "The meter moves to whichever conversation changed last",
+    },
     separator("stay on one"),
     ...all.map((usage) => ({
       usage,
-      label: `${mark(isChosen && keyOf(usage) === keyOf(current))} ${plain(titleOf(usage), 70)}`,
-      detail: `$(blank) ${plain([`${usage.percent}%`, ago(usage.lastActive), sourceName(usage), usage.model].filter(Boolean).join(" · "))}`,
+      label: `${checkIcon(isChosen && keyOf(usage) === keyOf(current))} ${plainLine(titleOf(usage), 70)}`,
+      detail: `$(blank) ${describe(usage)}`,
     })),
   ];
   const options = {
@@ -25,24 +28,24 @@ export async function chooseConversation(session: Session, current: Usage): Prom
     matchOnDetail: true,
   };
   const choice = await vscode.window.showQuickPick(items, options);
-  if (choice) await session.choose(choice.usage);
+  if (choice) await controller.choose(choice.usage);
 }
 
-export async function setPhase({ server }: Session, usage: Usage): Promise<void> {
-  const items = Object.entries(PHASES).map(([phase, name]) => ({
+export async function setPhase({ server }: Controller, usage: Usage): Promise<void> {
+  const items = Object.entries(PHASE_LABELS).map(([phase, name]) => ({
     phase: phase as Phase,
-    label: `${mark(phase === usage.phase)} ${name}`,
+    label: `${checkIcon(phase === usage.phase)} ${name}`,
   }));
   const choice = await vscode.window.showQuickPick(items, {
     title: "Set Phase",
     placeHolder: "Summaries keep what this phase needs most",
   });
   if (!choice) return;
-  await server.ask("conversation/update", usage, { phase: choice.phase });
-  flash(`Phase: ${PHASES[choice.phase]}`);
+  await server.conversationRequest("conversation/update", usage, { phase: choice.phase });
+  showInStatusBar(`Phase: ${PHASE_LABELS[choice.phase]}`);
 }
 
-export async function setWindow({ server }: Session, usage: Usage): Promise<void> {
+export async function setWindow({ server }: Controller, usage: Usage): Promise<void> {
   const answer = await vscode.window.showInputBox({
     title: "Set Context Window Size",
     prompt: "The model's context window in tokens, such as 200k or 1M.",
@@ -52,9 +55,10 @@ export async function setWindow({ server }: Session, usage: Usage): Promise<void
   const size = parseTokens(answer ?? "");
   if (size === undefined) return;
   const scopes: (vscode.QuickPickItem & { model?: string })[] = [{ label: "This conversation" }];
-  if (usage.model) scopes.unshift({ label: `Every conversation with ${plain(usage.model, 60)}`, model: usage.model });
+  if (usage.model)
+    scopes.unshift({ label: `Every conversation with ${plainLine(usage.model, 60)}`, model: usage.model });
   const scope = usage.model
-    ? await vscode.window.showQuickPick(scopes, { title: `A Window of ${tokens(size)} Tokens for…` })
+    ? await vscode.window.showQuickPick(scopes, { title: `A Window of ${formatTokens(size)} Tokens for…` })
     : scopes[0];
   if (!scope) return;
   if (scope.model) {
@@ -62,10 +66,15 @@ export async function setWindow({ server }: Session, usage: Usage): Promise<void
     const known = settings.inspect<object>("contextWindows")?.globalValue;
     await settings.update("contextWindows", { ...known, [scope.model]: size }, vscode.ConfigurationTarget.Global);
   }
-  // The conversation's own size would hide the model's.
-  await server.ask("conversation/update", usage, { contextWindow: scope.model ? null : size });
+  // A size for the conversation overrides the size for its model, so it is cleared when the model's is set.
+  await server.conversationRequest("conversation/update", usage, { contextWindow: scope.model ? null : size });
 }
 
-function mark(isCurrent: boolean): string {
+function describe(usage: Usage): string {
+  const facts = [`${usage.percent}%`, timeAgo(usage.lastActive), sourceName(usage), usage.model];
+  return plainLine(facts.filter(Boolean).join(" · "));
+}
+
+function checkIcon(isCurrent: boolean): string {
   return isCurrent ? "$(check)" : "$(blank)";
 }

@@ -1,64 +1,69 @@
 import * as vscode from "vscode";
-import { inform, openSettings, reporting } from "../notify";
-import { isTarget, type Usage } from "../protocol";
-import type { Session } from "../session";
+import type { Controller } from "../controller";
+import { openSettings, reportErrors, showInfo } from "../notify";
+import { isAddress, type Usage } from "../protocol";
 import { compact, compactWithInstructions, microcompact, undo } from "./compact";
 import { chooseConversation, setPhase, setWindow } from "./conversation";
 import { registerDocuments } from "./documents";
+import { offerFork } from "./fork";
 import { browseSummaries } from "./history";
 import { openMemory } from "./memory";
 import { showMenu } from "./menu";
 import { managePins, pin } from "./pins";
-import { Previews } from "./preview";
+import { PreviewEditors } from "./preview";
 import { chooseModel, setApiKey } from "./provider";
 import { recall } from "./recall";
-import { resume } from "./resume";
 
 type Handler = (argument: unknown) => unknown;
 
-/** The language client registers the server's own ids (compact, microcompact, undo, usage), so ours differ. */
-export function registerCommands(session: Session): vscode.Disposable[] {
-  const previews = new Previews(session);
-  const onConversation =
-    (run: (session: Session, usage: Usage) => Promise<void>): Handler =>
+/**
+ * The language client already registers the server's commands (compact, microcompact, undo and usage).
+ * That is why the ids here are compactNow, microcompactNow and undoLast.
+ */
+export function registerCommands(controller: Controller): vscode.Disposable[] {
+  const previews = new PreviewEditors(controller);
+  const withConversation =
+    (run: (controller: Controller, usage: Usage) => Promise<void>): Handler =>
     async (argument) => {
-      const usage = isTarget(argument)
-        ? await session.server.ask("conversation/usage", argument)
-        : await session.current();
-      if (usage) await run(session, usage);
-      else inform("There is no conversation yet. Start pi, Claude Code or Codex in this folder.");
+      const usage = isAddress(argument)
+        ? await controller.server.conversationRequest("conversation/usage", argument)
+        : await controller.current();
+      if (usage) await run(controller, usage);
+      else showInfo("There is no conversation yet. Start pi, Claude Code or Codex in this folder.");
     };
   const handlers: Record<string, Handler> = {
-    compactNow: onConversation(compact),
-    compactWithInstructions: onConversation(compactWithInstructions),
-    preview: onConversation((_, usage) => previews.open(usage)),
+    compactNow: withConversation(compact),
+    compactWithInstructions: withConversation(compactWithInstructions),
+    preview: withConversation((_, usage) => previews.open(usage)),
     applyPreview: (uri) => previews.apply(uri),
     discardPreview: (uri) => previews.discard(uri),
-    microcompactNow: onConversation(microcompact),
-    undoLast: onConversation(undo),
-    resume: onConversation(resume),
-    pin: onConversation(pin),
-    managePins: onConversation(managePins),
-    recall: onConversation(recall),
-    browseSummaries: onConversation(browseSummaries),
-    chooseConversation: onConversation(chooseConversation),
-    setPhase: onConversation(setPhase),
-    setWindow: onConversation(setWindow),
-    openMemory: () => openMemory(session),
+    microcompactNow: withConversation(microcompact),
+    undoLast: withConversation(undo),
+    resume: withConversation(offerFork),
+    pin: withConversation(pin),
+    managePins: withConversation(managePins),
+    recall: withConversation(recall),
+    browseSummaries: withConversation(browseSummaries),
+    chooseConversation: withConversation(chooseConversation),
+    setPhase: withConversation(setPhase),
+    setWindow: withConversation(setWindow),
+    openMemory: () => openMemory(controller),
     chooseModel,
-    setApiKey: () => setApiKey(session.context.secrets),
-    showMenu: () => showMenu(session),
+    setApiKey: () => setApiKey(controller.context.secrets),
+    showMenu: () => showMenu(controller),
     openSettings: () => openSettings(),
-    restart: () => session.server.restart(),
+    restart: () => controller.server.restart(),
     showLog: () => {
-      session.log.show();
+      controller.log.show();
     },
   };
   return [
     ...previews.register(),
-    registerDocuments(session),
+    registerDocuments(controller),
     ...Object.entries(handlers).map(([name, handler]) =>
-      vscode.commands.registerCommand(`compaction.${name}`, (argument: unknown) => reporting(() => handler(argument))),
+      vscode.commands.registerCommand(`compaction.${name}`, (argument: unknown) =>
+        reportErrors(() => handler(argument)),
+      ),
     ),
   ];
 }

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import * as vscode from "vscode";
-import { inform, openSettings } from "../notify";
-import type { Session } from "../session";
+import type { Controller } from "../controller";
+import { openSettings, showInfo } from "../notify";
 
 export async function openMemory(
-  { server, conversations }: Session,
+  { server, conversations }: Controller,
   workspace = conversations.current?.workspace,
 ): Promise<void> {
   const { path } = await server.request<{ path: string }>("conversation/memory", { workspace });
@@ -12,7 +12,7 @@ export async function openMemory(
     await vscode.window.showTextDocument(vscode.Uri.file(path));
     return;
   }
-  inform("This workspace has no memory notes yet. With Memory Flush on, they are saved before each compaction.", {
+  showInfo("This workspace has no memory notes yet. With Memory Flush on, they are saved before each compaction.", {
     "Open Settings": () => openSettings("compaction.memoryFlushEnabled"),
   });
 }

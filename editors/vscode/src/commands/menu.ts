@@ -1,18 +1,18 @@
 import * as vscode from "vscode";
-import { command } from "../notify";
-import { targetOf, type Usage } from "../protocol";
-import type { Session } from "../session";
-import { plain } from "../text";
-import { fullness, PHASES, titleOf, tokens } from "../wording";
+import type { Controller } from "../controller";
+import { formatTokens, formatUsage, PHASE_LABELS, titleOf } from "../format";
+import { commandAction } from "../notify";
+import { addressOf, type Usage } from "../protocol";
+import { plainLine } from "../text";
 import { separator } from "./picker";
 
-type Entry = vscode.QuickPickItem & { name?: string };
+type MenuEntry = vscode.QuickPickItem & { name?: string };
 
-/** What a click on the meter opens. */
-export async function showMenu({ conversations, server }: Session): Promise<void> {
+/** Shows the menu that a click on the meter opens. */
+export async function showMenu({ conversations, server }: Controller): Promise<void> {
   const usage = conversations.current;
-  const absence = server.health.state === "failed" ? "The server is not running" : "No conversation yet";
-  const entries: Entry[] = [
+  const reasonForNoUsage = server.health.state === "failed" ? "The server is not running" : "No conversation yet";
+  const entries: MenuEntry[] = [
     ...(usage ? entriesFor(usage) : []),
     separator("extension"),
     { name: "chooseModel", label: "$(sparkle) Choose Summary Model…" },
@@ -21,22 +21,22 @@ export async function showMenu({ conversations, server }: Session): Promise<void
     { name: "restart", label: "$(debug-restart) Restart Server" },
   ];
   const choice = await vscode.window.showQuickPick(entries, {
-    title: usage ? plain(titleOf(usage), 70) : "Compaction",
-    placeHolder: usage ? `${usage.percent}% full · ${fullness(usage)}` : absence,
+    title: usage ? plainLine(titleOf(usage), 70) : "Compaction",
+    placeHolder: usage ? `${usage.percent}% full · ${formatUsage(usage)}` : reasonForNoUsage,
   });
   // Another conversation may have become the last active one while the menu was open.
-  if (choice?.name) await command(choice.name, usage && targetOf(usage))();
+  if (choice?.name) await commandAction(choice.name, usage && addressOf(usage))();
 }
 
-function entriesFor({ pendingFork, reclaimableTokens, phase, contextWindow, windowSource }: Usage): Entry[] {
-  const frees = reclaimableTokens > 0 ? `, frees ${tokens(reclaimableTokens)} tokens` : "";
+function entriesFor({ pendingFork, reclaimableTokens, phase, contextWindow, windowSource }: Usage): MenuEntry[] {
+  const frees = reclaimableTokens > 0 ? `, frees ${formatTokens(reclaimableTokens)} tokens` : "";
   return [
     ...(pendingFork
       ? [
           {
             name: "resume",
-            label: "$(repo-forked) Resume Compacted Copy",
-            description: `${tokens(pendingFork.tokensAfter)} tokens`,
+            label: "$(repo-forked) Resume Fork",
+            description: `${formatTokens(pendingFork.tokensAfter)} tokens`,
           },
         ]
       : []),
@@ -52,11 +52,11 @@ function entriesFor({ pendingFork, reclaimableTokens, phase, contextWindow, wind
     { name: "openMemory", label: "$(notebook) Open Memory File" },
     separator("conversation"),
     { name: "chooseConversation", label: "$(comment-discussion) Choose Conversation…" },
-    { name: "setPhase", label: "$(milestone) Set Phase…", description: PHASES[phase] },
+    { name: "setPhase", label: "$(milestone) Set Phase…", description: PHASE_LABELS[phase] },
     {
       name: "setWindow",
       label: "$(symbol-ruler) Set Context Window Size…",
-      description: `${tokens(contextWindow)}, ${windowSource}`,
+      description: `${formatTokens(contextWindow)}, ${windowSource}`,
     },
   ];
 }

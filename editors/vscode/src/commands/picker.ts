@@ -2,12 +2,12 @@ import * as vscode from "vscode";
 
 export interface Choice<Item> {
   item: Item;
-  /** The item's button was pressed, not the item. */
+  /** True if the user pressed the item's button rather than the item itself. */
   isButton: boolean;
 }
 
 /** Shows a quick pick until the user takes an item, presses its button or leaves. */
-export function choiceFrom<Item extends vscode.QuickPickItem>(
+export function waitForChoice<Item extends vscode.QuickPickItem>(
   picker: vscode.QuickPick<Item>,
 ): Promise<Choice<Item> | undefined> {
   return new Promise((resolve) => {
@@ -29,12 +29,12 @@ export function choiceFrom<Item extends vscode.QuickPickItem>(
   });
 }
 
-export function choose<Item extends vscode.QuickPickItem>(
+export function pickItemOrButton<Item extends vscode.QuickPickItem>(
   title: string,
   placeholder: string,
   items: Item[],
 ): Promise<Choice<Item> | undefined> {
-  return choiceFrom(
+  return waitForChoice(
     Object.assign(vscode.window.createQuickPick<Item>(), { title, placeholder, items, matchOnDescription: true }),
   );
 }

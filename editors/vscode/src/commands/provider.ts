@@ -1,12 +1,12 @@
-// Who writes the summaries.
+// Commands that choose the model that writes the summaries, and store its API key.
 
 import * as vscode from "vscode";
 import { userSetting } from "../configuration";
-import { qualifiedName } from "../lm/pick";
-import { flash, inform, openSettings } from "../notify";
+import { formatTokens } from "../format";
+import { qualifiedName } from "../language-models/pick";
+import { openSettings, showInfo, showInStatusBar } from "../notify";
 import { keyDestination, providerOf } from "../server/settings";
-import { plain } from "../text";
-import { tokens } from "../wording";
+import { plainLine } from "../text";
 import { separator } from "./picker";
 
 const openProviderSettings = (): Thenable<unknown> => openSettings("@ext:compaction-ls.compaction-ls provider");
@@ -14,12 +14,12 @@ const openProviderSettings = (): Thenable<unknown> => openSettings("@ext:compact
 export async function chooseModel(): Promise<void> {
   const models = await vscode.lm.selectChatModels();
   const items: (vscode.QuickPickItem & { run?: () => Thenable<unknown> })[] = [
-    { label: "Built In", description: "No model and no network", run: () => use("builtin") },
+    { label: "Built In", description: "No model and no network", run: () => saveProvider("builtin") },
     separator("models in VS Code"),
     ...models.map((model) => ({
-      label: plain(model.name),
-      description: plain(`${model.vendor} · ${tokens(model.maxInputTokens)} tokens`),
-      run: () => use("editor", qualifiedName(model)),
+      label: plainLine(model.name),
+      description: plainLine(`${model.vendor} · ${formatTokens(model.maxInputTokens)} tokens`),
+      run: () => saveProvider("editor", qualifiedName(model)),
     })),
     separator(""),
     {
@@ -35,7 +35,7 @@ export async function chooseModel(): Promise<void> {
 export async function setApiKey(secrets: vscode.SecretStorage): Promise<void> {
   const destination = keyDestination(providerOf(userSetting));
   if (!destination) {
-    inform("Choose the provider's API first. A key is stored for one provider and address.", {
+    showInfo("Choose the provider's API first. A key is stored for one provider and address.", {
       "Open Settings": openProviderSettings,
     });
     return;
@@ -48,12 +48,12 @@ export async function setApiKey(secrets: vscode.SecretStorage): Promise<void> {
   });
   if (key === undefined) return;
   await (key.trim() ? secrets.store(destination, key.trim()) : secrets.delete(destination));
-  flash(key.trim() ? "The key is stored" : "The key is removed");
+  showInStatusBar(key.trim() ? "The key is stored" : "The key is removed");
 }
 
-async function use(api: string, model?: string): Promise<void> {
+async function saveProvider(api: string, model?: string): Promise<void> {
   const settings = vscode.workspace.getConfiguration("compaction");
   await settings.update("compactModel", model, vscode.ConfigurationTarget.Global);
   await settings.update("provider.api", api, vscode.ConfigurationTarget.Global);
-  flash(`Summary model: ${model ?? "built in"}`);
+  showInStatusBar(`Summary model: ${model ?? "built in"}`);
 }

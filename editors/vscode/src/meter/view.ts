@@ -1,15 +1,15 @@
 // What the status bar item says.
 
+import { formatUsage } from "../format";
 import type { Usage } from "../protocol";
-import type { Health } from "../server/server";
-import { markdown } from "../text";
-import { fullness } from "../wording";
-import { details, link } from "./details";
+import type { ServerHealth } from "../server/server";
+import { markdownLine } from "../text";
+import { commandLink, hoverMarkdown } from "./hover";
 
 const ICON = "$(pie-chart)";
 
 export interface MeterState {
-  health: Health;
+  health: ServerHealth;
   usage: Usage | undefined;
   isCompacting: boolean;
   isChosen: boolean;
@@ -26,7 +26,8 @@ export interface MeterView {
 
 export function meterView({ health, usage, isCompacting, isChosen }: MeterState): MeterView {
   if (health.state === "failed") {
-    const tooltip = `${markdown(health.problem)}\n\n${link("Restart", "restart")} · ${link("Show Log", "showLog")}`;
+    const links = [commandLink("Restart", "restart"), commandLink("Show Log", "showLog")];
+    const tooltip = `${markdownLine(health.problem)}\n\n${links.join(" · ")}`;
     return { text: "$(warning) Compaction", label: "The compaction server is not running", tooltip };
   }
   if (health.state === "starting") {
@@ -37,11 +38,11 @@ export function meterView({ health, usage, isCompacting, isChosen }: MeterState)
       "**No conversation yet**\n\nStart pi, Claude Code or Codex in this folder, and its context shows here.";
     return { text: ICON, label: "Context: no conversation", tooltip };
   }
-  const activity = isCompacting ? " · compacting" : usage.pendingFork ? " · copy ready" : "";
+  const activity = isCompacting ? " · compacting" : usage.pendingFork ? " · fork ready" : "";
   return {
     text: `${isCompacting ? "$(sync~spin)" : ICON} ${usage.percent}%${activity}`,
-    label: `Context ${usage.percent}% full, ${fullness(usage)}${activity}`,
-    tooltip: details(usage, isChosen),
+    label: `Context ${usage.percent}% full, ${formatUsage(usage)}${activity}`,
+    tooltip: hoverMarkdown(usage, isChosen),
     background: usage.level === "critical" ? "error" : usage.level === "warning" ? "warning" : undefined,
   };
 }

@@ -4,10 +4,10 @@ import type { Readable } from "node:stream";
 import type * as vscode from "vscode";
 import { CloseAction, ErrorAction, LanguageClient } from "vscode-languageclient/node";
 
-/** A language client that leaves restarts, and telling the user, to `Server`. */
-export class Client extends LanguageClient {
-  constructor(child: ChildProcess, log: vscode.LogOutputChannel, settings: object, closed: () => void) {
-    // The server's log is on standard error, and most of it is no error.
+/** A language client that neither restarts the server nor shows errors. `Server` does both. */
+export class QuietLanguageClient extends LanguageClient {
+  constructor(child: ChildProcess, log: vscode.LogOutputChannel, settings: object, onClose: () => void) {
+    // The server logs to standard error, so those lines are logged as information rather than as errors.
     const toLog = (input: Readable): void => {
       createInterface({ input }).on("line", (line) => {
         log.info(line);
@@ -21,7 +21,7 @@ export class Client extends LanguageClient {
       errorHandler: {
         error: () => ({ action: ErrorAction.Continue }),
         closed: () => {
-          closed();
+          onClose();
           return { action: CloseAction.DoNotRestart, message: "The server closed the connection." };
         },
       },

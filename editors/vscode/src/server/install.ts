@@ -1,40 +1,41 @@
-// A fork names the server's path in its recall command, and the extension's folder is renamed by every update.
+// Copies the bundled server to a path that does not change. Every update renames the extension's folder, which
+// would break the recall command in existing forks, since that command holds the server's path.
 
 import { randomUUID } from "node:crypto";
 import { access, constants, mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 
-const RETIRED = ".old";
+const REPLACED_SUFFIX = ".old";
 
 /** Makes sure that `folder` has a copy of the program that can run, and gives its path. */
 export async function install(program: string, folder: string): Promise<string> {
   const copy = join(folder, basename(program));
   const [wanted, present] = await Promise.all([readFile(program), readFile(copy).catch(() => undefined)]);
-  if (!present?.equals(wanted)) await replace(copy, wanted);
-  // The folder may be on a file system that runs nothing.
+  if (!present?.equals(wanted)) await replaceAtomically(copy, wanted);
+  // The folder may be on a file system that does not allow programs to run.
   await access(copy, constants.X_OK);
   return copy;
 }
 
-/** By renaming, so that no other window or agent starts half a file. */
-async function replace(path: string, content: Buffer): Promise<void> {
+/** Writes a temporary file and renames it, so that no other window or agent starts a half-written program. */
+async function replaceAtomically(path: string, content: Buffer): Promise<void> {
   const staged = `${path}.${randomUUID()}`;
   await mkdir(dirname(path), { recursive: true });
   try {
     await writeFile(staged, content, { mode: 0o755 });
     await rename(staged, path).catch(async () => {
       // Windows lets a running program be moved, but not overwritten.
-      await rename(path, staged + RETIRED);
+      await rename(path, staged + REPLACED_SUFFIX);
       await rename(staged, path);
     });
   } finally {
     await rm(staged, { force: true });
   }
-  await removeRetired(dirname(path));
+  await removeReplaced(dirname(path));
 }
 
-/** One that still runs stays until the next update. */
-async function removeRetired(folder: string): Promise<void> {
-  const retired = (await readdir(folder)).filter((name) => name.endsWith(RETIRED));
-  await Promise.allSettled(retired.map((name) => rm(join(folder, name))));
+/** A replaced program that is still running cannot be removed. The next update tries again. */
+async function removeReplaced(folder: string): Promise<void> {
+  const replaced = (await readdir(folder)).filter((name) => name.endsWith(REPLACED_SUFFIX));
+  await Promise.allSettled(replaced.map((name) => rm(join(folder, name))));
 }

@@ -4,42 +4,42 @@ import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
 import { DidChangeConfigurationNotification, type LanguageClient } from "vscode-languageclient/node";
 import { userSetting } from "../configuration";
-import { type Requests, type Target, targetOf } from "../protocol";
-import { messageOf } from "../text";
-import { Client } from "./client";
-import { advice, bundledServer, type Launch, launchOf, spawnServer } from "./launch";
+import { addressOf, type ConversationAddress, type ConversationRequests } from "../protocol";
+import { errorMessage } from "../text";
+import { QuietLanguageClient } from "./client";
+import { bundledServer, type LaunchOptions, readLaunchOptions, serverPathAdvice, spawnServer } from "./launch";
 import { serverSettings, settingsChange } from "./settings";
 
-/** One crash is mended in silence. A second within this time is the user's to look at. */
+/** After one crash the server restarts silently. A second crash within this time is reported to the user instead. */
 const CRASH_LOOP_MS = 180_000;
-/** A program that is no language server may never answer. */
+/** The start has a time limit, because a program that is not a language server may never answer. */
 const START_LIMIT_MS = 30_000;
 
-export type Health = { state: "starting" | "running" } | { state: "failed"; problem: string };
+export type ServerHealth = { state: "starting" | "running" } | { state: "failed"; problem: string };
 
-interface Running {
-  client: Client;
+interface RunningServer {
+  client: QuietLanguageClient;
   child: ChildProcess;
   settings: object;
 }
 
-/** The server process through its starts, crashes and changes of settings. */
+/** Starts the server process, restarts it after a crash or a change of settings, and sends it requests. */
 export class Server {
-  health: Health = { state: "starting" };
-  private readonly healthChanged = new vscode.EventEmitter<Health>();
+  health: ServerHealth = { state: "starting" };
+  private readonly healthChanged = new vscode.EventEmitter<ServerHealth>();
   readonly onDidChangeHealth = this.healthChanged.event;
-  private running: Running | undefined;
-  private launch: Launch | undefined;
+  private running: RunningServer | undefined;
+  private launch: LaunchOptions | undefined;
   private transitions = Promise.resolve();
   private lastCrash = -Infinity;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly log: vscode.LogOutputChannel,
-    private readonly listen: (client: LanguageClient) => void,
+    private readonly registerHandlers: (client: LanguageClient) => void,
   ) {}
 
-  /** Waits for a start that is under way. */
+  /** If the server is starting, this waits for it. */
   async client(): Promise<LanguageClient> {
     await this.transitions;
     if (this.running) return this.running.client;
@@ -52,22 +52,22 @@ export class Server {
     return token ? client.sendRequest<Result>(method, params, token) : client.sendRequest<Result>(method, params);
   }
 
-  ask<Method extends keyof Requests>(
+  conversationRequest<Method extends keyof ConversationRequests>(
     method: Method,
-    target: Target,
-    params?: Requests[Method][0],
+    address: ConversationAddress,
+    params?: ConversationRequests[Method][0],
     token?: vscode.CancellationToken,
-  ): Promise<Requests[Method][1]> {
-    return this.request(method, { ...params, ...targetOf(target) }, token);
+  ): Promise<ConversationRequests[Method][1]> {
+    return this.request(method, { ...params, ...addressOf(address) }, token);
   }
 
   restart(): Promise<void> {
-    return this.inTurn(() => this.start());
+    return this.enqueue(() => this.start());
   }
 
   reconfigure(): Promise<void> {
-    return this.inTurn(async () => {
-      const launch = await launchOf(this.context.secrets);
+    return this.enqueue(async () => {
+      const launch = await readLaunchOptions(this.context.secrets);
       const { running } = this;
       const isSameLaunch = isDeepStrictEqual(launch, this.launch);
       // Trying the same program again at each change of a setting would only repeat the error.
@@ -83,13 +83,14 @@ export class Server {
   }
 
   stop(): Promise<void> {
-    return this.inTurn(() => this.shutDown());
+    return this.enqueue(() => this.shutDown());
   }
 
-  private inTurn(transition: () => Promise<void>): Promise<void> {
+  /** Starts, stops and changes of settings run one at a time, in order. */
+  private enqueue(transition: () => Promise<void>): Promise<void> {
     this.transitions = this.transitions.then(transition).catch((error: unknown) => {
-      this.log.error(messageOf(error));
-      this.setHealth({ state: "failed", problem: messageOf(error) });
+      this.log.error(errorMessage(error));
+      this.setHealth({ state: "failed", problem: errorMessage(error) });
     });
     return this.transitions;
   }
@@ -97,15 +98,15 @@ export class Server {
   private async start(): Promise<void> {
     await this.shutDown();
     this.setHealth({ state: "starting" });
-    const launch = await launchOf(this.context.secrets);
+    const launch = await readLaunchOptions(this.context.secrets);
     this.launch = launch;
     const command = launch.serverPath ?? (await bundledServer(this.context, this.log));
     const child = await spawnServer(command, launch.key);
     const settings = serverSettings(userSetting, launch.key !== undefined);
-    const client: Client = new Client(child, this.log, settings, () => {
-      if (this.running?.client === client) this.crashed();
+    const client: QuietLanguageClient = new QuietLanguageClient(child, this.log, settings, () => {
+      if (this.running?.client === client) this.onCrash();
     });
-    this.listen(client);
+    this.registerHandlers(client);
     await Promise.race([client.start(), sleep(START_LIMIT_MS, undefined, { ref: false })]).catch(() => undefined);
     const result = client.initializeResult;
     if (
@@ -113,7 +114,7 @@ export class Server {
       !(result?.capabilities.experimental as { compaction?: object } | undefined)?.compaction
     ) {
       child.kill();
-      throw new Error(`${command} did not start as a compaction server; the log may say why. ${advice()}`);
+      throw new Error(`${command} did not start as a compaction server; the log may say why. ${serverPathAdvice()}`);
     }
     this.log.info(`Started ${command} ${result?.serverInfo?.version ?? ""} as process ${String(child.pid)}.`);
     this.running = { client, child, settings };
@@ -126,7 +127,7 @@ export class Server {
     await running?.client.dispose().catch(() => running.child.kill());
   }
 
-  private crashed(): void {
+  private onCrash(): void {
     this.running?.child.kill();
     this.running = undefined;
     const isLoop = Date.now() - this.lastCrash < CRASH_LOOP_MS;
@@ -136,7 +137,7 @@ export class Server {
     else void this.restart();
   }
 
-  private setHealth(health: Health): void {
+  private setHealth(health: ServerHealth): void {
     this.health = health;
     this.healthChanged.fire(health);
   }

@@ -14,38 +14,38 @@ export interface Provider {
   apiKeyEnv?: string;
 }
 
-const forwarded = manifest.contributes.configuration
+const FORWARDED_SETTINGS = manifest.contributes.configuration
   .flatMap((section) => Object.keys(section.properties))
   .map((id) => id.replace("compaction.", ""))
   .filter((name) => !CLIENT_ONLY.test(name));
 
-/** Leaves out what the user left alone, so that their config.toml counts. */
+/** Leaves out the settings that the user has not set in VS Code, so that their config.toml applies to those. */
 export function serverSettings(read: ReadSetting, hasStoredKey: boolean): Record<string, unknown> {
   const provider = providerOf(read);
   const settings: Record<string, unknown> = {
-    ...Object.fromEntries(forwarded.map((name) => [name, read(name)])),
-    compactModel: textOf(read("compactModel")),
+    ...Object.fromEntries(FORWARDED_SETTINGS.map((name) => [name, read(name)])),
+    compactModel: nonBlankText(read("compactModel")),
     followTranscripts: read("followTranscripts") ?? true,
     provider: provider && hasStoredKey ? { ...provider, apiKeyEnv: KEY_VARIABLE } : provider,
   };
   return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
 }
 
-/** What to tell a server that has the settings `before`; nothing, if it takes a new server. */
+/** Returns the update for a server that has the settings `before`, or undefined if the change needs a restart. */
 export function settingsChange(before: object, after: object): object | undefined {
   const unset = Object.keys(before).filter((name) => !(name in after));
-  // Null switches these two off, where any other setting goes back to config.toml.
+  // Null resets a setting to its value in config.toml. But null switches these two off, so they need a restart.
   if (unset.includes("provider") || unset.includes("compactModel")) return undefined;
   return { ...after, ...Object.fromEntries(unset.map((name) => [name, null])) };
 }
 
-/** Null is the server's word for the built-in summariser. */
+/** Returns null for the built-in summariser, and undefined if the user has chosen nothing. */
 export function providerOf(read: ReadSetting): Provider | null | undefined {
-  const api = textOf(read("provider.api"));
+  const api = nonBlankText(read("provider.api"));
   if (api === undefined || api === "default") return undefined;
   if (api === "builtin") return null;
   if (api === "editor") return { api };
-  return { api, baseUrl: textOf(read("provider.baseUrl")), apiKeyEnv: textOf(read("provider.apiKeyEnv")) };
+  return { api, baseUrl: nonBlankText(read("provider.baseUrl")), apiKeyEnv: nonBlankText(read("provider.apiKeyEnv")) };
 }
 
 /** A key is stored under its destination, so that changing the provider never sends it elsewhere. */
@@ -56,6 +56,6 @@ export function keyDestination(provider: Provider | null | undefined): string | 
 }
 
 /** The Settings UI leaves an empty string in a field that was cleared. */
-export function textOf(value: unknown): string | undefined {
+export function nonBlankText(value: unknown): string | undefined {
   return typeof value === "string" && value.trim() !== "" ? value.trim() : undefined;
 }

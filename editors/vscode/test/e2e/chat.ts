@@ -25,7 +25,7 @@ export function chatExtension(step: Step, machine: Machine) {
     assert.ok(lastSent.length < 12);
     assert.equal(lastSent[0]?.content, "You tidy parsers.");
     assert.match(lastSent[1]?.content ?? "", /Tidy rule 1 of the grammar/);
-    await vscode.details("Extension · gpt-4o");
+    await vscode.details("Chat · gpt-4o");
     await vscode.page.keyboard.press("Escape");
   });
 
@@ -43,8 +43,40 @@ export function chatExtension(step: Step, machine: Machine) {
     assert.match(JSON.stringify(await report("recall")), /"id":"m2".{0,40}Tidy rule 1 of the grammar/);
   });
 
+  const consentDialog = (vscode: Workbench) => vscode.page.locator(".monaco-dialog-box");
+
+  step(
+    "an automatic compaction does not ask for consent, and says why it used the built-in summary",
+    async (vscode) => {
+      await chooseModel(vscode, "Quick Mock", "companion/quick");
+      await vscode.run("Companion: Overflow");
+      const summary = String(await report("overflow1"));
+      assert.match(summary, /Primary Request and Intent/);
+      assert.doesNotMatch(summary, /The editor's model/);
+      await vscode.notice("Automatic compaction uses the built-in summariser");
+      assert.equal(await consentDialog(vscode).count(), 0);
+    },
+  );
+
+  step("a preview asks for consent, and is written by the built-in summariser if that is refused", async (vscode) => {
+    await vscode.run("Compaction: Choose Conversation…");
+    await vscode.pick("Choose Conversation", "Chat · gpt-4o");
+    await vscode.details("Chat · gpt-4o");
+    await vscode.run("Compaction: Preview Summary");
+    await consentDialog(vscode).getByRole("button", { name: "Cancel" }).click();
+    await vscode.notice("The built-in summary was used instead");
+    await previewBy(vscode, /Tidy rule 1 of the grammar/);
+  });
+
+  step("the notice's button asks for consent, and automatic compactions then use the model", async (vscode) => {
+    await vscode.press("Automatic compaction uses the built-in summariser", "Allow…");
+    await consentDialog(vscode).getByRole("button", { name: "Allow" }).click();
+    await vscode.page.locator(".statusbar").getByText("Automatic compaction can now use").waitFor();
+    await vscode.run("Companion: Overflow");
+    assert.match(String(await report("overflow2")), /The editor's model wrote part 8/);
+  });
+
   step("a model of VS Code writes the summary", async (vscode) => {
-    await chooseModel(vscode, "Quick Mock", "companion/quick");
     await vscode.run("Compaction: Preview Summary");
     await previewBy(vscode, /The editor's model wrote part 8/);
   });

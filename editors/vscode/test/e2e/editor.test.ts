@@ -1,11 +1,11 @@
-// One window for all, since it takes long to open. Each test goes on from where the one before it ended.
+// All tests share one window, since it takes long to open. Each test goes on from where the one before it ended.
 
 import { after, before, describe, test } from "node:test";
 import { chatExtension } from "./chat";
 import { followedAgent } from "./followed";
-import { serverTrouble } from "./server";
-import { packageCompanion, packageExtension } from "./support/install";
+import { serverFailures } from "./server";
 import { Machine } from "./support/machine";
+import { packageCompanion, packageExtension } from "./support/package";
 import type { Step } from "./support/step";
 import { Workbench } from "./support/workbench";
 
@@ -30,7 +30,7 @@ const step: Step = (name, body) => {
 };
 
 before(async () => {
-  // What a cloned repository might try. The server would not start if it counted.
+  // A cloned repository could contain these settings. If they took effect, the server would not start.
   const planted = { "compaction.serverPath": "/planted/server", "compaction.provider.api": "editor" };
   machine.write("it's a project/.vscode/settings.json", JSON.stringify(planted));
   const address = await machine.start([packageExtension(machine.home), await packageCompanion(machine.home)]);
@@ -45,7 +45,7 @@ after(async () => {
 for (const [name, story] of Object.entries({
   "a followed agent": followedAgent,
   "a chat extension": chatExtension,
-  "the server": serverTrouble,
+  "the server": serverFailures,
 })) {
   describe(name, () => {
     story(step, machine);

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Agent } from "./support/agent";
 import type { Machine } from "./support/machine";
+import { PiTranscript } from "./support/pi-transcript";
 import type { Step } from "./support/step";
 import { eventually } from "./support/wait";
 
@@ -11,7 +11,7 @@ const HOSTILE = "[Fix](command:compaction.restart) $(bug) <b>it</b>";
 const STORAGE = "data/User/globalStorage/compaction-ls.compaction-ls";
 
 export function followedAgent(step: Step, machine: Machine) {
-  let agent: Agent;
+  let agent: PiTranscript;
   const seen = new Set<string>();
   const newFork = () =>
     eventually(() => {
@@ -31,7 +31,7 @@ export function followedAgent(step: Step, machine: Machine) {
   });
 
   step("the meter follows a growing transcript into the warning colour", async (vscode) => {
-    agent = new Agent(machine.home, machine.project);
+    agent = new PiTranscript(machine.home, machine.project);
     agent.turn(HOSTILE, 10, 60_000);
     await vscode.meterShows("30%");
     agent.turn("Never rename the public functions.", 18, 156_000);
@@ -74,7 +74,7 @@ export function followedAgent(step: Step, machine: Machine) {
     assert.deepEqual([cwd, flag], [machine.project, "--session"]);
     assert.ok([...seen].some((file) => file.includes(session)));
     assert.equal(readFileSync(agent.path, "utf8"), original);
-    await vscode.meterShows("89% · copy ready");
+    await vscode.meterShows("89% · fork ready");
     await vscode.run("Terminal: Kill All Terminals");
   });
 
@@ -85,38 +85,38 @@ export function followedAgent(step: Step, machine: Machine) {
     assert.ok(execFileSync("/bin/sh", ["-c", line], { env: {}, encoding: "utf8" }).includes(HOSTILE));
   });
 
-  step("instructions are not dropped in silence while a copy waits", async (vscode) => {
+  step("instructions are not dropped in silence while a fork waits", async (vscode) => {
     await vscode.run("Compaction: Compact with Instructions…");
     await vscode.answer("Compact with Instructions", "The lexer");
-    await vscode.notice("A compacted copy is already waiting");
+    await vscode.notice("A fork is already waiting");
   });
 
-  step("the summary can be read, and Undo discards the copy", async (vscode) => {
+  step("the summary can be read, and Undo discards the fork", async (vscode) => {
     await vscode.run("Compaction: Browse Earlier Summaries…");
     await vscode.pick("Earlier Summaries", "Summary");
     assert.match(await vscode.textOf("Summary c"), /Never rename the public functions/);
     await vscode.run("Compaction: Undo Compaction");
-    await vscode.notice("Discarded the compacted copy");
+    await vscode.notice("Discarded the pending fork");
     await vscode.meterShows(/89%\s*$/);
   });
 
-  step("a copy that was discarded is not offered for resuming", async (vscode) => {
-    await vscode.press("A compacted copy is already waiting", "Resume");
-    await vscode.notice("There is no compacted copy to resume");
+  step("a fork that was discarded is not offered for resuming", async (vscode) => {
+    await vscode.press("A fork is already waiting", "Resume");
+    await vscode.notice("There is no fork to resume");
     await vscode.clearNotices();
   });
 
   step("a discarded preview changes nothing and leaves no file", async (vscode) => {
-    const drafts = machine.path(`${STORAGE}/previews`);
+    const previews = machine.path(`${STORAGE}/previews`);
     await vscode.run("Compaction: Preview Summary");
     const discard = vscode.page.locator(".codelens-decoration a").filter({ hasText: "Discard" });
     await discard.waitFor();
     await vscode.page.locator(".statusbar").getByText("Markdown Summary").waitFor();
-    assert.equal(readdirSync(drafts).length, 1);
+    assert.equal(readdirSync(previews).length, 1);
     await vscode.page.keyboard.insertText("Unwanted. ");
     await discard.click();
     await vscode.tab("Summary Preview").waitFor({ state: "detached" });
-    await eventually(() => readdirSync(drafts).length === 0);
+    await eventually(() => readdirSync(previews).length === 0);
     await vscode.meterShows(/89%\s*$/);
   });
 
@@ -135,7 +135,7 @@ export function followedAgent(step: Step, machine: Machine) {
     await vscode.tab("Summary Preview").waitFor({ state: "detached" });
   });
 
-  step("what the agent said while the offer stood is in the copy that is resumed", async (vscode) => {
+  step("what the agent said while the offer stood is in the fork that is resumed", async (vscode) => {
     agent.turn("One late wish.", 0, 179_000);
     await vscode.details("179k of 200k");
     await vscode.press("Quit the running pi first", "Copy Command");

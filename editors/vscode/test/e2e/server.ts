@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { required } from "../environment";
+import { requiredVariable } from "../environment";
 import type { Machine } from "./support/machine";
 import type { Step } from "./support/step";
 import { eventually } from "./support/wait";
 
-export function serverTrouble(step: Step, machine: Machine) {
+export function serverFailures(step: Step, machine: Machine) {
   step("a setting that is reset has its default again", async (vscode) => {
     machine.configure({ "compaction.autoCompactThresholdPercent": 93 });
     await vscode.details("due at 93%");
@@ -37,7 +37,7 @@ export function serverTrouble(step: Step, machine: Machine) {
   );
 
   step("one crash is mended, a second is reported, and Restart brings the chosen conversation back", async (vscode) => {
-    const script = `#!/bin/sh\necho "$$" >> "$HOME/pids"\nexec "${required("COMPACTION_LS_BINARY")}" "$@"\n`;
+    const script = `#!/bin/sh\necho "$$" >> "$HOME/pids"\nexec "${requiredVariable("COMPACTION_LS_BINARY")}" "$@"\n`;
     machine.write("bin/traced", script, 0o755);
     machine.configure({ "compaction.serverPath": machine.path("bin/traced") });
     await vscode.run("Compaction: Show Log");

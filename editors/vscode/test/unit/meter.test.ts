@@ -1,14 +1,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { Conversations } from "../../src/conversations";
-import { details } from "../../src/meter/details";
-import { DueNotices } from "../../src/meter/due";
+import { ConversationTracker } from "../../src/conversation-tracker";
+import { DueNotices } from "../../src/meter/due-notices";
+import { hoverMarkdown } from "../../src/meter/hover";
 import { usage } from "./fixtures";
 
 const due = usage({ shouldCompact: true, level: "critical" });
 
 test("the meter shows the last active conversation, or the chosen one while it exists", () => {
-  const conversations = new Conversations(() => undefined);
+  const conversations = new ConversationTracker(() => undefined);
   const [older, newer] = [usage(), usage({ workspace: "file:///other", lastActive: 2000 })];
   conversations.update(newer);
   conversations.update(older);
@@ -20,7 +20,7 @@ test("the meter shows the last active conversation, or the chosen one while it e
 });
 
 test("a compaction shows as work until it ends, and summarising ahead does not", () => {
-  const conversations = new Conversations(() => undefined);
+  const conversations = new ConversationTracker(() => undefined);
   const steps = [
     ["prefire", "started"],
     ["full", "started"],
@@ -29,28 +29,44 @@ test("a compaction shows as work until it ends, and summarising ahead does not",
     ["full", "cancelled"],
   ] as const;
   const shown = steps.map(([kind, state]) => {
-    conversations.track({ ...usage(), kind, state, trigger: "auto" });
+    conversations.updateJob({ ...usage(), kind, state, trigger: "auto" });
     return conversations.isCompacting(usage());
   });
   assert.deepEqual(shown, [false, true, true, true, false]);
 });
 
+test("the user counts as asking only while a manual job runs and no automatic one does", () => {
+  const conversations = new ConversationTracker(() => undefined);
+  const steps = [
+    ["a", "full", "manual", "started"],
+    ["b", "prefire", "auto", "started"],
+    ["b", "prefire", "auto", "failed"],
+    ["a", "full", "manual", "finished"],
+    ["a", "full", "auto", "started"],
+  ] as const;
+  const isAsking = steps.map(([conversation, kind, trigger, state]) => {
+    conversations.updateJob({ ...usage({ conversation }), kind, trigger, state });
+    return conversations.hasOnlyManualJobs;
+  });
+  assert.deepEqual(isAsking, [true, false, true, false, false]);
+});
+
 test("a conversation that hovers at the threshold is announced once, and again after it had room", () => {
   const notices = new DueNotices();
   const told = [due, usage({ level: "warning" }), due, usage(), due].map((state) => {
-    notices.rearm(state);
-    return notices.take(state, 2000);
+    notices.resetIfBelowWarning(state);
+    return notices.takeNotice(state, 2000);
   });
   assert.deepEqual(told, [true, false, false, false, true]);
 });
 
-test("an old conversation is not announced, nor one whose copy is ready", () => {
-  assert.equal(new DueNotices().take(due, 86_400_000), false);
-  assert.equal(new DueNotices().take({ ...due, pendingFork: { tokensAfter: 1 } }, 2000), false);
+test("an old conversation is not announced, nor one whose fork is ready", () => {
+  assert.equal(new DueNotices().takeNotice(due, 86_400_000), false);
+  assert.equal(new DueNotices().takeNotice({ ...due, pendingFork: { tokensAfter: 1 } }, 2000), false);
 });
 
 test("bars are as long as their share, and a tiny part still shows", () => {
-  const filled = [...details(usage(), false).matchAll(/charts-\w+\);">([^<]*)/g)];
+  const filled = [...hoverMarkdown(usage(), false).matchAll(/charts-\w+\);">([^<]*)/g)];
   assert.deepEqual(
     filled.map(([, cells = ""]) => cells.length / "&nbsp;".length),
     [1, 12, 36],
@@ -58,6 +74,6 @@ test("bars are as long as their share, and a tiny part still shows", () => {
 });
 
 test("only an assumed window comes with an offer to correct it", () => {
-  assert.match(details(usage({ windowSource: "assumed" }), false), /is assumed.*compaction\.setWindow/);
-  assert.doesNotMatch(details(usage(), false), /assumed/);
+  assert.match(hoverMarkdown(usage({ windowSource: "assumed" }), false), /is assumed.*compaction\.setWindow/);
+  assert.doesNotMatch(hoverMarkdown(usage(), false), /assumed/);
 });

@@ -5,9 +5,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import manifest from "../../package.json";
-import { pickModel } from "../../src/lm/pick";
+import { pickModel } from "../../src/language-models/pick";
 import { KEY_VARIABLE, keyDestination, serverSettings, settingsChange } from "../../src/server/settings";
-import { required } from "../environment";
+import { requiredVariable } from "../environment";
 
 const declared = new Map(
   manifest.contributes.configuration
@@ -18,7 +18,7 @@ const declared = new Map(
 function runServer(command: string): string {
   const HOME = mkdtempSync(join(tmpdir(), "compaction-"));
   try {
-    return execFileSync(required("COMPACTION_LS_BINARY"), [command], { env: { HOME }, encoding: "utf8" });
+    return execFileSync(requiredVariable("COMPACTION_LS_BINARY"), [command], { env: { HOME }, encoding: "utf8" });
   } finally {
     rmSync(HOME, { recursive: true });
   }

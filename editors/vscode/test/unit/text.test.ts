@@ -1,21 +1,21 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
+import { formatTokens, parseTokens, timeAgo } from "../../src/format";
 import { commandLine } from "../../src/shell";
-import { markdown, plain } from "../../src/text";
-import { ago, parseTokens, tokens } from "../../src/wording";
+import { markdownLine, plainLine } from "../../src/text";
 
 test("plain text holds no link, icon, line break or change of direction", () => {
-  assert.equal(plain("[a](command:b)\r\n\u202e$(zap) "), "[a]\u2060(command:b) $\u2060(zap)");
+  assert.equal(plainLine("[a](command:b)\r\n\u202e$(zap) "), "[a]\u2060(command:b) $\u2060(zap)");
 });
 
 test("long text is cut between characters", () => {
-  assert.equal(plain("😀".repeat(9), 4), "😀😀😀…");
-  assert.equal(plain("😀".repeat(4), 4), "😀".repeat(4));
+  assert.equal(plainLine("😀".repeat(9), 4), "😀😀😀…");
+  assert.equal(plainLine("😀".repeat(4), 4), "😀".repeat(4));
 });
 
 test("Markdown and HTML are escaped", () => {
-  assert.equal(markdown("<i>*a*</i> \\ &lt;"), String.raw`\<i\>\*a\*\<\/i\> \\ \&lt\;`);
+  assert.equal(markdownLine("<i>*a*</i> \\ &lt;"), String.raw`\<i\>\*a\*\<\/i\> \\ \&lt\;`);
 });
 
 test("a shell gets each argument as it is", () => {
@@ -34,7 +34,7 @@ test("a control character is never typed into a terminal", () => {
 });
 
 test("token counts are short", () => {
-  assert.deepEqual([0, 999, 1234, 156_400, 999_999, 1_048_576].map(tokens), [
+  assert.deepEqual([0, 999, 1234, 156_400, 999_999, 1_048_576].map(formatTokens), [
     "0",
     "999",
     "1.23k",
@@ -52,6 +52,6 @@ test("a window size is read as people type it, and refused where it is ambiguous
 });
 
 test("times are told in the largest whole unit", () => {
-  const told = [-5000, 59_000, 60_000, 7_300_000, 200_000_000].map((elapsed) => ago(0, elapsed));
+  const told = [-5000, 59_000, 60_000, 7_300_000, 200_000_000].map((elapsed) => timeAgo(0, elapsed));
   assert.deepEqual(told, ["just now", "just now", "1 minute ago", "2 hours ago", "2 days ago"]);
 });

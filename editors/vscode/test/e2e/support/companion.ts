@@ -3,8 +3,9 @@
 import { writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { commands, LanguageModelTextPart, lm } from "vscode";
+import { commands, extensions, LanguageModelTextPart, lm } from "vscode";
 import type { Progress } from "vscode";
+import type { Api } from "../../../src/api";
 import { summaryBy } from "./summary";
 
 /** From the README. */
@@ -14,6 +15,8 @@ declare function answer(history: object[], callModel: (messages: object[]) => ob
 const models = lm as unknown as { registerLanguageModelChatProvider(vendor: string, provider: object): void };
 
 const history: object[] = [{ role: "system", content: "You tidy parsers." }];
+
+let overflows = 0;
 
 function report(name: string, value: unknown) {
   writeFileSync(join(homedir(), `${name}.json`), JSON.stringify(value));
@@ -31,6 +34,20 @@ async function chat() {
   report("chat", { history: history.length, lastSent: sent.at(-1) });
 }
 
+/** Fills another conversation past the threshold, and reports the summary that automatic compaction wrote. */
+async function overflow() {
+  const api = await extensions.getExtension<Api>("compaction-ls.compaction-ls")?.activate();
+  const name = `overflow${++overflows}`;
+  const chat = api?.conversation(name);
+  await chat?.request("conversation/update", { contextWindow: 20_000 });
+  const turn = (number: number) => [
+    { role: "user", content: `Check table ${number}.` },
+    { role: "assistant", content: "The table is complete and has no conflicts. ".repeat(250) },
+  ];
+  const context = await chat?.context(Array.from({ length: 10 }, (_, number) => turn(number)).flat());
+  report(name, context?.[0]?.content);
+}
+
 async function recall() {
   const input = { query: "grammar" };
   const { content } = await lm.invokeTool("compaction_recall", { input, toolInvocationToken: undefined });
@@ -39,8 +56,17 @@ async function recall() {
 
 export function activate() {
   commands.registerCommand("companion.Chat", chat);
+  commands.registerCommand("companion.Overflow", overflow);
   commands.registerCommand("companion.Recall", recall);
-  const shared = { version: "1", maxInputTokens: 1e6, maxOutputTokens: 8000, capabilities: {}, isUserSelectable: true };
+  // With `requiresAuthorization`, VS Code asks the user before another extension first uses the model.
+  const shared = {
+    version: "1",
+    maxInputTokens: 1e6,
+    maxOutputTokens: 8000,
+    capabilities: {},
+    isUserSelectable: true,
+    requiresAuthorization: true,
+  };
   models.registerLanguageModelChatProvider("companion", {
     provideLanguageModelChatInformation: () => [
       { ...shared, id: "quick", family: "quick", name: "Quick Mock", isDefault: true },

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { required } from "../../environment";
+import { requiredVariable } from "../../environment";
 import { eventually } from "./wait";
 
 const QUIET_EDITOR = {
@@ -21,7 +21,7 @@ const QUIET_EDITOR = {
 export class Machine {
   readonly home = realpathSync(mkdtempSync(join(tmpdir(), "compaction-")));
   readonly project = join(this.home, "it's a project");
-  private readonly program = required("CODE_SERVER");
+  private readonly program = requiredVariable("CODE_SERVER");
   private readonly folders = ["--user-data-dir", this.path("data"), "--extensions-dir", this.path("extensions")];
   private readonly env = {
     HOME: this.home,

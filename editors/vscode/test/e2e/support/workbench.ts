@@ -1,6 +1,6 @@
 import { chromium, type Locator, type Page } from "playwright-core";
-import { required } from "../../environment";
-import { eventually, PATIENCE_MS } from "./wait";
+import { requiredVariable } from "../../environment";
+import { eventually, TIMEOUT_MS } from "./wait";
 
 /** VS Code as its user sees it. */
 export class Workbench {
@@ -8,13 +8,13 @@ export class Workbench {
 
   static async open(address: string, home: string): Promise<Workbench> {
     const browser = await chromium.launch({
-      executablePath: required("CHROMIUM"),
+      executablePath: requiredVariable("CHROMIUM"),
       args: ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
       env: { HOME: home, PATH: "/usr/bin:/bin" },
     });
     const permissions = ["clipboard-read", "clipboard-write"];
     const page = await browser.newPage({ viewport: { width: 1200, height: 720 }, permissions });
-    page.setDefaultTimeout(PATIENCE_MS);
+    page.setDefaultTimeout(TIMEOUT_MS);
     await page.goto(address);
     return new Workbench(page);
   }

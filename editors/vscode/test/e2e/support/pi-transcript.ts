@@ -9,7 +9,7 @@ function sessionFolder(home: string, project: string): string {
 }
 
 /** Writes a transcript as pi does. */
-export class Agent {
+export class PiTranscript {
   readonly path: string;
   private entries = 0;
 

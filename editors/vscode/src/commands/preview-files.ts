@@ -2,24 +2,25 @@ import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import * as vscode from "vscode";
-import type { Saving, Target } from "../protocol";
+import type { ConversationAddress, SizeChange } from "../protocol";
 import { SUMMARY_FOLDER } from "./documents";
 
-export const DRAFT_SCHEME = "compaction-preview";
+export const PREVIEW_SCHEME = "compaction-preview";
 
-export interface Draft extends Target, Saving {
+/** What the query of a preview's URI holds. */
+export interface PreviewQuery extends ConversationAddress, SizeChange {
   previewId: string;
 }
 
-export function draftOf(uri: vscode.Uri): Draft {
-  return JSON.parse(uri.query) as Draft;
+export function previewOf(uri: vscode.Uri): PreviewQuery {
+  return JSON.parse(uri.query) as PreviewQuery;
 }
 
 /**
- * Previews while they are edited. They are owner-only files, so that edits survive a reload, under
- * a scheme of their own, so that VS Code keeps no copies in its local history.
+ * Stores open previews as owner-only files, so that edits survive a reload. They have a URI scheme of their own,
+ * because VS Code would keep copies of ordinary files in its local history.
  */
-export class Drafts implements vscode.FileSystemProvider {
+export class PreviewFileSystem implements vscode.FileSystemProvider {
   readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
   readonly readDirectory = refuse;
   readonly createDirectory = refuse;
@@ -27,13 +28,13 @@ export class Drafts implements vscode.FileSystemProvider {
 
   constructor(private readonly folder: string) {}
 
-  async create(draft: Draft, body: string): Promise<vscode.Uri> {
-    const address = {
+  async create(preview: PreviewQuery, body: string): Promise<vscode.Uri> {
+    const uriParts = {
       authority: randomUUID(),
       path: `${SUMMARY_FOLDER}/Summary Preview.md`,
-      query: JSON.stringify(draft),
+      query: JSON.stringify(preview),
     };
-    const uri = vscode.Uri.from({ scheme: DRAFT_SCHEME, ...address });
+    const uri = vscode.Uri.from({ scheme: PREVIEW_SCHEME, ...uriParts });
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
     await this.writeFile(uri, Buffer.from(body));
     return uri;

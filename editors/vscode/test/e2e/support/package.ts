@@ -3,13 +3,13 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { createVSIX } from "@vscode/vsce";
 import { buildSync } from "esbuild";
-import { required } from "../../environment";
+import { requiredVariable } from "../../environment";
 
 const EXTENSION = resolve(__dirname, "../../..");
 
 export function packageExtension(folder: string): string {
   const out = join(folder, "compaction.vsix");
-  const binary = required("COMPACTION_LS_BINARY");
+  const binary = requiredVariable("COMPACTION_LS_BINARY");
   execFileSync("npm", ["run", "package", "--", "--binary", binary, "--out", out], { cwd: EXTENSION });
   return out;
 }
@@ -38,7 +38,11 @@ export async function packageCompanion(folder: string): Promise<string> {
     activationEvents: ["onStartupFinished"],
     extensionDependencies: ["compaction-ls.compaction-ls"],
     contributes: {
-      commands: ["Chat", "Recall"].map((title) => ({ command: `companion.${title}`, category: "Companion", title })),
+      commands: ["Chat", "Overflow", "Recall"].map((title) => ({
+        command: `companion.${title}`,
+        category: "Companion",
+        title,
+      })),
       languageModelChatProviders: [{ vendor: "companion", displayName: "Companion" }],
     },
   };

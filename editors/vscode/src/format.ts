@@ -1,0 +1,65 @@
+// Formats numbers, times and names, so that they look the same in every view.
+
+import type { Phase, SizeChange, Usage } from "./protocol";
+
+const SHORT_NUMBER = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const RELATIVE_TIME = new Intl.RelativeTimeFormat("en");
+const TIME_UNITS = [
+  ["day", 86_400_000],
+  ["hour", 3_600_000],
+  ["minute", 60_000],
+] as const;
+const SOURCE_LABELS: Partial<Record<string, string>> = { "claude-code": "Claude Code", codex: "Codex", client: "Chat" };
+
+export const PHASE_LABELS: Record<Phase, string> = {
+  idle: "Idle",
+  clarifying: "Clarifying",
+  goal_drafting: "Drafting the goal",
+  goal_active: "Working on the goal",
+  goal_verifying: "Verifying the goal",
+  reviewing: "Reviewing",
+};
+
+export function formatTokens(count: number): string {
+  return SHORT_NUMBER.format(count).replace("K", "k");
+}
+
+/** Reads a number of tokens such as 200000, 200,000, 200k or 0.2M. */
+export function parseTokens(text: string): number | undefined {
+  const match = /^(\d+(?:\.\d+)?)\s*([km]?)$/.exec(
+    text
+      .trim()
+      .toLowerCase()
+      .replace(/[,_ ](?=\d{3})/g, ""),
+  );
+  if (!match) return undefined;
+  const [, digits = "", unit] = match;
+  if (!unit && digits.includes(".")) return undefined;
+  const count = Math.round(Number(digits) * (unit === "m" ? 1e6 : unit === "k" ? 1e3 : 1));
+  return count > 0 && Number.isSafeInteger(count) ? count : undefined;
+}
+
+export function formatSizeChange({ tokensBefore, tokensAfter }: SizeChange): string {
+  return `${formatTokens(tokensBefore)} → ${formatTokens(tokensAfter)} tokens`;
+}
+
+export function formatUsage(usage: Usage): string {
+  return `${formatTokens(usage.usedTokens)} of ${formatTokens(usage.contextWindow)} tokens`;
+}
+
+export function pluralise(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function timeAgo(time: number, now = Date.now()): string {
+  const unit = TIME_UNITS.find(([, length]) => now - time >= length);
+  return unit ? RELATIVE_TIME.format(-Math.floor((now - time) / unit[1]), unit[0]) : "just now";
+}
+
+export function sourceName({ source }: Usage): string {
+  return SOURCE_LABELS[source] ?? source;
+}
+
+export function titleOf({ title, conversation }: Usage): string {
+  return title.trim() ? title : conversation;
+}
