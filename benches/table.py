@@ -33,7 +33,8 @@ class Row:
     measured: Quantity
     against: str
     reference: Quantity
-    limit: float
+    limit: float | None
+    """A row without a limit is only reported."""
 
     @property
     def ratio(self) -> float:
@@ -41,13 +42,13 @@ class Row:
 
     @property
     def holds(self) -> bool:
-        return self.ratio <= self.limit
+        return self.limit is None or self.ratio <= self.limit
 
     def __str__(self) -> str:
-        return (
-            f"| {self.what} | {self.measured} | {self.against}: {self.reference} | {self.ratio:.2f} "
-            f"| {self.limit:g} | {'holds' if self.holds else 'MISSED'} |"
-        )
+        figures = f"| {self.what} | {self.measured} | {self.against}: {self.reference} | {self.ratio:.2f} "
+        if self.limit is None:
+            return figures + "| no limit | |"
+        return figures + f"| {self.limit:g} | {'holds' if self.holds else 'MISSED'} |"
 
 
 @dataclass(frozen=True)

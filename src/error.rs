@@ -17,6 +17,9 @@ pub enum ErrorKind {
     Provider,
     Timeout,
     Storage,
+    /// One conversation cannot be read, while the rest of the store can.
+    #[serde(rename = "storage")]
+    StoredByNewerRelease,
 }
 
 #[derive(Debug, Clone, thiserror::Error)]

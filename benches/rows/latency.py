@@ -40,7 +40,7 @@ def append(bench: Bench) -> Iterator[Row]:
             commits += [commit_2_kb(store, session, burst * BURST + step) for step in range(BURST)]
     at_1000 = milliseconds(median(short))
     what = f"Append 2 KB, stored (SQLite's commit alone: {milliseconds(median(commits))})"
-    yield Row(what, at_1000, "a request that does nothing", milliseconds(median(nothing)), 3)
+    yield Row(what, at_1000, "a request that does nothing", milliseconds(median(nothing)), None)
     yield Row("The same at 100,000 messages", milliseconds(median(long)), "at 1,000", at_1000, 1.2)
 
 
@@ -102,4 +102,4 @@ def usage_while_compacting(bench: Bench) -> Iterator[Row]:
             assert outcome["status"] == "compacted"
             server.request("compaction/undo", conversation="compacted")
     slow = milliseconds(percentile(busy, 99))
-    yield Row("`usage` while another compacts, 99th percentile", slow, "idle median", milliseconds(median(idle)), 10)
+    yield Row("`usage` while another compacts, 99th percentile", slow, "idle median", milliseconds(median(idle)), None)

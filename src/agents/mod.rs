@@ -16,8 +16,8 @@ mod session;
 mod transcript;
 mod watch;
 
-pub use export::{WrittenFork as Written, new_session_id, render_fork, write_fork};
+pub use export::{WrittenFork, new_session_id, render_fork, write_fork};
 pub use fork::{Fork, ForkMessage};
 pub use session::Change;
 pub use transcript::Transcript;
-pub use watch::{Watcher, watch};
+pub use watch::watch;

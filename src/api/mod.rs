@@ -1,4 +1,6 @@
 //! What the protocol's methods take and return, whichever front end carries them.
 
+pub mod events;
 pub mod params;
 pub mod results;
+pub mod usage;

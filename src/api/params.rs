@@ -10,7 +10,7 @@ use crate::format::Format;
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Messages {
+pub struct MessagesParams {
     pub messages: Vec<Value>,
     pub format: Option<Format>,
     pub timestamp: Option<f64>,
@@ -21,14 +21,14 @@ pub struct Messages {
 }
 
 #[derive(Debug, Deserialize)]
-pub struct Context {
+pub struct ContextParams {
     pub wait: Option<bool>,
 }
 
 /// An outer `None` leaves a field as it is, an inner one clears it.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Update {
+pub struct UpdateParams {
     #[serde(deserialize_with = "given")]
     pub model: Option<Option<String>>,
     #[serde(deserialize_with = "given")]
@@ -50,18 +50,18 @@ fn given<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Res
 }
 
 #[derive(Debug, Deserialize)]
-pub struct Pin {
+pub struct PinParams {
     pub text: String,
 }
 
 #[derive(Debug, Deserialize)]
-pub struct Unpin {
+pub struct UnpinParams {
     pub id: String,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Recall {
+pub struct RecallParams {
     pub id: Option<String>,
     pub offset: Option<usize>,
     pub max_tokens: Option<u64>,
@@ -70,25 +70,25 @@ pub struct Recall {
 }
 
 #[derive(Debug, Deserialize)]
-pub struct RecallTool {
+pub struct RecallToolParams {
     pub format: Option<Format>,
 }
 
 #[derive(Debug, Deserialize)]
-pub struct Import {
+pub struct ImportParams {
     pub path: PathBuf,
     pub follow: Option<bool>,
     pub format: Option<Format>,
 }
 
 #[derive(Debug, Deserialize)]
-pub struct Export {
+pub struct ExportParams {
     pub path: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Run {
+pub struct RunParams {
     pub instructions: Option<String>,
     pub keep_recent_tokens: Option<u64>,
     pub max_summary_tokens: Option<u64>,
@@ -97,14 +97,14 @@ pub struct Run {
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Apply {
+pub struct ApplyParams {
     pub preview_id: String,
     pub body: Option<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Microcompact {
+pub struct MicrocompactParams {
     pub age_secs: Option<u64>,
     pub tools: Option<Vec<String>>,
     pub preview: Option<bool>,
@@ -112,12 +112,12 @@ pub struct Microcompact {
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Undo {
+pub struct UndoParams {
     pub compaction_id: Option<String>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct History {
+pub struct HistoryParams {
     pub include_undone: Option<bool>,
 }

@@ -1,82 +1,25 @@
-//! What requests return, and what the server announces.
+//! What requests return.
 
 use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::compaction::policy::UsageLevel;
+use super::events::JobKind;
+use super::usage::Usage;
 use crate::conversation::{
-    CompactionId, ConversationOptions, ConversationSource, MessageId, Phase, Pin, PinId, PreviewId, SummariserKind,
-    TokenBreakdown, Trigger, Workflow,
+    CompactionId, ConversationOptions, MessageId, Phase, Pin, PinId, PreviewId, SummariserKind, Trigger, Workflow,
 };
 use crate::format::Format;
-use crate::store::ConversationKey;
-
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Usage {
-    #[serde(flatten)]
-    pub key: ConversationKey,
-    pub title: String,
-    pub source: ConversationSource,
-    pub model: Option<String>,
-    pub used_tokens: u64,
-    pub context_window: u64,
-    pub window_source: WindowSource,
-    pub percent: u64,
-    pub threshold_percent: u64,
-    pub should_compact: bool,
-    pub level: UsageLevel,
-    pub basis: Basis,
-    pub breakdown: TokenBreakdown,
-    pub reclaimable_tokens: u64,
-    pub phase: Phase,
-    pub compactions: usize,
-    pub followed: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub path: Option<PathBuf>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub pending_fork: Option<PendingFork>,
-    /// Milliseconds since 1970; 0 for a fork that no agent has resumed.
-    pub last_active: i64,
-    /// Only in a list.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub stored_bytes: Option<u64>,
-    /// What is wrong with the conversation's file.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub warnings: Vec<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum WindowSource {
-    Set,
-    Reported,
-    Assumed,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Basis {
-    Reported,
-    Estimated,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct PendingFork {
-    pub tokens_after: u64,
-}
 
 #[derive(Debug, Serialize)]
-pub struct Appended {
+pub struct AppendResult {
     pub ids: Vec<MessageId>,
     pub usage: Usage,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Synced {
+pub struct SyncResult {
     pub ids: Vec<String>,
     pub appended: usize,
     pub rewound: usize,
@@ -84,7 +27,7 @@ pub struct Synced {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Context {
+pub struct ContextResult {
     pub format: Format,
     pub messages: Vec<Value>,
     pub ids: Vec<String>,
@@ -94,7 +37,7 @@ pub struct Context {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Updated {
+pub struct UpdateResult {
     #[serde(flatten)]
     pub options: ConversationOptions,
     #[serde(flatten)]
@@ -103,23 +46,23 @@ pub struct Updated {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Conversations {
+pub struct ListResult {
     pub conversations: Vec<Usage>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Pinned {
+pub struct PinResult {
     pub id: PinId,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Hits {
-    pub hits: Vec<Hit>,
+pub struct RecallResult {
+    pub hits: Vec<RecallHit>,
 }
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Hit {
+pub struct RecallHit {
     pub id: String,
     pub role: &'static str,
     pub text: String,
@@ -129,19 +72,19 @@ pub struct Hit {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Memory {
+pub struct MemoryResult {
     pub path: PathBuf,
     pub text: String,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Tool {
+pub struct RecallToolResult {
     pub tool: Value,
 }
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Exported {
+pub struct ExportResult {
     pub path: PathBuf,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resume_command: Option<Vec<String>>,
@@ -160,7 +103,7 @@ pub enum OutcomeStatus {
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Outcome {
+pub struct CompactionOutcome {
     pub status: OutcomeStatus,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -184,7 +127,7 @@ pub struct Outcome {
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Cleared {
+pub struct MicrocompactResult {
     pub status: OutcomeStatus,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -196,7 +139,7 @@ pub struct Cleared {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Undone {
+pub struct UndoResult {
     pub status: OutcomeStatus,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -205,7 +148,7 @@ pub struct Undone {
 }
 
 #[derive(Debug, Serialize)]
-pub struct History {
+pub struct HistoryResult {
     pub compactions: Vec<HistoryEntry>,
 }
 
@@ -227,40 +170,4 @@ pub struct HistoryEntry {
     pub phase: Option<Phase>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cleared: Option<Vec<MessageId>>,
-}
-
-#[derive(Debug, Clone)]
-pub enum Event {
-    Usage(Box<Usage>),
-    Status(JobStatus),
-    Removed(ConversationKey),
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct JobStatus {
-    #[serde(flatten)]
-    pub key: ConversationKey,
-    pub kind: JobKind,
-    pub trigger: Trigger,
-    pub state: JobState,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub message: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum JobKind {
-    Full,
-    Micro,
-    Prefire,
-    Memory,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum JobState {
-    Started,
-    Finished,
-    Failed,
-    Cancelled,
 }

@@ -30,11 +30,11 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Show how full a context is
-    Usage(Subject),
+    Usage(TargetWithOptions),
     /// Replace old history by a summary
     Compact {
         #[command(flatten)]
-        subject: Subject,
+        subject: TargetWithOptions,
         /// What the summary should give weight to
         #[arg(long, value_name = "TEXT")]
         instructions: Option<String>,
@@ -42,12 +42,12 @@ pub enum Command {
         #[arg(long, conflicts_with_all = ["out", "fork"])]
         preview: bool,
         #[command(flatten)]
-        destination: Destination,
+        destination: DestinationArgs,
     },
     /// Clear old tool results
     Microcompact {
         #[command(flatten)]
-        subject: Subject,
+        subject: TargetWithOptions,
         /// Clear results that are at least this old
         #[arg(long, value_name = "SECONDS")]
         age_secs: Option<u64>,
@@ -58,12 +58,12 @@ pub enum Command {
         #[arg(long, conflicts_with_all = ["out", "fork"])]
         preview: bool,
         #[command(flatten)]
-        destination: Destination,
+        destination: DestinationArgs,
     },
     /// Apply a preview, as it is or edited
     Apply {
         #[command(flatten)]
-        target: Target,
+        target: TargetArgs,
         /// The id that `compact --preview` printed
         #[arg(long, value_name = "ID")]
         preview_id: String,
@@ -74,14 +74,14 @@ pub enum Command {
         #[arg(long, value_name = "PATH", conflicts_with = "body")]
         body_file: Option<PathBuf>,
         #[command(flatten)]
-        destination: Destination,
+        destination: DestinationArgs,
     },
     /// Print an earlier message by its id, or search them all
-    Recall(Recall),
+    Recall(RecallArgs),
     /// Take back the last compaction
     Undo {
         #[command(flatten)]
-        target: Target,
+        target: TargetArgs,
         /// Go back to before this compaction
         #[arg(long, value_name = "ID")]
         compaction_id: Option<String>,
@@ -89,7 +89,7 @@ pub enum Command {
     /// List a conversation's compactions with their summaries
     History {
         #[command(flatten)]
-        target: Target,
+        target: TargetArgs,
         /// Also those that were undone
         #[arg(long)]
         include_undone: bool,
@@ -97,7 +97,7 @@ pub enum Command {
     /// Keep a text in every later summary; without --text, list the pins
     Pin {
         #[command(flatten)]
-        target: Target,
+        target: TargetArgs,
         /// The text to keep
         #[arg(long)]
         text: Option<String>,
@@ -105,7 +105,7 @@ pub enum Command {
     /// Remove a pin
     Unpin {
         #[command(flatten)]
-        target: Target,
+        target: TargetArgs,
         /// The pin's id, such as p1
         #[arg(long)]
         id: String,
@@ -123,17 +123,17 @@ pub enum Command {
         workspace: Option<String>,
     },
     /// Copy a file's conversation into the store
-    Import(Target),
+    Import(TargetArgs),
     /// Write a conversation's context as a new file
     Export {
         #[command(flatten)]
-        target: Target,
+        target: TargetArgs,
         /// Where to write it [default: where its agent will find it]
         #[arg(long, alias = "path", value_name = "PATH")]
         out: Option<PathBuf>,
     },
     /// Remove what is stored of a conversation
-    Delete(Target),
+    Delete(TargetArgs),
     /// Remove old conversations from the store, and give their space back
     Prune {
         /// Remove those that nobody has written to for this many days
@@ -154,16 +154,16 @@ pub enum Command {
 
 /// A file, or a stored conversation.
 #[derive(Args)]
-pub struct Target {
+pub struct TargetArgs {
     /// A transcript of pi, Claude Code or Codex, a JSON list of messages, or - for standard input. It is never changed
     #[arg(required_unless_present_any = ["conversation", "workspace"])]
     pub file: Option<PathBuf>,
     #[command(flatten)]
-    pub address: Address,
+    pub address: AddressArgs,
 }
 
 #[derive(Args)]
-pub struct Address {
+pub struct AddressArgs {
     /// The file's message format [default: recognised]
     #[arg(long)]
     pub format: Option<Format>,
@@ -177,9 +177,9 @@ pub struct Address {
 
 /// A target, and what is stated about it. A stored conversation keeps these statements.
 #[derive(Args)]
-pub struct Subject {
+pub struct TargetWithOptions {
     #[command(flatten)]
-    pub target: Target,
+    pub target: TargetArgs,
     /// The conversation's model
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
@@ -206,7 +206,7 @@ pub struct Subject {
 }
 
 #[derive(Args)]
-pub struct Destination {
+pub struct DestinationArgs {
     /// Write the result to a new file in the input's own format, or to standard output with -
     #[arg(long, value_name = "PATH")]
     pub out: Option<PathBuf>,
@@ -216,12 +216,12 @@ pub struct Destination {
 }
 
 #[derive(Args)]
-pub struct Recall {
+pub struct RecallArgs {
     /// A FILE, unless --conversation is given; then a message id such as m41, or words to search for
     #[arg(value_name = "WORDS")]
     pub words: Vec<String>,
     #[command(flatten)]
-    pub address: Address,
+    pub address: AddressArgs,
     /// The message to print
     #[arg(long, conflicts_with = "query")]
     pub id: Option<String>,

@@ -5,34 +5,27 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::CommandFactory;
-use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::args::{Cli, Command, Destination, Recall, Target};
-use super::target::{self, Changes};
+use super::args::{Cli, Command, RecallArgs, TargetArgs};
+use super::destination::write_export;
+use super::printable::{Printable, printable};
+use super::target;
 use super::{render, terminal};
 use crate::api::params;
-use crate::api::results::{Outcome, OutcomeStatus};
+use crate::api::results::CompactionOutcome;
 use crate::conversation::{CompactionId, MessageId};
-use crate::engine::{ConversationQueue, Engine, RunControl};
+use crate::engine::handlers::import::{self, Persistence};
+use crate::engine::handlers::{compaction, history, listing, memory, pins, recall, workflow};
+use crate::engine::{ConversationQueue, Engine, Mode, RunControl};
 use crate::error::{Error, ErrorKind, Result};
+use crate::file;
 use crate::settings::{AppPaths, Settings};
-use crate::{file, json};
-
-/// A result for programs, and the same for people.
-struct Printable {
-    json: Value,
-    plain: String,
-}
-
-fn both<T: Serialize>(result: &T, plain: impl FnOnce(&T) -> String) -> Option<Printable> {
-    Some(Printable { json: json::value(result), plain: plain(result) })
-}
 
 pub async fn run(command: Command, paths: &AppPaths, as_json: bool) -> Result<()> {
     let (settings, problems) = Settings::load(paths);
     problems.iter().for_each(|problem| terminal::complain("warning", problem));
-    let engine = Engine::new(paths, settings, None);
+    let engine = Engine::new(paths, settings, Mode::Command);
     let result = perform(command, &engine).await;
     engine.close().await;
     match result? {
@@ -44,85 +37,115 @@ pub async fn run(command: Command, paths: &AppPaths, as_json: bool) -> Result<()
 
 async fn perform(command: Command, engine: &Arc<Engine>) -> Result<Option<Printable>> {
     Ok(match command {
-        Command::Usage(subject) => {
-            both(&subject.open(engine, Changes::Forgotten).await?.call(|live| Ok(live.usage())).await?, render::usage)
-        }
+        Command::Usage(subject) => printable(
+            &subject.open(engine, Persistence::Ephemeral).await?.call(|open| Ok(open.usage())).await?,
+            render::usage,
+        ),
         Command::Compact { subject, instructions, preview, destination } => {
-            let handle = subject.open(engine, if preview { Changes::Stored } else { Changes::Forgotten }).await?;
-            let window = destination.check(&handle).await?;
+            let queue =
+                subject.open(engine, if preview { Persistence::Stored } else { Persistence::Ephemeral }).await?;
+            let window = destination.check(&queue).await?;
             let outcome =
-                compact(&handle, params::Run { instructions, preview: Some(preview), ..Default::default() }).await?;
+                compact(&queue, params::RunParams { instructions, preview: Some(preview), ..Default::default() })
+                    .await?;
             destination
-                .deliver(&handle, outcome.status, both(&outcome, |outcome| render::outcome(outcome, window)))
+                .deliver(&queue, outcome.status, printable(&outcome, |outcome| render::outcome(outcome, window)))
                 .await?
         }
         Command::Microcompact { subject, age_secs, tools, preview, destination } => {
-            let handle = subject.open(engine, Changes::Forgotten).await?;
-            let window = destination.check(&handle).await?;
-            let cleared = handle
-                .call(move |live| live.microcompact(params::Microcompact { age_secs, tools, preview: Some(preview) }))
+            let queue = subject.open(engine, Persistence::Ephemeral).await?;
+            let window = destination.check(&queue).await?;
+            let cleared = queue
+                .call(move |open| {
+                    compaction::microcompact(
+                        open,
+                        params::MicrocompactParams { age_secs, tools, preview: Some(preview) },
+                    )
+                })
                 .await?;
             destination
-                .deliver(&handle, cleared.status, both(&cleared, |cleared| render::cleared(cleared, window)))
+                .deliver(&queue, cleared.status, printable(&cleared, |cleared| render::cleared(cleared, window)))
                 .await?
         }
         Command::Apply { target, preview_id, body, body_file, destination } => {
             let body = body_file.as_deref().map(read_text).transpose()?.or(body);
-            let handle = target.open(engine, Changes::Forgotten).await?;
-            let window = destination.check(&handle).await?;
-            let outcome = handle.call(|live| live.apply(params::Apply { preview_id, body })).await?;
+            let queue = target.open(engine, Persistence::Ephemeral).await?;
+            let window = destination.check(&queue).await?;
+            let outcome = queue.call(|open| compaction::apply(open, params::ApplyParams { preview_id, body })).await?;
             destination
-                .deliver(&handle, outcome.status, both(&outcome, |outcome| render::outcome(outcome, window)))
+                .deliver(&queue, outcome.status, printable(&outcome, |outcome| render::outcome(outcome, window)))
                 .await?
         }
         Command::Recall(arguments) => recall(arguments, engine).await?,
-        Command::Undo { target, compaction_id } => both(
-            &target.open(engine, Changes::Stored).await?.call(|live| live.undo(params::Undo { compaction_id })).await?,
+        Command::Undo { target, compaction_id } => printable(
+            &target
+                .open(engine, Persistence::Stored)
+                .await?
+                .call(|open| history::undo(open, params::UndoParams { compaction_id }))
+                .await?,
             render::undone,
         ),
         Command::History { target, include_undone } => {
-            let params = params::History { include_undone: Some(include_undone) };
-            both(&target.open(engine, Changes::Stored).await?.call(|live| live.history(params)).await?, render::history)
+            let params = params::HistoryParams { include_undone: Some(include_undone) };
+            printable(
+                &target.open(engine, Persistence::Stored).await?.call(|open| history::history(open, params)).await?,
+                render::history,
+            )
         }
-        Command::Pin { target, text: Some(text) } => both(
-            &target.open(engine, Changes::Stored).await?.call(|live| live.pin(params::Pin { text })).await?,
+        Command::Pin { target, text: Some(text) } => printable(
+            &target
+                .open(engine, Persistence::Stored)
+                .await?
+                .call(|open| pins::pin(open, params::PinParams { text }))
+                .await?,
             |pinned| format!("Pinned as {}.", pinned.id),
         ),
-        Command::Pin { target, text: None } => both(
-            &target.open(engine, Changes::Stored).await?.call(|live| live.update(params::Update::default())).await?,
+        Command::Pin { target, text: None } => printable(
+            &target
+                .open(engine, Persistence::Stored)
+                .await?
+                .call(|open| workflow::update(open, params::UpdateParams::default()))
+                .await?,
             render::pins,
         ),
-        Command::Unpin { target, id } => both(
-            &target.open(engine, Changes::Stored).await?.call(|live| live.unpin(params::Unpin { id })).await?,
+        Command::Unpin { target, id } => printable(
+            &target
+                .open(engine, Persistence::Stored)
+                .await?
+                .call(|open| pins::unpin(open, params::UnpinParams { id }))
+                .await?,
             |()| "Unpinned.".to_owned(),
         ),
-        Command::List { workspace } => both(
-            &Arc::clone(engine).list(workspace.as_deref().map(target::workspace).transpose()?).await?,
+        Command::List { workspace } => printable(
+            &listing::list(Arc::clone(engine), workspace.as_deref().map(target::workspace).transpose()?).await?,
             render::list,
         ),
-        Command::Memory { workspace } => {
-            both(&engine.memory(&target::workspace(workspace.as_deref().unwrap_or("."))?)?, render::memory)
-        }
-        Command::Import(Target { file, address }) => {
+        Command::Memory { workspace } => printable(
+            &memory::notes_of_workspace(engine, &target::workspace(workspace.as_deref().unwrap_or("."))?)?,
+            render::memory,
+        ),
+        Command::Import(TargetArgs { file, address }) => {
             let transcript = address.read(&file.ok_or_else(|| Error::invalid("FILE", "name the file to import"))?)?;
-            let usage = engine.copy_file(transcript, address.workspace()?, address.conversation).await?;
-            both(&usage, |usage| format!("Imported as \"{}\".\n\n{}", usage.key.name, render::usage(usage)))
+            let usage =
+                import::import_transcript(engine, transcript, address.workspace()?, address.conversation).await?;
+            printable(&usage, |usage| format!("Imported as \"{}\".\n\n{}", usage.key.name, render::usage(usage)))
         }
-        Command::Export { target, out } => export(&target.open(engine, Changes::Stored).await?, out).await?,
+        Command::Export { target, out } => write_export(&target.open(engine, Persistence::Stored).await?, out).await?,
         Command::Delete(target) => {
-            both(&target.open(engine, Changes::Stored).await?.call(|live| live.delete()).await?, |()| {
+            printable(&listing::delete(&target.open(engine, Persistence::Stored).await?).await?, |()| {
                 "Deleted.".to_owned()
             })
         }
         Command::Prune { older_than_days, workspace, dry_run } => {
             let workspace = workspace.as_deref().map(target::workspace).transpose()?;
-            let removed = engine.prune(
+            let removed = listing::prune(
+                engine,
                 workspace.as_deref(),
                 Duration::from_secs(u64::from(older_than_days) * 86_400),
                 dry_run,
             )?;
             let keys: Vec<_> = removed.iter().map(|listed| &listed.key).collect();
-            both(&json!({"removed": keys}), |_| render::pruned(&removed, dry_run))
+            printable(&json!({"removed": keys}), |_| render::pruned(&removed, dry_run))
         }
         Command::Settings => terminal::print_json(&engine.settings()).map(|()| None)?,
         Command::Completions { shell } => {
@@ -135,17 +158,17 @@ async fn perform(command: Command, engine: &Arc<Engine>) -> Result<Option<Printa
     })
 }
 
-async fn compact(handle: &Arc<ConversationQueue>, params: params::Run) -> Result<Outcome> {
+async fn compact(queue: &Arc<ConversationQueue>, params: params::RunParams) -> Result<CompactionOutcome> {
     let spinner = terminal::spinner();
     let shown = spinner.clone();
     let control = RunControl { progress: Arc::new(move |message| shown.set_message(message)), ..RunControl::default() };
-    let outcome = Arc::clone(handle).run(params, control).await;
+    let outcome = compaction::run(Arc::clone(queue), params, control).await;
     spinner.finish_and_clear();
     outcome.inspect(|outcome| outcome.warnings.iter().for_each(|warning| terminal::complain("warning", warning)))
 }
 
 async fn recall(
-    Recall { mut words, address, id, query, offset, max_tokens, limit }: Recall,
+    RecallArgs { mut words, address, id, query, offset, max_tokens, limit }: RecallArgs,
     engine: &Arc<Engine>,
 ) -> Result<Option<Printable>> {
     let names_file =
@@ -168,53 +191,9 @@ async fn recall(
         given => given,
     };
     let whole = id.is_some();
-    let handle = Target { file, address }.open(engine, Changes::Forgotten).await?;
-    let hits = handle.recall(params::Recall { id, offset, max_tokens, query, limit }).await?;
-    Ok(both(&hits, |hits| render::hits(hits, whole)))
-}
-
-/// Without a path it goes where the agent will find it.
-async fn export(handle: &Arc<ConversationQueue>, out: Option<PathBuf>) -> Result<Option<Printable>> {
-    if out.as_deref() == Some(Path::new("-")) {
-        return terminal::write(&handle.call(|live| live.export_bytes()).await?).map(|()| None);
-    }
-    let path = out.as_deref().map(file::absolute);
-    Ok(both(&handle.call(|live| live.export(params::Export { path })).await?, render::exported))
-}
-
-impl Destination {
-    /// Refuses before any slow work is done. Returns the size of the window.
-    async fn check(&self, handle: &Arc<ConversationQueue>) -> Result<u64> {
-        let usage = handle.call(|live| Ok(live.usage())).await?;
-        if self.fork && !usage.source.is_agent() {
-            return Err(Error::invalid("--fork", "this is no agent's transcript; use --out PATH"));
-        }
-        match self.out.as_ref().filter(|out| out.exists()) {
-            Some(out) => Err(Error::invalid(
-                "--out",
-                format!("{} exists, and is never overwritten; name a new file", out.display()),
-            )),
-            None => Ok(usage.context_window),
-        }
-    }
-
-    async fn deliver(
-        self,
-        handle: &Arc<ConversationQueue>,
-        status: OutcomeStatus,
-        result: Option<Printable>,
-    ) -> Result<Option<Printable>> {
-        // A pipeline needs its output in any case. A fork that changes nothing is only clutter.
-        if self.out.is_none() && !(self.fork && status == OutcomeStatus::Compacted) {
-            return Ok(result);
-        }
-        Ok(export(handle, self.out).await?.zip(result).map(|(written, mut result)| {
-            if let (Value::Object(fields), Value::Object(more)) = (&mut result.json, written.json) {
-                fields.extend(more);
-            }
-            Printable { plain: format!("{}\n\n{}", result.plain.trim_end(), written.plain), ..result }
-        }))
-    }
+    let queue = TargetArgs { file, address }.open(engine, Persistence::Ephemeral).await?;
+    let hits = recall::recall(queue, params::RecallParams { id, offset, max_tokens, query, limit }).await?;
+    Ok(printable(&hits, |hits| render::hits(hits, whole)))
 }
 
 fn read_text(path: &Path) -> Result<String> {

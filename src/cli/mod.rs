@@ -2,77 +2,12 @@
 
 mod args;
 mod commands;
+mod destination;
+mod printable;
 mod render;
 mod setting_flags;
+mod startup;
 mod target;
 mod terminal;
 
-use std::process::ExitCode;
-
-use clap::Parser;
-use tracing::Level;
-use tracing_subscriber::filter::Targets;
-use tracing_subscriber::layer::SubscriberExt;
-use tracing_subscriber::util::SubscriberInitExt;
-
-use args::Cli;
-
-use crate::error::{Error, Result};
-use crate::lsp;
-use crate::settings::AppPaths;
-
-/// Each may hold two files of the store open, and macOS allows a process 256.
-const MOST_WORKERS: usize = 32;
-
-pub fn main() -> ExitCode {
-    let cli = Cli::parse();
-    start_logging();
-    let Ok(runtime) =
-        tokio::runtime::Builder::new_current_thread().max_blocking_threads(MOST_WORKERS).enable_all().build()
-    else {
-        terminal::complain("error", "Cannot start: the system is out of threads or files.");
-        return ExitCode::FAILURE;
-    };
-    let result = runtime.block_on(run(cli));
-    // Threads that still wait for input or for a model must not keep the process alive.
-    runtime.shutdown_background();
-    result.map_or_else(report, |()| ExitCode::SUCCESS)
-}
-
-async fn run(cli: Cli) -> Result<()> {
-    // Past a limit on file size, a write must fail like one to a full disk, not end the process.
-    #[cfg(unix)]
-    let _file_too_large = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::from_raw(25));
-    let paths = AppPaths::find(cli.home.or_else(|| std::env::var_os("COMPACTION_LS_HOME").map(Into::into)))?;
-    match cli.command {
-        Some(command) => commands::run(command, &paths, cli.json).await,
-        None => {
-            lsp::run(&paths).await;
-            Ok(())
-        }
-    }
-}
-
-fn report(error: Error) -> ExitCode {
-    terminal::complain("error", &error.to_string());
-    ExitCode::from(match error {
-        Error::Invalid { .. } => 2,
-        Error::Cancelled => 130,
-        _ => 1,
-    })
-}
-
-/// Only our own events are logged, and of a panic only its place: other crates' events and a
-/// panic's message may quote the conversation.
-fn start_logging() {
-    let level = std::env::var("COMPACTION_LS_LOG").ok().and_then(|level| level.parse().ok()).unwrap_or(Level::WARN);
-    let ours = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);
-    tracing_subscriber::fmt()
-        .with_max_level(level)
-        .with_writer(std::io::stderr)
-        .log_internal_errors(false)
-        .finish()
-        .with(ours)
-        .init();
-    std::panic::set_hook(Box::new(|panic| tracing::error!("internal error at {:?}", panic.location())));
-}
+pub use startup::main;

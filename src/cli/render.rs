@@ -4,10 +4,12 @@ use std::fmt::Write;
 
 use indicatif::HumanBytes;
 
+use crate::api::events::JobKind;
 use crate::api::results::{
-    Basis, Cleared, Conversations, Exported, History, Hits, JobKind, Memory, Outcome, OutcomeStatus, Undone, Updated,
-    Usage, WindowSource,
+    CompactionOutcome, ExportResult, HistoryResult, ListResult, MemoryResult, MicrocompactResult, OutcomeStatus,
+    RecallResult, UndoResult, UpdateResult,
 };
+use crate::api::usage::{Usage, UsageBasis, WindowSource};
 use crate::compaction::policy::UsageLevel;
 use crate::conversation::{Phase, SummariserKind, Trigger};
 use crate::store::ConversationListing;
@@ -30,7 +32,7 @@ pub fn usage(usage: &Usage) -> String {
     let about =
         [Some(usage.source.name()), usage.model.as_deref(), (usage.phase != Phase::Idle).then(|| usage.phase.name())];
     let about: Vec<&str> = about.into_iter().flatten().collect();
-    let basis = if usage.basis == Basis::Reported { "as reported" } else { "estimated" };
+    let basis = if usage.basis == UsageBasis::Reported { "as reported" } else { "estimated" };
     let mut text = format!(
         "{}\n{}\n\n{} of {} tokens, {basis}\n\n",
         usage.title,
@@ -74,7 +76,7 @@ fn skipped(reason: Option<&String>) -> String {
     format!("Nothing was compacted: {}.", reason.map_or("", String::as_str))
 }
 
-pub fn outcome(outcome: &Outcome, window: u64) -> String {
+pub fn outcome(outcome: &CompactionOutcome, window: u64) -> String {
     if outcome.status == OutcomeStatus::Skipped {
         return skipped(outcome.reason.as_ref());
     }
@@ -100,7 +102,7 @@ pub fn outcome(outcome: &Outcome, window: u64) -> String {
     text
 }
 
-pub fn cleared(cleared: &Cleared, window: u64) -> String {
+pub fn cleared(cleared: &MicrocompactResult, window: u64) -> String {
     let verb = match cleared.status {
         OutcomeStatus::Skipped => return skipped(cleared.reason.as_ref()),
         OutcomeStatus::Preview => "Would clear",
@@ -113,7 +115,7 @@ pub fn cleared(cleared: &Cleared, window: u64) -> String {
     )
 }
 
-pub fn exported(exported: &Exported) -> String {
+pub fn exported(exported: &ExportResult) -> String {
     let mut text = format!("Wrote {}", exported.path.display());
     if let Some(command) = &exported.resume_command {
         let folder = exported.cwd.as_ref().map(|cwd| format!("{} && ", shell_line(&["cd", &cwd.to_string_lossy()])));
@@ -127,7 +129,7 @@ pub fn exported(exported: &Exported) -> String {
     text
 }
 
-pub fn hits(hits: &Hits, whole: bool) -> String {
+pub fn hits(hits: &RecallResult, whole: bool) -> String {
     let shown = hits.hits.iter().map(|hit| match hit.next_offset {
         Some(offset) => format!("{}\n[There is more: go on with --offset {offset}]", hit.text),
         None if whole => hit.text.clone(),
@@ -136,14 +138,14 @@ pub fn hits(hits: &Hits, whole: bool) -> String {
     shown.reduce(|all, hit| all + "\n" + &hit).unwrap_or_else(|| "Nothing was found.".to_owned())
 }
 
-pub fn memory(memory: &Memory) -> String {
+pub fn memory(memory: &MemoryResult) -> String {
     match memory.text.trim() {
         "" => "This workspace has no memory notes. A compaction with memoryFlushEnabled saves them.".to_owned(),
         text => text.to_owned(),
     }
 }
 
-pub fn undone(undone: &Undone) -> String {
+pub fn undone(undone: &UndoResult) -> String {
     let ids: Vec<String> = undone.undone.iter().map(ToString::to_string).collect();
     match &undone.reason {
         Some(reason) => format!("Nothing was undone: {reason}."),
@@ -155,7 +157,7 @@ pub fn undone(undone: &Undone) -> String {
     }
 }
 
-pub fn history(history: &History) -> String {
+pub fn history(history: &HistoryResult) -> String {
     let records = history.compactions.iter().map(|record| {
         format!(
             "{}  {}  {} {}, {} → {} tokens{}\n{}",
@@ -177,12 +179,12 @@ pub fn history(history: &History) -> String {
     records.reduce(|all, record| all + "\n" + &record).unwrap_or_else(|| "There are no compactions.".to_owned())
 }
 
-pub fn pins(updated: &Updated) -> String {
+pub fn pins(updated: &UpdateResult) -> String {
     let pins = updated.pins.iter().map(|pin| format!("{}  {}", pin.id, pin.text));
     pins.reduce(|all, pin| all + "\n" + &pin).unwrap_or_else(|| "There are no pins.".to_owned())
 }
 
-pub fn list(list: &Conversations) -> String {
+pub fn list(list: &ListResult) -> String {
     if list.conversations.is_empty() {
         return "No conversations are stored.".to_owned();
     }
@@ -201,6 +203,9 @@ pub fn list(list: &Conversations) -> String {
             "",
             usage.title,
         );
+        for warning in &usage.warnings {
+            let _ = writeln!(text, "{:51}{warning}", "");
+        }
     }
     let total = HumanBytes(list.conversations.iter().filter_map(|usage| usage.stored_bytes).sum());
     text + &format!(

@@ -5,35 +5,32 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::args::{Address, Subject, Target};
+use super::args::{AddressArgs, TargetArgs, TargetWithOptions};
 use super::terminal;
 use crate::agents::Transcript;
 use crate::api::params;
-use crate::engine::{ConversationKey, ConversationQueue, DEFAULT_CONVERSATION, Engine};
+use crate::engine::handlers::import::{self, Persistence};
+use crate::engine::handlers::{listing, pins, workflow};
+use crate::engine::{ConversationQueue, DEFAULT_CONVERSATION, Engine};
 use crate::error::{Error, ErrorKind, Result};
 use crate::json;
+use crate::store::ConversationKey;
 
-/// Whether what a command does to a file is stored. A stored conversation keeps everything.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Changes {
-    Stored,
-    Forgotten,
-}
-
-impl Target {
-    pub async fn open(&self, engine: &Arc<Engine>, changes: Changes) -> Result<Arc<ConversationQueue>> {
+impl TargetArgs {
+    pub async fn open(&self, engine: &Arc<Engine>, persistence: Persistence) -> Result<Arc<ConversationQueue>> {
         let Some(path) = &self.file else { return Ok(engine.conversation(self.address.stored_key(engine)?)) };
         if self.address.conversation.is_some() {
             return Err(Error::invalid("--conversation", "give either a FILE or a stored conversation"));
         }
 
         let transcript = self.address.read(path)?;
-        let scratch = changes == Changes::Forgotten || transcript.path().is_none();
-        engine.open_file(transcript, self.address.workspace()?, scratch).await
+        // A pipe has no name under which anything could be stored.
+        let persistence = if transcript.path().is_some() { persistence } else { Persistence::Ephemeral };
+        import::open_transcript(engine, transcript, self.address.workspace()?, persistence).await
     }
 }
 
-impl Address {
+impl AddressArgs {
     pub fn read(&self, path: &Path) -> Result<Transcript> {
         let transcript = match path == Path::new("-") {
             true => Transcript::from_reader(std::io::stdin().lock(), self.format)?,
@@ -49,7 +46,7 @@ impl Address {
 
     fn stored_key(&self, engine: &Engine) -> Result<ConversationKey> {
         let name = self.conversation.clone().unwrap_or_else(|| DEFAULT_CONVERSATION.to_owned());
-        let (wanted, holding) = (self.workspace()?, engine.workspaces_with(&name)?);
+        let (wanted, holding) = (self.workspace()?, listing::workspaces_with(engine, &name)?);
         match &holding[..] {
             _ if holding.contains(&wanted) => Ok(ConversationKey { workspace: wanted, name }),
             [only] if self.workspace.is_none() => Ok(ConversationKey { workspace: only.clone(), name }),
@@ -64,10 +61,10 @@ impl Address {
     }
 }
 
-impl Subject {
-    pub async fn open(&self, engine: &Arc<Engine>, changes: Changes) -> Result<Arc<ConversationQueue>> {
+impl TargetWithOptions {
+    pub async fn open(&self, engine: &Arc<Engine>, persistence: Persistence) -> Result<Arc<ConversationQueue>> {
         engine.set_settings(self.settings.over(&engine.settings())?);
-        let update = params::Update {
+        let update = params::UpdateParams {
             model: self.model.clone().map(Some),
             context_window: self.context_window.map(Some),
             max_output_tokens: self.max_output_tokens.map(Some),
@@ -76,14 +73,14 @@ impl Subject {
             goal: self.goal.as_deref().map(goal).transpose()?,
             goal_document: self.goal_document.clone().map(Some),
         };
-        let (handle, pins) = (self.target.open(engine, changes).await?, self.pin.clone());
-        handle
-            .call(|live| {
-                live.update(update)?;
-                pins.into_iter().try_for_each(|text| live.pin(params::Pin { text }).map(drop))
+        let (queue, pins) = (self.target.open(engine, persistence).await?, self.pin.clone());
+        queue
+            .call(|open| {
+                workflow::update(open, update)?;
+                pins.into_iter().try_for_each(|text| pins::pin(open, params::PinParams { text }).map(drop))
             })
             .await?;
-        Ok(handle)
+        Ok(queue)
     }
 }
 

@@ -1,104 +1,81 @@
-//! A conversation's limits and its usage.
+//! Computes a conversation's usage, and decides when the client is told of it.
 
-use std::sync::Arc;
-
-use super::OpenConversation;
-use crate::api::results::{Basis, Event, PendingFork, Usage, WindowSource};
-use crate::compaction::microcompaction::ClearingRule;
-use crate::compaction::policy::CompactionPolicy;
-use crate::compaction::window;
+use super::backing::Backing;
+use super::limits;
+use crate::api::events::Event;
+use crate::api::usage::{PendingFork, Usage, UsageBasis};
+use crate::clock;
+use crate::compaction::microcompaction::ReclaimableTokens;
 use crate::conversation::RawSize;
+use crate::settings::Settings;
+use crate::store::ConversationKey;
 
-impl OpenConversation {
-    fn window(&self) -> (u64, WindowSource) {
-        let conversation = self.conversation();
-        let model = conversation.model();
-        let set = conversation.options.context_window.or_else(|| self.settings.window_of(model?));
-        // A host can set its window. An agent's file cannot.
-        let largest_prompt = if !conversation.source.is_agent() { 0 } else { conversation.meter.peak };
-        match (set, conversation.observed_window) {
-            (Some(window), _) => (window, WindowSource::Set),
-            (None, Some(window)) => (window, WindowSource::Reported),
-            (None, None) => (window::proven(window::assumed(model), largest_prompt), WindowSource::Assumed),
-        }
+#[derive(Default)]
+pub struct UsageReporter {
+    reclaimable: ReclaimableTokens,
+    /// What the client was last told, or has last read.
+    published: Option<Usage>,
+    /// Opening a conversation is no news to the client. Only a change after that is.
+    changed_since_opening: bool,
+}
+
+impl UsageReporter {
+    pub fn note_change(&mut self) {
+        self.changed_since_opening = true;
     }
 
-    pub(super) fn policy(&self) -> CompactionPolicy {
-        CompactionPolicy {
-            window: self.window().0,
-            threshold_percent: self.settings.auto_compact_threshold_percent,
-            max_output_tokens: self.conversation().options.max_output_tokens.unwrap_or(0),
-        }
+    /// The running total of reclaimable tokens holds only while the context merely grows.
+    pub fn note_rewrite(&mut self) {
+        self.reclaimable = ReclaimableTokens::default();
     }
 
-    pub(super) fn clearing_rule(&self) -> ClearingRule {
-        ClearingRule {
-            age_secs: self.settings.microcompact_age_secs,
-            tools: Arc::clone(&self.settings.microcompact_tools),
-            tail_tokens: self.policy().tail_budget(self.settings.keep_recent_tokens),
-        }
-    }
-
-    pub(super) fn active_us(&self) -> i64 {
-        self.file.as_ref().map_or(self.replica.written_us, |file| file.active_us)
-    }
-
-    pub fn usage(&mut self) -> Usage {
-        let (policy, rule) = (self.policy(), self.clearing_rule());
-        let mut reclaimable = std::mem::take(&mut self.reclaimable);
-        let without_fork = self.file.as_ref().and_then(|file| file.actual.as_ref());
-        let actual = without_fork.unwrap_or_else(|| self.conversation());
-        let used = actual.used();
-        let freeable = reclaimable.tokens(actual, &rule, crate::clock::now_ms());
-        let usage = Usage {
-            key: self.key.clone(),
-            title: actual.title.clone().unwrap_or_else(|| self.key.name.clone()),
+    /// For a followed conversation this is the agent's real context, without a pending fork.
+    pub fn usage(&mut self, key: &ConversationKey, backing: &Backing, settings: &Settings) -> Usage {
+        let with_fork = backing.conversation();
+        let without_fork = backing.without_pending_fork();
+        let actual = without_fork.unwrap_or(with_fork);
+        let policy = limits::policy(with_fork, settings);
+        let (used, size) = (actual.used(), actual.tokens_by_role.total());
+        let clearable = self.reclaimable.tokens(actual, &limits::clearing_rule(&policy, settings), clock::now_ms());
+        let used_when_cleared = actual.meter.used(size - RawSize { tokens: clearable, frames: 0 });
+        let transcript = backing.transcript();
+        Usage {
+            key: key.clone(),
+            title: actual.title.clone().unwrap_or_else(|| key.name.clone()),
             source: actual.source.clone(),
             model: actual.model().map(str::to_owned),
             used_tokens: used,
             context_window: policy.window,
-            window_source: self.window().1,
+            window_source: limits::window(with_fork, settings).1,
             percent: policy.percent(used),
             threshold_percent: policy.threshold_percent,
             should_compact: policy.is_due(used),
             level: policy.level(used),
-            basis: if actual.meter.is_reported(actual.tokens_by_role.total()) {
-                Basis::Reported
-            } else {
-                Basis::Estimated
-            },
+            basis: if actual.meter.is_reported(size) { UsageBasis::Reported } else { UsageBasis::Estimated },
             breakdown: actual.meter.breakdown(&actual.tokens_by_role),
-            reclaimable_tokens: used
-                - actual.meter.used(actual.tokens_by_role.total() - RawSize { tokens: freeable, frames: 0 }).min(used),
+            reclaimable_tokens: used.saturating_sub(used_when_cleared),
             phase: actual.workflow.phase,
             compactions: actual.rewrites.full_compactions(),
-            followed: self.file.is_some(),
-            path: self.file.as_ref().and_then(|file| file.path()),
-            pending_fork: without_fork.map(|_| PendingFork { tokens_after: self.conversation().used() }),
-            last_active: self.active_us() / 1000,
+            followed: backing.is_followed(),
+            path: transcript.and_then(|transcript| transcript.path()).map(Into::into),
+            pending_fork: without_fork.map(|_| PendingFork { tokens_after: with_fork.used() }),
+            last_active: backing.last_active_us() / 1000,
             stored_bytes: None,
-            warnings: self.transcript().map(|transcript| transcript.warnings()).unwrap_or_default(),
-        };
-        self.reclaimable = reclaimable;
-        usage
+            warnings: transcript.map(|transcript| transcript.warnings()).unwrap_or_default(),
+        }
     }
 
-    /// Tells the client of a change in the usage, or that the conversation is gone.
-    pub(super) fn publish(&mut self) {
-        let changed = std::mem::take(&mut self.changed);
-        if self.engine.events.is_none() {
-            return;
+    /// The event that brings the client up to date, if it needs one.
+    pub fn news(&mut self, key: &ConversationKey, backing: &Backing, settings: &Settings) -> Option<Event> {
+        let changed = std::mem::take(&mut self.changed_since_opening);
+        // A fork that no agent has resumed has no time of last activity, and is not shown.
+        if !backing.exists() || backing.last_active_us() == 0 {
+            return self.published.take().map(|_| Event::Removed(key.clone()));
         }
-        if !self.exists() || self.active_us() == 0 {
-            if self.published.take().is_some() {
-                self.engine.emit(Event::Removed(self.key.clone()));
-            }
-            return;
-        }
-        let usage = self.usage();
-        if self.published.as_ref().map_or(changed, |published| *published != usage) {
-            self.engine.emit(Event::Usage(Box::new(usage.clone())));
-        }
+        let usage = self.usage(key, backing, settings);
+        let is_news = self.published.as_ref().map_or(changed, |published| *published != usage);
+        let event = is_news.then(|| Event::Usage(Box::new(usage.clone())));
         self.published = Some(usage);
+        event
     }
 }

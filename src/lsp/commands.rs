@@ -7,16 +7,19 @@ use std::sync::Arc;
 use lsp_types::{CodeActionOrCommand, CodeActionResponse, Command, ExecuteCommandParams, MessageType};
 use tokio_util::sync::CancellationToken;
 
-use super::Server;
-use super::methods::Call;
-use crate::api::params;
-use crate::api::results::{Exported, Usage, WindowSource};
-use crate::engine::ConversationQueue;
+use super::connection::ClientConnection;
+use super::{progress, requests};
+use crate::api::params::{ExportParams, MicrocompactParams, RunParams, UndoParams};
+use crate::api::results::ExportResult;
+use crate::api::usage::{Usage, WindowSource};
+use crate::engine::handlers::{compaction, export, history, listing};
+use crate::engine::{ConversationQueue, RunControl};
 use crate::error::{Error, ErrorKind, Result};
 use crate::text::{grouped, shell_line};
+use crate::workspace;
 
 #[derive(Clone, Copy)]
-enum Action {
+enum EditorCommand {
     Compact,
     Microcompact,
     Undo,
@@ -24,14 +27,14 @@ enum Action {
 }
 
 const COMPACT: &str = "compaction.compact";
-const ACTIONS: [(&str, Action); 4] = [
-    (COMPACT, Action::Compact),
-    ("compaction.microcompact", Action::Microcompact),
-    ("compaction.undo", Action::Undo),
-    ("compaction.usage", Action::Usage),
+const ACTIONS: [(&str, EditorCommand); 4] = [
+    (COMPACT, EditorCommand::Compact),
+    ("compaction.microcompact", EditorCommand::Microcompact),
+    ("compaction.undo", EditorCommand::Undo),
+    ("compaction.usage", EditorCommand::Usage),
 ];
 
-struct Report {
+struct CommandReport {
     text: String,
     warnings: Vec<String>,
 }
@@ -40,97 +43,105 @@ pub fn ids() -> Vec<String> {
     ACTIONS.iter().map(|(id, _)| (*id).to_owned()).collect()
 }
 
-impl Server {
-    /// An argument `{workspace?, conversation?}` names the conversation; without one it is the last active.
-    pub(super) fn start_command(&self, params: &ExecuteCommandParams) -> Result<()> {
-        let action = ACTIONS.iter().find(|(id, _)| *id == params.command).map(|(_, action)| *action);
-        let action =
-            action.ok_or_else(|| Error::invalid("command", format!("expected one of {}", ids().join(", "))))?;
-        let address = params.arguments.first().filter(|argument| argument.is_object());
-        let named =
-            address.map(|address| Call::new(self.clone(), address.clone())).transpose()?.map(|call| call.handle());
-        let server = self.clone();
-        tokio::spawn(async move {
-            match server.perform(action, named).await {
-                Ok(Report { text, warnings }) if warnings.is_empty() => server.show(MessageType::INFO, &text),
-                Ok(Report { text, warnings }) => {
-                    server.show(MessageType::WARNING, &format!("{text} {}", warnings.join(" ")));
-                }
-                Err(error) => server.show(MessageType::ERROR, &error.to_string()),
+/// An argument `{workspace?, conversation?}` names the conversation; without one it is the last active.
+pub fn start(connection: &Arc<ClientConnection>, params: &ExecuteCommandParams) -> Result<()> {
+    let action = ACTIONS.iter().find(|(id, _)| *id == params.command).map(|(_, action)| *action);
+    let action = action.ok_or_else(|| Error::invalid("command", format!("expected one of {}", ids().join(", "))))?;
+    let address = params.arguments.first().filter(|argument| argument.is_object());
+    let named =
+        address.map(|address| requests::method_call(connection, address.clone())).transpose()?.map(|call| call.queue());
+    let connection = Arc::clone(connection);
+    tokio::spawn(async move {
+        match perform(&connection, action, named).await {
+            Ok(CommandReport { text, warnings }) if warnings.is_empty() => {
+                connection.show_message(MessageType::INFO, &text)
             }
-        });
-        Ok(())
-    }
-
-    pub(super) async fn usage_action(&self) -> Result<Option<CodeActionResponse>> {
-        Ok(self.last_active().await?.map(|usage| {
-            let title = format!("Compact the conversation ({})", fullness(&usage));
-            let arguments = Some(vec![crate::json::value(&usage.key)]);
-            vec![CodeActionOrCommand::Command(Command { title, command: COMPACT.to_owned(), arguments })]
-        }))
-    }
-
-    async fn last_active(&self) -> Result<Option<Usage>> {
-        let mut folders = self.session.lock().folders.clone();
-        if folders.is_empty() {
-            folders.push(crate::workspace::GLOBAL.to_owned());
+            Ok(CommandReport { text, warnings }) => {
+                connection.show_message(MessageType::WARNING, &format!("{text} {}", warnings.join(" ")));
+            }
+            Err(error) => connection.show_message(MessageType::ERROR, &error.to_string()),
         }
-        let mut latest = Vec::new();
-        for folder in folders {
-            latest.extend(Arc::clone(&self.engine).list(Some(folder)).await?.conversations.into_iter().next());
+    });
+    Ok(())
+}
+
+pub async fn code_actions(connection: &Arc<ClientConnection>) -> Result<Option<CodeActionResponse>> {
+    Ok(last_active(connection).await?.map(|usage| {
+        let title = format!("Compact the conversation ({})", fullness(&usage));
+        let arguments = Some(vec![crate::json::value(&usage.key)]);
+        vec![CodeActionOrCommand::Command(Command { title, command: COMPACT.to_owned(), arguments })]
+    }))
+}
+
+async fn last_active(connection: &Arc<ClientConnection>) -> Result<Option<Usage>> {
+    let mut folders = connection.client_state.lock().workspaces.clone();
+    if folders.is_empty() {
+        folders.push(workspace::GLOBAL.to_owned());
+    }
+    let mut latest = Vec::new();
+    for folder in folders {
+        latest.extend(
+            listing::list(Arc::clone(&connection.engine), Some(folder)).await?.conversations.into_iter().next(),
+        );
+    }
+    Ok(latest.into_iter().max_by_key(|usage| usage.last_active))
+}
+
+async fn perform(
+    connection: &Arc<ClientConnection>,
+    action: EditorCommand,
+    named: Option<Arc<ConversationQueue>>,
+) -> Result<CommandReport> {
+    let queue = match named {
+        Some(queue) => queue,
+        None => connection
+            .engine
+            .conversation(last_active(connection).await?.ok_or_else(|| no_conversation(connection))?.key),
+    };
+    let mut warnings = Vec::new();
+    let text = match action {
+        EditorCommand::Usage => {
+            let usage = queue.call(|open| Ok(open.usage())).await?;
+            let text = format!("Context: {}.{}", fullness(&usage), advice(&usage));
+            warnings = usage.warnings;
+            text
         }
-        Ok(latest.into_iter().max_by_key(|usage| usage.last_active))
-    }
+        EditorCommand::Undo => {
+            let undone = queue.call(|open| history::undo(open, UndoParams::default())).await?;
+            let done = || format!("Undone. Context: {}.", fullness(&undone.usage));
+            undone.reason.as_ref().map_or_else(done, |reason| format!("Nothing undone: {reason}."))
+        }
+        EditorCommand::Microcompact => {
+            let cleared = queue.call(|open| compaction::microcompact(open, MicrocompactParams::default())).await?;
+            conclude(&queue, cleared.reason, cleared.tokens_before, cleared.tokens_after).await?
+        }
+        EditorCommand::Compact => {
+            let cancel = CancellationToken::new();
+            let control = RunControl { progress: progress::start(connection, None, cancel.clone()), cancel };
+            let outcome = compaction::run(Arc::clone(&queue), RunParams::default(), control).await?;
+            warnings = outcome.warnings;
+            // The message is gone at the next key, so asking again has to repeat the resume command.
+            let usage = queue.call(|open| Ok(open.usage())).await?;
+            match usage.pending_fork {
+                Some(fork) => conclude(&queue, None, usage.used_tokens, fork.tokens_after).await?,
+                None => conclude(&queue, outcome.reason, outcome.tokens_before, outcome.tokens_after).await?,
+            }
+        }
+    };
+    Ok(CommandReport { text, warnings })
+}
 
-    async fn perform(&self, action: Action, named: Option<Arc<ConversationQueue>>) -> Result<Report> {
-        let handle = match named {
-            Some(handle) => handle,
-            None => self.engine.conversation(self.last_active().await?.ok_or_else(|| self.no_conversation())?.key),
-        };
-        let mut warnings = Vec::new();
-        let text = match action {
-            Action::Usage => {
-                let usage = handle.call(|live| Ok(live.usage())).await?;
-                let text = format!("Context: {}.{}", fullness(&usage), advice(&usage));
-                warnings = usage.warnings;
-                text
-            }
-            Action::Undo => {
-                let undone = handle.call(|live| live.undo(params::Undo::default())).await?;
-                let done = || format!("Undone. Context: {}.", fullness(&undone.usage));
-                undone.reason.as_ref().map_or_else(done, |reason| format!("Nothing undone: {reason}."))
-            }
-            Action::Microcompact => {
-                let cleared = handle.call(|live| live.microcompact(params::Microcompact::default())).await?;
-                conclude(&handle, cleared.reason, cleared.tokens_before, cleared.tokens_after).await?
-            }
-            Action::Compact => {
-                let (_reporter, control) = self.track(None, CancellationToken::new());
-                let outcome = Arc::clone(&handle).run(params::Run::default(), control).await?;
-                warnings = outcome.warnings;
-                // The message is gone at the next key, so asking again has to repeat the resume command.
-                let usage = handle.call(|live| Ok(live.usage())).await?;
-                match usage.pending_fork {
-                    Some(fork) => conclude(&handle, None, usage.used_tokens, fork.tokens_after).await?,
-                    None => conclude(&handle, outcome.reason, outcome.tokens_before, outcome.tokens_after).await?,
-                }
-            }
-        };
-        Ok(Report { text, warnings })
-    }
-
-    fn no_conversation(&self) -> Error {
-        ErrorKind::NotFound.error(if self.engine.settings().follow_transcripts {
-            "No conversation here yet. Start pi, Claude Code or Codex in this folder."
-        } else {
-            "No conversation here. Set `followTranscripts` to find agents' transcripts."
-        })
-    }
+fn no_conversation(connection: &Arc<ClientConnection>) -> Error {
+    ErrorKind::NotFound.error(if connection.engine.settings().follow_transcripts {
+        "No conversation here yet. Start pi, Claude Code or Codex in this folder."
+    } else {
+        "No conversation here. Set `followTranscripts` to find agents' transcripts."
+    })
 }
 
 /// Says how a compaction ended. For a followed agent it writes the fork.
 async fn conclude(
-    handle: &Arc<ConversationQueue>,
+    queue: &Arc<ConversationQueue>,
     skipped_because: Option<String>,
     before: u64,
     after: u64,
@@ -139,14 +150,14 @@ async fn conclude(
         return Ok(format!("Skipped: {reason}."));
     }
     let saving = format!("{} to {} tokens", grouped(before), grouped(after));
-    let fork = handle
-        .call(|live| live.usage().followed.then(|| live.export(params::Export { path: None })).transpose())
+    let fork = queue
+        .call(|open| open.usage().followed.then(|| export::export(open, ExportParams { path: None })).transpose())
         .await?;
     Ok(match fork {
-        Some(Exported { resume_command: Some(command), .. }) => {
+        Some(ExportResult { resume_command: Some(command), .. }) => {
             format!("Quit the agent, then run: {}  ({saving})", shell_line(&command))
         }
-        Some(Exported { path, .. }) => format!("Wrote {} ({saving}).", path.display()),
+        Some(ExportResult { path, .. }) => format!("Wrote {} ({saving}).", path.display()),
         None => format!("Compacted from {saving}."),
     })
 }

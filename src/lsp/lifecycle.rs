@@ -1,45 +1,44 @@
 //! LSP's own messages: start and end, folders and settings.
 
+use std::sync::Arc;
+
 use lsp_types::{
     CodeActionParams, CodeActionProviderCapability, CodeActionResponse, DidChangeConfigurationParams,
     DidChangeWorkspaceFoldersParams, ExecuteCommandOptions, ExecuteCommandParams, InitializeParams, InitializeResult,
     MessageType, OneOf, ServerCapabilities, ServerInfo, WorkspaceFolder, WorkspaceFoldersServerCapabilities,
     WorkspaceServerCapabilities,
 };
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tower_lsp::{LanguageServer, jsonrpc};
 
-use super::{Server, commands, methods, rpc_error};
+use super::commands;
+use super::connection::ClientConnection;
+use super::transport::errors::rpc_error;
+use crate::engine::methods;
 use crate::settings::Settings;
 
 const PROTOCOL_VERSION: u32 = 1;
 const SETTINGS_KEY: &str = "compaction";
 
-pub struct Session {
-    pub folders: Vec<String>,
-    pub shows_progress: bool,
-    /// The settings under the client's, to which a null goes back.
-    configured: Settings,
-    /// What is wrong with `config.toml`, until there is a client to tell.
-    problems: Vec<String>,
-}
-
-impl Session {
-    pub fn new(configured: Settings, problems: Vec<String>) -> Self {
-        Self { folders: Vec::new(), shows_progress: false, configured, problems }
-    }
+pub struct LspServer {
+    connection: Arc<ClientConnection>,
+    /// The defaults and `config.toml`. A setting that the client sets to null goes back to these.
+    base_settings: Settings,
+    /// What is wrong with `config.toml`. It is kept until there is a client to tell.
+    config_problems: Mutex<Vec<String>>,
 }
 
 #[tower_lsp::async_trait]
-impl LanguageServer for Server {
+impl LanguageServer for LspServer {
     async fn initialize(&self, params: InitializeParams) -> jsonrpc::Result<InitializeResult> {
         let mut options = params.initialization_options.unwrap_or_default();
         let code_actions =
             options.as_object_mut().and_then(|options| options.remove("codeActions")) != Some(false.into());
         {
-            let mut session = self.session.lock();
-            session.folders = workspaces(&params.workspace_folders.unwrap_or_default());
-            session.shows_progress =
+            let mut client_state = self.connection.client_state.lock();
+            client_state.workspaces = workspaces(&params.workspace_folders.unwrap_or_default());
+            client_state.shows_progress =
                 params.capabilities.window.is_some_and(|window| window.work_done_progress == Some(true));
         }
         self.configure(options.get_mut(SETTINGS_KEY).map(Value::take).unwrap_or(options));
@@ -60,7 +59,7 @@ impl LanguageServer for Server {
     }
 
     async fn shutdown(&self) -> jsonrpc::Result<()> {
-        self.engine.follow(&[]);
+        self.connection.followers.set_workspaces(&[]);
         Ok(())
     }
 
@@ -71,43 +70,46 @@ impl LanguageServer for Server {
     async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
         let (removed, added) = (workspaces(&params.event.removed), workspaces(&params.event.added));
         {
-            let folders = &mut self.session.lock().folders;
+            let folders = &mut self.connection.client_state.lock().workspaces;
             folders.retain(|folder| !removed.contains(folder));
             folders.extend(added.into_iter().filter(|folder| !folders.contains(folder)).collect::<Vec<_>>());
         }
-        self.follow_folders();
+        self.follow_workspaces();
     }
 
     async fn execute_command(&self, params: ExecuteCommandParams) -> jsonrpc::Result<Option<Value>> {
-        self.start_command(&params).map(|()| None).map_err(rpc_error)
+        commands::start(&self.connection, &params).map(|()| None).map_err(rpc_error)
     }
 
     async fn code_action(&self, _: CodeActionParams) -> jsonrpc::Result<Option<CodeActionResponse>> {
-        self.usage_action().await.map_err(rpc_error)
+        commands::code_actions(&self.connection).await.map_err(rpc_error)
     }
 }
 
-impl Server {
+impl LspServer {
+    pub fn new(connection: ClientConnection, base_settings: Settings, config_problems: Vec<String>) -> Self {
+        Self { connection: Arc::new(connection), base_settings, config_problems: Mutex::new(config_problems) }
+    }
+
+    pub fn connection(&self) -> &Arc<ClientConnection> {
+        &self.connection
+    }
+
     fn configure(&self, changes: Value) {
-        let mut settings = Settings::clone(&self.engine.settings());
-        let problems = {
-            let mut session = self.session.lock();
-            [std::mem::take(&mut session.problems), settings.merge(changes, &session.configured)].concat()
-        };
-        self.engine.set_settings(settings);
-        self.follow_folders();
+        let mut settings = Settings::clone(&self.connection.engine.settings());
+        let mut problems = std::mem::take(&mut *self.config_problems.lock());
+        problems.extend(settings.merge(changes, &self.base_settings));
+        self.connection.engine.set_settings(settings);
+        self.follow_workspaces();
         for problem in problems {
-            self.show(MessageType::WARNING, &format!("compaction-ls settings: {problem}."));
+            self.connection.show_message(MessageType::WARNING, &format!("compaction-ls settings: {problem}."));
         }
     }
 
-    fn follow_folders(&self) {
-        let session = self.session.lock();
-        self.engine.follow(if self.engine.settings().follow_transcripts { &session.folders } else { &[] });
-    }
-
-    pub(super) fn show(&self, kind: MessageType, message: &str) {
-        self.output.notify("window/showMessage", &json!({"type": kind, "message": message}));
+    fn follow_workspaces(&self) {
+        let ClientConnection { engine, followers, client_state, .. } = &*self.connection;
+        let client_state = client_state.lock();
+        followers.set_workspaces(if engine.settings().follow_transcripts { &client_state.workspaces } else { &[] });
     }
 }
 

@@ -1,12 +1,12 @@
-//! Sends the workspace's events as notifications.
+//! Sends the engine's events as notifications.
 
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::output::Output;
-use crate::api::results::Event;
+use super::transport::output::FrameWriter;
+use crate::api::events::Event;
 
 const LONGEST_BURST: usize = 256;
 
@@ -14,11 +14,11 @@ const LONGEST_BURST: usize = 256;
 #[derive(Clone)]
 pub struct Notifier {
     events: Arc<Mutex<UnboundedReceiver<Event>>>,
-    output: Output,
+    output: FrameWriter,
 }
 
 impl Notifier {
-    pub fn new(events: UnboundedReceiver<Event>, output: Output) -> Self {
+    pub fn new(events: UnboundedReceiver<Event>, output: FrameWriter) -> Self {
         Self { events: Arc::new(Mutex::new(events)), output }
     }
 

@@ -8,33 +8,33 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::Server;
-use super::cancellation::{Registration, Ticket};
-use super::output::Output;
-use crate::engine::RunControl;
+use super::connection::ClientConnection;
+use super::transport::cancellation::{CancellationKey, CancellationRegistration};
+use super::transport::output::FrameWriter;
+use crate::progress::Progress;
 
 /// The progress ends when this is dropped.
-pub struct Reporter {
-    bar: Arc<Bar>,
-    _registration: Registration,
+struct ProgressGuard {
+    bar: Arc<ProgressBar>,
+    _registration: CancellationRegistration,
 }
 
-struct Bar {
-    output: Output,
+struct ProgressBar {
+    output: FrameWriter,
     token: Value,
-    stage: Mutex<Stage>,
+    stage: Mutex<ProgressStage>,
 }
 
 #[derive(PartialEq, Eq)]
-enum Stage {
+enum ProgressStage {
     Unopened,
     Open,
     Ended,
 }
 
-impl Bar {
+impl ProgressBar {
     /// Moves from one stage to another, and tells the client if it did.
-    fn step(&self, from: Stage, to: Stage, value: Value) {
+    fn step(&self, from: ProgressStage, to: ProgressStage, value: Value) {
         let mut stage = self.stage.lock();
         if *stage == from {
             *stage = to;
@@ -43,40 +43,47 @@ impl Bar {
     }
 
     fn begin(&self) {
-        self.step(Stage::Unopened, Stage::Open, json!({"kind": "begin", "title": "Compacting", "cancellable": true}));
+        self.step(
+            ProgressStage::Unopened,
+            ProgressStage::Open,
+            json!({"kind": "begin", "title": "Compacting", "cancellable": true}),
+        );
     }
 }
 
-impl Drop for Reporter {
+impl ProgressGuard {
+    fn report(&self, message: &str) {
+        self.bar.step(ProgressStage::Open, ProgressStage::Open, json!({"kind": "report", "message": message}));
+    }
+}
+
+impl Drop for ProgressGuard {
     fn drop(&mut self) {
-        self.bar.step(Stage::Open, Stage::Ended, json!({"kind": "end"}));
-        *self.bar.stage.lock() = Stage::Ended;
+        self.bar.step(ProgressStage::Open, ProgressStage::Ended, json!({"kind": "end"}));
+        *self.bar.stage.lock() = ProgressStage::Ended;
     }
 }
 
-impl Server {
-    /// Reports under the client's token, or else under one of ours if the client takes those.
-    pub(super) fn track(&self, given: Option<Value>, cancel: CancellationToken) -> (Reporter, RunControl) {
-        let own = format!("compaction-{}", self.client.next_request_id());
-        let token = given.clone().unwrap_or_else(|| own.clone().into());
-        let registration = self.cancellations.register(Ticket::Progress(token.clone()), cancel.clone());
-        let bar = Arc::new(Bar { output: self.output.clone(), token, stage: Mutex::new(Stage::Unopened) });
-        if given.is_some() {
-            bar.begin();
-        } else if self.session.lock().shows_progress {
-            let (client, bar) = (self.client.clone(), Arc::clone(&bar));
-            // The compaction does not wait for the client's consent.
-            tokio::spawn(async move {
-                let params = WorkDoneProgressCreateParams { token: NumberOrString::String(own) };
-                if client.send_request::<WorkDoneProgressCreate>(params).await.is_ok() {
-                    bar.begin();
-                }
-            });
-        }
-        let reporting = Arc::clone(&bar);
-        let progress = Arc::new(move |message: String| {
-            reporting.step(Stage::Open, Stage::Open, json!({"kind": "report", "message": message}))
+/// Reports under the client's token, or else under one of ours if the client accepts those. The progress
+/// ends when the last clone of the result is dropped.
+pub fn start(connection: &ClientConnection, client_token: Option<Value>, cancel: CancellationToken) -> Progress {
+    let own_token = format!("compaction-{}", connection.client.next_request_id());
+    let token = client_token.clone().unwrap_or_else(|| own_token.clone().into());
+    let registration = connection.cancellations.register(CancellationKey::Progress(token.clone()), cancel);
+    let bar =
+        Arc::new(ProgressBar { output: connection.output.clone(), token, stage: Mutex::new(ProgressStage::Unopened) });
+    if client_token.is_some() {
+        bar.begin();
+    } else if connection.client_state.lock().shows_progress {
+        let (client, bar) = (connection.client.clone(), Arc::clone(&bar));
+        // The compaction does not wait for the client's answer.
+        tokio::spawn(async move {
+            let params = WorkDoneProgressCreateParams { token: NumberOrString::String(own_token) };
+            if client.send_request::<WorkDoneProgressCreate>(params).await.is_ok() {
+                bar.begin();
+            }
         });
-        (Reporter { bar, _registration: registration }, RunControl { cancel, progress })
     }
+    let guard = ProgressGuard { bar, _registration: registration };
+    Arc::new(move |message| guard.report(&message))
 }

@@ -5,15 +5,15 @@ use std::io::{Cursor, Seek};
 use futures::FutureExt;
 use serde_json::{Value, json};
 
-use super::frames::{Frame, Frames};
-use super::methods::{self, Method};
-use super::output::Output;
+use super::transport::frames::{Frame, FrameReader};
+use super::transport::output::FrameWriter;
+use crate::engine::methods::{self, Method};
 use crate::settings::AppPaths;
 
 const FAULTY: &[Method] = &[
     ("panic/atOnce", |_| panic!()),
     ("panic/later", |_| Ok(tokio::task::yield_now().map(|()| panic!()).boxed())),
-    ("panic/inQueue", |call| Ok(call.handle().call(|_| panic!()).boxed())),
+    ("panic/inQueue", |call| Ok(call.queue().call(|_| panic!()).boxed())),
 ];
 
 #[tokio::test]
@@ -25,12 +25,12 @@ async fn a_handler_that_panics_fails_its_own_request_and_loses_nothing() {
         format!("Content-Length: {}\r\n\r\n{body}", body.len())
     });
     let (folder, mut written) = (tempfile::tempdir().unwrap(), tempfile::tempfile().unwrap());
-    let (input, output) = (Cursor::new(frames.collect::<String>()), Output::start(written.try_clone().unwrap()));
+    let (input, output) = (Cursor::new(frames.collect::<String>()), FrameWriter::start(written.try_clone().unwrap()));
     let paths = AppPaths::find(Some(folder.path().to_owned())).unwrap();
-    super::run_on(input, output, &paths, &[methods::ALL, FAULTY].concat()).await;
+    super::serve::run_on(input, output, &paths, &[methods::ALL, FAULTY].concat()).await;
 
     written.rewind().unwrap();
-    let (mut frames, mut replies) = (Frames::new(written), Vec::<Value>::new());
+    let (mut frames, mut replies) = (FrameReader::new(written), Vec::<Value>::new());
     while let Ok(Frame::Body(body)) = frames.read() {
         replies.push(serde_json::from_slice(&body).unwrap());
     }

@@ -1,4 +1,4 @@
-//! Opens the database. Nothing is written before it is known to be ours, whole and of our version.
+//! Opens the database. Nothing is written before it is known to be ours, whole and of a version that we know.
 
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -8,10 +8,10 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, ffi};
 use url::Url;
 
 use super::StoreError;
+use super::version::FORMAT_VERSION;
 use crate::private;
 
-pub const FORMAT_VERSION: i64 = 1;
-/// "CMPL"
+/// The letters "CMPL", which mark the database as ours.
 const APPLICATION_ID: i64 = 0x434d_504c;
 /// Another process may be importing a large file.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
@@ -37,16 +37,16 @@ pub fn open(path: &Path, check: bool) -> Result<Connection, StoreError> {
             return Err(StoreError::Damaged);
         }
     }
-    // NORMAL: a commit is with the system before it is acknowledged, so it survives a kill.
+    // With NORMAL, a commit reaches the operating system before it is acknowledged, so it survives a kill.
     connection
         .execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608")?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
     Ok(connection)
 }
 
-/// For a full disk, or a folder that we may not write to, as in an agent's sandbox: SQLite cannot
-/// make its working files there. `None` for a blank database.
-pub fn open_frozen(path: &Path) -> Result<Option<Connection>, StoreError> {
+/// Opens the database without SQLite's working files, which cannot be made on a full disk or in a
+/// read-only folder, as in an agent's sandbox. Returns `None` for a blank database.
+pub fn open_immutable(path: &Path) -> Result<Option<Connection>, StoreError> {
     let uri = Url::from_file_path(path).map_err(|()| StoreError::Io(std::io::ErrorKind::InvalidFilename.into()))?;
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
     let connection = Connection::open_with_flags(format!("{uri}?immutable=1"), flags)?;
@@ -54,15 +54,15 @@ pub fn open_frozen(path: &Path) -> Result<Option<Connection>, StoreError> {
 }
 
 /// Moves the write-ahead log into the database, and cuts it to nothing.
-pub fn empty_log(connection: &Connection) -> Result<(), StoreError> {
-    patiently(|| match connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
+pub fn truncate_write_ahead_log(connection: &Connection) -> Result<(), StoreError> {
+    retry_while_busy(|| match connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))? {
         false => Ok(()),
         true => Err(rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_BUSY), None)),
     })
 }
 
-/// For the statements that do not wait for other processes by themselves.
-fn patiently(attempt: impl Fn() -> rusqlite::Result<()>) -> Result<(), StoreError> {
+/// A few statements ignore SQLite's busy timeout, so we wait for other processes ourselves.
+fn retry_while_busy(attempt: impl Fn() -> rusqlite::Result<()>) -> Result<(), StoreError> {
     let started = Instant::now();
     while let Err(error) = attempt() {
         if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || started.elapsed() > BUSY_TIMEOUT {
@@ -73,20 +73,14 @@ fn patiently(attempt: impl Fn() -> rusqlite::Result<()>) -> Result<(), StoreErro
     Ok(())
 }
 
-/// A newer release may upgrade the store while this one has it open.
-pub fn check_version(connection: &Connection) -> Result<(), StoreError> {
-    let version = connection.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get(0))?;
-    if version > FORMAT_VERSION { Err(StoreError::Newer(version)) } else { Ok(()) }
-}
-
 /// Fails for a database that is neither blank nor ours.
 fn is_blank(connection: &Connection) -> Result<bool, StoreError> {
     let query = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) \
                  FROM pragma_application_id, pragma_user_version";
     match connection.query_row(query, [], |row| Ok((row.get(0)?, row.get(1)?, row.get::<_, i64>(2)?)))? {
         (0, 0, 0) => Ok(true),
-        (APPLICATION_ID, FORMAT_VERSION, _) => Ok(false),
-        (_, version, _) if version > FORMAT_VERSION => Err(StoreError::Newer(version)),
+        (APPLICATION_ID, 1..=FORMAT_VERSION, _) => Ok(false),
+        (_, version, _) if version > FORMAT_VERSION => Err(StoreError::NewerVersion(version)),
         _ => Err(StoreError::Damaged),
     }
 }
@@ -97,7 +91,7 @@ fn create(connection: &Connection, path: &Path) -> Result<(), StoreError> {
     turn.lock()?;
     if is_blank(connection)? {
         let schema = include_str!("schema.sql");
-        patiently(|| connection.execute_batch("PRAGMA journal_mode = WAL"))?;
+        retry_while_busy(|| connection.execute_batch("PRAGMA journal_mode = WAL"))?;
         connection.execute_batch(&format!(
             "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE; {schema}
              PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION}; COMMIT"

@@ -7,8 +7,9 @@ use crate::support::validity::assert_valid;
 use crate::support::{Sandbox, corpus, number, section};
 
 #[test]
+#[ignore = "needs real transcripts in COMPACTION_LS_CORPUS"]
 fn a_real_request_compacts_to_a_valid_list() {
-    let Some(file) = corpus("openai-tool-calls.json") else { return };
+    let file = corpus("openai-tool-calls.json");
     let sandbox = Sandbox::new();
     let outcome = sandbox.json(&["compact", &file, "--out", "out.json"]);
     let written: Value = serde_json::from_slice(&std::fs::read(sandbox.path("project/out.json")).unwrap()).unwrap();
@@ -17,8 +18,9 @@ fn a_real_request_compacts_to_a_valid_list() {
 }
 
 #[test]
+#[ignore = "needs real transcripts in COMPACTION_LS_CORPUS"]
 fn a_real_session_climbs_to_the_threshold_and_compacts_by_itself_once() {
-    let Some(file) = corpus("pi-refactor.jsonl") else { return };
+    let file = corpus("pi-refactor.jsonl");
     let text = std::fs::read_to_string(file).unwrap();
     let records = text.lines().take(350).map(|line| serde_json::from_str::<Value>(line).unwrap());
     let messages: Vec<Value> = records.map(|mut record| record["message"].take()).filter(Value::is_object).collect();

@@ -128,9 +128,18 @@ fn neither_a_redirect_nor_a_proxy_takes_a_local_request_elsewhere() {
 #[test]
 fn the_command_line_compacts_in_one_pass_and_in_two() {
     let sandbox = Sandbox::new();
-    let written = sandbox.write("chat.json", json!(turns(0..12)).to_string());
+    compact_in_one_pass_and_in_two(&sandbox, &[sandbox.write("chat.json", json!(turns(0..12)).to_string())]);
+}
+
+#[test]
+#[ignore = "needs real transcripts in COMPACTION_LS_CORPUS"]
+fn the_command_line_compacts_real_transcripts_in_one_pass_and_in_two() {
     let real = ["pi-refactor.jsonl", "claude-code-compacted.jsonl", "codex-compacted.jsonl"].map(corpus);
-    for file in real.iter().flatten().chain([&written]) {
+    compact_in_one_pass_and_in_two(&Sandbox::new(), &real);
+}
+
+fn compact_in_one_pass_and_in_two(sandbox: &Sandbox, files: &[String]) {
+    for file in files {
         for passes in [1, 2] {
             let model = ModelServer::answering([good()]);
             let (provider, two_pass) =

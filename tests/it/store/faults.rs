@@ -32,7 +32,7 @@ fn a_damaged_or_newer_store_is_named_and_left_byte_for_byte() {
         (whole.clone(), "DELETE FROM messages WHERE id = 1", "damaged"),
         (whole.clone(), "UPDATE entries SET written_us = 'noon'", "damaged"),
         (whole.clone(), "DROP TABLE messages", "damaged"),
-        (whole.clone(), "PRAGMA user_version = 2", "format version 2, from a newer compaction-ls"),
+        (whole.clone(), "PRAGMA user_version = 3", "format version 3, from a newer compaction-ls"),
     ];
     for (index, (bytes, statements, words)) in cases.into_iter().enumerate() {
         println!("case {index}");
@@ -53,7 +53,7 @@ fn a_damaged_or_newer_store_is_named_and_left_byte_for_byte() {
 #[test]
 fn a_store_that_a_newer_release_upgrades_meanwhile_is_not_written_to() {
     let (sandbox, mut server) = filled();
-    execute(&sandbox, "PRAGMA user_version = 2");
+    execute(&sandbox, "PRAGMA user_version = 3");
     assert_storage_error(&server.error("conversation/append", json!({"messages": [user("More.")]})), "newer");
 }
 

@@ -137,10 +137,11 @@ pub fn uri(path: &Path) -> String {
     url::Url::from_file_path(path).unwrap().into()
 }
 
-/// A file of real transcripts, where `COMPACTION_LS_CORPUS` names their folder.
-pub fn corpus(name: &str) -> Option<String> {
-    let folder = std::env::var("COMPACTION_LS_CORPUS").ok().filter(|folder| !folder.is_empty())?;
-    Some(std::path::absolute(Path::new(&folder).join(name)).unwrap().to_str().unwrap().to_owned())
+/// A file of real transcripts. A test that needs one is marked as ignored, and `tests/run` includes
+/// it where `COMPACTION_LS_CORPUS` names their folder.
+pub fn corpus(name: &str) -> String {
+    let folder = std::env::var("COMPACTION_LS_CORPUS").expect("COMPACTION_LS_CORPUS names a folder");
+    std::path::absolute(Path::new(&folder).join(name)).unwrap().to_str().unwrap().to_owned()
 }
 
 /// The text under a summary's numbered heading.

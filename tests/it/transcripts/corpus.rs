@@ -17,7 +17,7 @@ const TRANSCRIPTS: &[(&str, Format)] = &[
 const CUTS: usize = 8;
 
 fn available() -> impl Iterator<Item = (String, Format)> {
-    TRANSCRIPTS.iter().filter_map(|(name, format)| Some((corpus(name)?, *format)))
+    TRANSCRIPTS.iter().map(|(name, format)| (corpus(name), *format))
 }
 
 /// The prompt and output that the provider reported, if the record at `index` ends a reply.
@@ -47,6 +47,7 @@ fn report(records: &[Value], index: usize) -> Option<(u64, u64)> {
 }
 
 #[test]
+#[ignore = "needs real transcripts in COMPACTION_LS_CORPUS"]
 fn cut_after_a_reply_the_meter_is_the_reported_prompt_plus_that_reply() {
     let sandbox = Sandbox::new();
     for (path, _) in available() {
@@ -75,10 +76,11 @@ fn unanswered_pi_calls(messages: &[Value]) -> Vec<&Value> {
 }
 
 #[test]
+#[ignore = "needs real transcripts in COMPACTION_LS_CORPUS"]
 fn every_line_is_read_and_forks_are_valid_and_smaller() {
     let sandbox = Sandbox::new();
     let mut client = sandbox.server();
-    for (path, format) in available().chain(corpus("openai-tool-calls.json").map(|path| (path, Format::Openai))) {
+    for (path, format) in available().chain([(corpus("openai-tool-calls.json"), Format::Openai)]) {
         let usage = client.request("conversation/import", json!({"path": path}));
         assert!(usage["warnings"].as_array().is_none_or(Vec::is_empty), "{usage}");
         let whole = context(&mut client, &path);

@@ -24,6 +24,9 @@ fn a_malformed_message_gets_an_error_with_its_id_and_the_server_goes_on() {
         (r#"{"id":74,"method":5}"#, json!(74), -32600),
         (r#"{"id":1.5,"method":"conversation/usage"}"#, Value::Null, -32600),
         (r#"{"id":75,"method":"conversation/nothing"}"#, json!(75), -32601),
+        (r#"{"id":77,"method":"$/unknown"}"#, json!(77), -32601),
+        (r#"{"method":"x","params":{"a":tru},"id":78}"#, json!(78), -32700),
+        (r#"{"result":{"a":tru},"id":79}"#, Value::Null, -32700),
         (r#"{"id":76,"method":"conversation/usage","params":[1]}"#, json!(76), -32602),
     ] {
         server.send_frame(body.as_bytes());

@@ -15,12 +15,12 @@ const ENDINGS: [fn(&mut Client); 3] = [
 
 #[test]
 fn the_end_answers_what_was_sent_and_then_ends_the_process() {
-    for end in ENDINGS {
+    for (end, exit_code) in ENDINGS.into_iter().zip([0, 1, 0]) {
         let sandbox = Sandbox::new();
         let mut server = sandbox.server();
         let ids = [(); 100].map(|()| server.send("conversation/append", json!({"messages": [user("One more.")]})));
         end(&mut server);
-        assert!(server.ended().success());
+        assert_eq!(server.ended().code(), Some(exit_code));
         let last = ids.map(|id| server.result(id))[99].take();
         assert_eq!(last["ids"], json!(["m100"]));
         assert_eq!(server.seen("context/usage").last().unwrap()["usedTokens"], last["usage"]["usedTokens"]);
@@ -34,7 +34,7 @@ fn the_end_does_not_wait_for_a_model() {
     let (run, _) = start_run(&mut server, "default", json!({}));
     let context = server.send("conversation/context", json!({}));
     server.notify("exit", Value::Null);
-    assert!(server.ended().success());
+    assert_eq!(server.ended().code(), Some(1), "there was no shutdown");
     assert_eq!(server.response(run)["error"]["code"], -32800);
     assert_eq!(server.result(context)["ids"], json!(["m1", "m2", "m3", "m4"]));
 }

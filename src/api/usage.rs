@@ -1,0 +1,65 @@
+//! How full a conversation's context is.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use crate::compaction::policy::UsageLevel;
+use crate::conversation::{ConversationSource, Phase, TokenBreakdown};
+use crate::store::ConversationKey;
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Usage {
+    #[serde(flatten)]
+    pub key: ConversationKey,
+    pub title: String,
+    pub source: ConversationSource,
+    pub model: Option<String>,
+    pub used_tokens: u64,
+    pub context_window: u64,
+    pub window_source: WindowSource,
+    pub percent: u64,
+    pub threshold_percent: u64,
+    pub should_compact: bool,
+    pub level: UsageLevel,
+    pub basis: UsageBasis,
+    pub breakdown: TokenBreakdown,
+    pub reclaimable_tokens: u64,
+    pub phase: Phase,
+    pub compactions: usize,
+    pub followed: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pending_fork: Option<PendingFork>,
+    /// Milliseconds since 1970; 0 for a fork that no agent has resumed.
+    pub last_active: i64,
+    /// Only in a list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stored_bytes: Option<u64>,
+    /// What is wrong with the conversation's file.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum WindowSource {
+    Set,
+    Reported,
+    Assumed,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum UsageBasis {
+    Reported,
+    Estimated,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PendingFork {
+    pub tokens_after: u64,
+}

@@ -1,0 +1,11 @@
+//! What has happened to a conversation since its owner last asked.
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct BackingChanges {
+    /// This process wrote to it, or its file changed.
+    pub newsworthy: bool,
+    /// The context may have changed in another way than by growing.
+    pub rewritten: bool,
+    /// There was an undo, a rewind or a deletion, by whichever process.
+    pub taken_back: bool,
+}

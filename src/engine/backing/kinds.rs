@@ -1,0 +1,246 @@
+//! The three ways in which a conversation is kept, and the changes from one to another.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::changes::BackingChanges;
+use super::followed::FollowedTranscript;
+use super::message_reader::MessageReader;
+use super::stored_log::StoredLog;
+use crate::agents::Transcript;
+use crate::clock;
+use crate::conversation::{Conversation, EntryBatch, LogEntry, OriginalMessage};
+use crate::error::{Error, Result};
+use crate::store::{ConversationKey, Store};
+
+pub enum Backing {
+    /// The messages and all other entries are in the store.
+    Stored(Box<StoredLog>),
+    /// The messages are in a file that we never write. Our entries are in the store.
+    Followed(Box<FollowedTranscript>),
+    /// A file as it was when it was opened. Our entries stay in memory.
+    Ephemeral(Box<FollowedTranscript>),
+}
+
+impl Backing {
+    pub fn new(key: ConversationKey) -> Self {
+        Self::Stored(Box::new(StoredLog::new(key)))
+    }
+
+    /// What requests act on. For a followed conversation this includes the pending fork.
+    pub fn conversation(&self) -> &Conversation {
+        self.file().map_or(self.log().state(), FollowedTranscript::with_fork)
+    }
+
+    /// What the agent really has, if a fork is pending.
+    pub fn without_pending_fork(&self) -> Option<&Conversation> {
+        self.file()?.without_fork()
+    }
+
+    pub fn transcript(&self) -> Option<&Transcript> {
+        self.file()?.transcript()
+    }
+
+    pub fn is_followed(&self) -> bool {
+        self.file().is_some()
+    }
+
+    pub fn exists(&self) -> bool {
+        match self {
+            Self::Stored(log) => log.row().is_some(),
+            Self::Followed(file) | Self::Ephemeral(file) => file.with_fork().format.is_some(),
+        }
+    }
+
+    pub fn last_active_us(&self) -> i64 {
+        self.file().map_or(self.log().written_us(), FollowedTranscript::last_active_us)
+    }
+
+    pub fn log(&self) -> &StoredLog {
+        match self {
+            Self::Stored(log) => log,
+            Self::Followed(file) | Self::Ephemeral(file) => file.log(),
+        }
+    }
+
+    pub fn message_reader(&self, store: &Arc<Store>) -> MessageReader {
+        let cache = Arc::clone(self.file().map_or(self.log().cache(), FollowedTranscript::cache));
+        MessageReader::new(Arc::clone(store), self.log().row(), self.conversation().format.unwrap_or_default(), cache)
+    }
+
+    /// Keeps stored messages in memory, because a host asks for the context before every request.
+    pub fn cache_messages(&mut self, originals: &[OriginalMessage]) {
+        if let Self::Stored(log) = self {
+            log.cache_messages(originals);
+        }
+    }
+
+    /// Visits every entry of the log, which excludes the messages of a followed file.
+    pub fn each_entry(&self, store: &Store, mut visit: impl FnMut(LogEntry)) -> Result<()> {
+        self.log().each_entry_before_overlay(store, &mut visit)?;
+        self.log().overlay().iter().cloned().for_each(visit);
+        Ok(())
+    }
+
+    /// The log as it would be if the file's messages had been appended to it, with those messages.
+    pub fn log_with_file_entries(&self, store: &Store) -> Result<EntryBatch> {
+        let EntryBatch { entries: file_entries, originals } =
+            self.file().map(FollowedTranscript::file_entries).unwrap_or_default();
+        let mut entries = Vec::new();
+        self.log().each_entry_before_overlay(store, |entry| entries.push(entry))?;
+        entries.extend(file_entries);
+        entries.extend_from_slice(self.log().overlay());
+        Ok(EntryBatch { entries, originals })
+    }
+
+    pub fn take_changes(&mut self) -> BackingChanges {
+        std::mem::take(self.log_mut().changes())
+    }
+
+    /// Takes in what other processes stored, and what the agent wrote.
+    pub fn catch_up(&mut self, store: &Store) -> Result<()> {
+        if matches!(self, Self::Ephemeral(_)) {
+            return Ok(());
+        }
+        self.read_log(store)?;
+        self.match_kind_to_log();
+        if let Self::Followed(file) = self {
+            file.refresh_file()?;
+        }
+        self.rebuild_derived();
+        Ok(())
+    }
+
+    /// As [`Self::catch_up`], but no file is read.
+    pub fn catch_up_with_store(&mut self, store: &Store) -> Result<()> {
+        self.read_log(store)?;
+        self.rebuild_derived();
+        Ok(())
+    }
+
+    /// Memory changes only after the commit, so a write that fails changes nothing.
+    pub fn write<T>(&mut self, store: &Store, plan: impl FnOnce(&Self) -> Result<(EntryBatch, T)>) -> Result<T> {
+        let now = clock::now_us();
+        let (row, (batch, result)) = match self {
+            Self::Ephemeral(_) => (self.log().row(), self.run_plan(plan)?),
+            Self::Stored(_) | Self::Followed(_) => store.write(|transaction| {
+                self.log_mut().catch_up(transaction)?;
+                self.rebuild_derived();
+                let (batch, result) = self.run_plan(plan)?;
+                let row =
+                    if batch.entries.is_empty() { None } else { Some(self.log().store(transaction, now, &batch)?) };
+                Ok((row, (batch, result)))
+            })?,
+        };
+        if !batch.entries.is_empty() {
+            if self.log_mut().extend(row, now, batch).is_break() {
+                store.read(|transaction| self.log_mut().catch_up(transaction))?;
+            }
+            self.rebuild_derived();
+        }
+        Ok(result)
+    }
+
+    /// Takes the messages from `transcript` from now on. `log_key` says where our entries for it are.
+    pub fn follow(&mut self, store: &Store, transcript: Transcript, log_key: ConversationKey) -> Result<()> {
+        if *self.log().key() != log_key {
+            *self.log_mut() = StoredLog::new(log_key);
+        }
+        self.read_log(store)?;
+        if self.log().followed_path().is_none() && self.log().state().format.is_some() {
+            return Err(already_has_messages());
+        }
+        *self = Self::Followed(Box::new(FollowedTranscript::new(self.take_log(), Some(transcript))));
+        self.log_mut().changes().newsworthy = true;
+        self.rebuild_derived();
+        Ok(())
+    }
+
+    pub fn unfollow(&mut self) {
+        *self = Self::Stored(Box::new(self.take_log()));
+        self.rebuild_derived();
+    }
+
+    /// From now on nothing is stored, and the file is seen without a fork that an editor left pending.
+    pub fn make_ephemeral(&mut self) {
+        *self = match std::mem::replace(self, Self::new(self.log().key().clone())) {
+            Self::Followed(mut file) => {
+                file.hide_pending_fork();
+                Self::Ephemeral(file)
+            }
+            other => other,
+        };
+    }
+
+    /// The next catch-up then replays the log.
+    pub fn forget_log(&mut self) {
+        self.log_mut().reset();
+    }
+
+    fn file(&self) -> Option<&FollowedTranscript> {
+        match self {
+            Self::Stored(_) => None,
+            Self::Followed(file) | Self::Ephemeral(file) => Some(file),
+        }
+    }
+
+    fn log_mut(&mut self) -> &mut StoredLog {
+        match self {
+            Self::Stored(log) => log,
+            Self::Followed(file) | Self::Ephemeral(file) => file.log_mut(),
+        }
+    }
+
+    fn take_log(&mut self) -> StoredLog {
+        let empty = StoredLog::new(self.log().key().clone());
+        std::mem::replace(self.log_mut(), empty)
+    }
+
+    fn read_log(&mut self, store: &Store) -> Result<()> {
+        let log = self.log_mut();
+        // The first read may replay a long log, and must not keep the writer's connection for that long.
+        if log.row().is_some() {
+            store.read_quickly(|transaction| log.catch_up(transaction))?;
+        } else {
+            store.read(|transaction| log.catch_up(transaction))?;
+        }
+        Ok(())
+    }
+
+    /// A conversation is followed while it has a transcript, or while its log names one.
+    fn match_kind_to_log(&mut self) {
+        let has_file = self.transcript().is_some() || self.log().followed_path().is_some();
+        match self {
+            Self::Stored(_) if has_file => {
+                *self = Self::Followed(Box::new(FollowedTranscript::new(self.take_log(), None)))
+            }
+            Self::Followed(_) if !has_file => *self = Self::Stored(Box::new(self.take_log())),
+            _ => {}
+        }
+    }
+
+    fn rebuild_derived(&mut self) {
+        self.match_kind_to_log();
+        if let Self::Followed(file) | Self::Ephemeral(file) = self {
+            file.rebuild_derived();
+        }
+    }
+
+    /// A batch for a followed file begins by naming that file, unless the log already does.
+    fn run_plan<T>(&self, plan: impl FnOnce(&Self) -> Result<(EntryBatch, T)>) -> Result<(EntryBatch, T)> {
+        let (mut batch, result) = plan(self)?;
+        if let Some(transcript) = self.transcript()
+            && !batch.entries.is_empty()
+        {
+            let path = transcript.path().map(PathBuf::from).unwrap_or_default();
+            if self.log().followed_path() != Some(&path) {
+                batch.entries.insert(0, LogEntry::Followed { path });
+            }
+        }
+        Ok((batch, result))
+    }
+}
+
+pub fn already_has_messages() -> Error {
+    Error::invalid("conversation", "it already has messages; name another, or delete this one first")
+}

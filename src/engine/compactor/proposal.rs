@@ -1,0 +1,102 @@
+//! Turns a written summary into an entry of the log: a compaction, or a preview of one.
+
+use std::sync::Arc;
+
+use crate::api::results::{CompactionOutcome, OutcomeStatus};
+use crate::clock;
+use crate::compaction::cut;
+use crate::conversation::{
+    Compaction, CompactionMeta, Conversation, EntryBatch, LogEntry, Preview, SummarisedSpan, SummariserKind, Trigger,
+};
+use crate::engine::limits;
+use crate::error::{Error, Result};
+use crate::format::Message;
+use crate::settings::Settings;
+use crate::summary::frame;
+
+pub struct ProposedSummary {
+    pub span: SummarisedSpan,
+    pub body: String,
+    /// The lines that the user added to this summary or to earlier ones.
+    pub carried: Vec<String>,
+    pub summariser: SummariserKind,
+    pub passes: u8,
+    pub trigger: Trigger,
+    pub is_preview: bool,
+}
+
+/// A summary can be committed if all that it summarised is unchanged, and the tail can still begin there.
+pub fn can_commit(conversation: &Conversation, span: SummarisedSpan) -> bool {
+    conversation.is_current(span) && cut::is_valid(conversation, span.cut)
+}
+
+impl ProposedSummary {
+    /// Pins and workflow are added only here, so that those which were set during the summary count.
+    pub fn plan(self, conversation: &Conversation, settings: &Settings) -> Result<(EntryBatch, CompactionOutcome)> {
+        let Self { span, body, carried, summariser, passes, trigger, is_preview } = self;
+        let summary = frame::summary(&body, &conversation.pins, &conversation.workflow);
+        let format = conversation.format.unwrap_or_default();
+        let message = Message::new(format, &format.user_message(&summary, 0)).map_err(|_| Error::Internal)?;
+        let mut compaction = Compaction {
+            meta: next_meta(conversation, settings, trigger),
+            span,
+            summary: summary.clone(),
+            summary_tokens: message.cost().total(),
+            summary_fingerprint: message.fingerprint(),
+            carried,
+            kept_system: cut::kept_system(conversation, span.cut, &limits::policy(conversation, settings)),
+            summariser,
+            passes,
+            workflow: conversation.workflow.clone(),
+        };
+        compaction.meta.tokens_after = conversation.used_after(LogEntry::Compacted(Arc::new(compaction.clone())));
+        let mut outcome = CompactionOutcome {
+            summary,
+            summariser,
+            passes,
+            tokens_after: compaction.meta.tokens_after,
+            ..skipped(conversation, None)
+        };
+        let entry = if is_preview {
+            let id = conversation.last_ids.preview.next();
+            (outcome.status, outcome.preview_id, outcome.body) = (OutcomeStatus::Preview, Some(id), Some(body.clone()));
+            LogEntry::Previewed(Arc::new(Preview { id, span, version_1_base: None, body, summariser, passes }))
+        } else {
+            (outcome.status, outcome.compaction_id) = (OutcomeStatus::Compacted, Some(compaction.meta.id));
+            LogEntry::Compacted(Arc::new(compaction))
+        };
+        Ok((entry.into(), outcome))
+    }
+}
+
+pub fn skipped(conversation: &Conversation, reason: Option<String>) -> CompactionOutcome {
+    CompactionOutcome {
+        status: OutcomeStatus::Skipped,
+        reason,
+        summary: String::new(),
+        summariser: SummariserKind::Builtin,
+        passes: 0,
+        phase: conversation.workflow.phase,
+        tokens_before: conversation.used(),
+        tokens_after: conversation.used(),
+        warnings: Vec::new(),
+        compaction_id: None,
+        preview_id: None,
+        body: None,
+        memory_path: None,
+    }
+}
+
+/// The record of a rewrite that is about to be made. The caller fills in `tokens_after`.
+pub fn next_meta(conversation: &Conversation, settings: &Settings, trigger: Trigger) -> CompactionMeta {
+    CompactionMeta {
+        id: conversation.last_ids.compaction.next(),
+        trigger,
+        time: clock::now_ms(),
+        tokens_before: conversation.used(),
+        tokens_after: 0,
+        keep_thinking: settings.keep_thinking,
+        last_message: conversation.history.stubs().next_back().map(|stub| stub.id).unwrap_or_default(),
+        agent_compactions: conversation.rewrites.agent_compactions(),
+    }
+}

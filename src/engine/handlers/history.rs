@@ -1,0 +1,67 @@
+//! Looking back at compactions, and taking them back.
+
+use crate::api::events::JobKind;
+use crate::api::params::{HistoryParams, UndoParams};
+use crate::api::results::{HistoryEntry, HistoryResult, OutcomeStatus, UndoResult};
+use crate::conversation::{CompactionId, CompactionMeta, EntryBatch, LogEntry};
+use crate::engine::OpenConversation;
+use crate::engine::compactor::micro::cleared_messages;
+use crate::error::{ErrorKind, Result};
+
+pub fn undo(open: &mut OpenConversation, params: UndoParams) -> Result<UndoResult> {
+    let undone = open.write(|backing| {
+        let mut ids = backing.conversation().rewrites.undoable();
+        let first = match &params.compaction_id {
+            None => ids.len().saturating_sub(1),
+            Some(wanted) => ids.iter().position(|id| wanted.parse() == Ok(*id)).ok_or_else(|| {
+                ErrorKind::NotFound
+                    .error("No compaction with this id can be undone. `compaction/history` lists the compactions.")
+            })?,
+        };
+        let undone: Vec<CompactionId> = ids.drain(first..).rev().collect();
+        let batch = if undone.is_empty() {
+            EntryBatch::default()
+        } else {
+            backing.conversation().rewrites.undo_entry(undone.clone()).into()
+        };
+        Ok((batch, undone))
+    })?;
+    let reason = match open.cancel_compaction() {
+        _ if !undone.is_empty() => None,
+        true => Some("the running compaction was cancelled, and there is no earlier one to undo".to_owned()),
+        false => Some("there is no compaction to undo".to_owned()),
+    };
+    let status = if undone.is_empty() { OutcomeStatus::Skipped } else { OutcomeStatus::Undone };
+    Ok(UndoResult { status, reason, undone, usage: open.usage() })
+}
+
+pub fn history(open: &mut OpenConversation, params: HistoryParams) -> Result<HistoryResult> {
+    let in_force: Vec<CompactionId> = open.conversation().rewrites.in_force().collect();
+    let record = |meta: &CompactionMeta, kind| HistoryEntry {
+        id: meta.id,
+        kind,
+        trigger: meta.trigger,
+        time: meta.time,
+        tokens_before: meta.tokens_before,
+        tokens_after: meta.tokens_after,
+        undone: !in_force.contains(&meta.id),
+        summary: None,
+        summariser: None,
+        phase: None,
+        cleared: None,
+    };
+    let mut compactions = Vec::new();
+    open.backing().each_entry(&open.services().store, |entry| match entry {
+        LogEntry::Compacted(full) => compactions.push(HistoryEntry {
+            summary: Some(full.summary.clone()),
+            summariser: Some(full.summariser),
+            phase: Some(full.workflow.phase),
+            ..record(&full.meta, JobKind::Full)
+        }),
+        LogEntry::Cleared(micro) => compactions
+            .push(HistoryEntry { cleared: Some(cleared_messages(&micro)), ..record(&micro.meta, JobKind::Micro) }),
+        _ => {}
+    })?;
+    compactions.retain(|record| !record.undone || params.include_undone == Some(true));
+    Ok(HistoryResult { compactions })
+}

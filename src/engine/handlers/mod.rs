@@ -1,0 +1,14 @@
+//! One function for each request. The server reaches them through `engine/methods.rs`, and the
+//! command line calls them directly.
+
+pub mod compaction;
+mod context_messages;
+pub mod export;
+pub mod history;
+pub mod import;
+pub mod listing;
+pub mod memory;
+pub mod messages;
+pub mod pins;
+pub mod recall;
+pub mod workflow;

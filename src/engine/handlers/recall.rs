@@ -1,0 +1,140 @@
+//! Gives back any message that was ever in the conversation.
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::memory;
+use crate::api::params::{RecallParams, RecallToolParams};
+use crate::api::results::{RecallHit, RecallResult, RecallToolResult};
+use crate::conversation::{CompactionId, LogEntry, MessageId, MessageOrigin, OriginalMessage};
+use crate::engine::backing::MessageReader;
+use crate::engine::services::blocking;
+use crate::engine::{ConversationQueue, OpenConversation};
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::Role;
+use crate::search::Search;
+use crate::summary::notes;
+use crate::{text, tokens};
+
+const USUAL_HITS: usize = 10;
+const MOST_HITS: usize = 200;
+/// The id and the role of the workspace's memory notes.
+const MEMORY: &str = "memory";
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum SearchTarget {
+    Note(usize),
+    Message(MessageId),
+}
+
+pub async fn recall(queue: Arc<ConversationQueue>, params: RecallParams) -> Result<RecallResult> {
+    // Models fill every field of a tool call, the unused ones with empty strings.
+    let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
+    match (given(params.id), given(params.query)) {
+        (Some(id), None) => {
+            let (offset, max_tokens) = (params.offset.unwrap_or(0), params.max_tokens);
+            let hit = queue.call(move |open| page(find_by_id(open, &id)?, offset, max_tokens)).await?;
+            Ok(RecallResult { hits: vec![hit] })
+        }
+        (None, Some(query)) => {
+            let sources = queue.call(|open| {
+                // Notes that cannot be read must not keep the messages from being searched.
+                let notes = memory::notes_of_conversation(open).map(|notes| notes.text).unwrap_or_default();
+                Ok((open.backing().message_reader(&open.services().store), notes))
+            });
+            let (messages, notes) = sources.await?;
+            let limit = params.limit.unwrap_or(USUAL_HITS).min(MOST_HITS);
+            blocking(move || search(&messages, &notes::items(&notes), &query, limit)).await
+        }
+        _ => Err(Error::invalid("id", "give either `id` or `query`")),
+    }
+}
+
+fn find_by_id(open: &OpenConversation, id: &str) -> Result<RecallHit> {
+    let mut found = None;
+    if id == MEMORY {
+        found = Some(memory_hit(memory::notes_of_conversation(open)?.text));
+    } else if let Ok(id) = id.parse::<MessageId>() {
+        found = open
+            .backing()
+            .message_reader(&open.services().store)
+            .find(&[id])?
+            .first()
+            .map(|original| hit(original, original.message.view.full_text()));
+    } else if let Ok(id) = id.parse::<CompactionId>() {
+        open.backing().each_entry(&open.services().store, |entry| match entry {
+            LogEntry::Compacted(compaction) if compaction.meta.id == id => {
+                found = Some(RecallHit {
+                    id: id.to_string(),
+                    role: "summary",
+                    text: compaction.summary.clone(),
+                    next_offset: None,
+                });
+            }
+            _ => {}
+        })?;
+    }
+    found.ok_or_else(|| {
+        ErrorKind::NotFound
+            .error("This conversation has no message with that id. Ids look like m41; or search with `query`.")
+    })
+}
+
+pub fn tool_definition(open: &mut OpenConversation, params: RecallToolParams) -> Result<RecallToolResult> {
+    let description = "Reads earlier messages of this conversation that were summarised or cleared. Give `id` (such as m41, from a \
+             summary or a [Compacted] result) for one message in full, or `query` to search them all. Use it before you guess \
+             at earlier details or repeat slow work.";
+    let schema = json!({
+        "type": "object",
+        "properties": {
+            "id": {"type": "string", "description": "A message id, such as m41."},
+            "query": {"type": "string", "description": "Words, an identifier or a path to search for, as plain text."},
+            "offset": {"type": "integer", "description": "With id: where to go on reading, from nextOffset."},
+            "maxTokens": {"type": "integer", "description": "With id: the most to return."},
+            "limit": {"type": "integer", "description": "With query: the most hits."},
+        },
+    });
+    let format = params.format.or(open.conversation().format).unwrap_or_default();
+    Ok(RecallToolResult { tool: format.tool("recall", description, &schema) })
+}
+
+fn hit(original: &OriginalMessage, text: String) -> RecallHit {
+    let role = match original.message.view.role {
+        _ if original.origin == MessageOrigin::Summary => "summary",
+        Role::System => "system",
+        Role::User => "user",
+        Role::Assistant => "assistant",
+        Role::Tool => "tool",
+    };
+    RecallHit { id: original.id.to_string(), role, text, next_offset: None }
+}
+
+fn memory_hit(text: String) -> RecallHit {
+    RecallHit { id: MEMORY.to_owned(), role: MEMORY, text, next_offset: None }
+}
+
+/// `offset` counts characters.
+fn page(whole: RecallHit, offset: usize, max_tokens: Option<u64>) -> Result<RecallHit> {
+    if max_tokens == Some(0) {
+        return Err(Error::invalid("maxTokens", "must be at least 1"));
+    }
+    let rest = whole.text.char_indices().nth(offset).map_or("", |(start, _)| &whole.text[start..]);
+    let fitting = max_tokens.map_or(rest, |budget| tokens::head(rest, budget));
+    // At least one character, so that paging always ends.
+    let text = text::head(rest, rest.ceil_char_boundary(fitting.len().max(1)));
+    let next_offset = (text.len() < rest.len()).then(|| offset + text.chars().count());
+    Ok(RecallHit { text: text.to_owned(), next_offset, ..whole })
+}
+
+fn search(messages: &MessageReader, notes: &[String], query: &str, limit: usize) -> Result<RecallResult> {
+    let mut search = Search::new(query)?;
+    messages.each_view(|id, view| search.add(SearchTarget::Message(id), &view.full_text()))?;
+    notes.iter().enumerate().for_each(|(index, note)| search.add(SearchTarget::Note(index), note));
+    let excerpt = |original: &OriginalMessage| hit(original, search.excerpt(&original.message.view.full_text()));
+    let hits = search.best(limit).into_iter().map(|found| match found {
+        SearchTarget::Note(index) => Ok(Some(memory_hit(notes[index].clone()))),
+        SearchTarget::Message(id) => Ok(messages.find(&[id])?.first().map(excerpt)),
+    });
+    Ok(RecallResult { hits: hits.filter_map(Result::transpose).collect::<Result<_>>()? })
+}

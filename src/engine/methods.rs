@@ -1,0 +1,128 @@
+//! The table of the protocol's methods, for a front end that gets a name and JSON.
+
+use std::sync::Arc;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use super::handlers::{compaction, export, history, import, listing, memory, messages, pins, recall, workflow};
+use super::{ConversationQueue, DEFAULT_CONVERSATION, Engine, OpenConversation, RunControl};
+use crate::error::{Error, Result};
+use crate::progress::Progress;
+use crate::store::ConversationKey;
+use crate::{json, workspace};
+
+pub type Method = (&'static str, Handler);
+pub type Handler = fn(MethodCall) -> Result<Reply>;
+type Reply = BoxFuture<'static, Result<Value>>;
+
+pub const ALL: &[Method] = &[
+    ("conversation/append", |call| call.enqueue(messages::append)),
+    ("conversation/sync", |call| call.require_name()?.enqueue(messages::sync)),
+    ("conversation/context", |call| Ok(call.cancellable(messages::context(call.queue(), call.params()?)))),
+    ("conversation/usage", |call| call.enqueue(|open, _: Value| Ok(open.usage()))),
+    ("conversation/update", |call| call.enqueue(workflow::update)),
+    ("conversation/list", |call| Ok(call.cancellable(listing::list(Arc::clone(&call.engine), call.workspace.clone())))),
+    ("conversation/delete", |call| Ok(reply(listing::delete(&call.queue())))),
+    ("conversation/pin", |call| call.enqueue(pins::pin)),
+    ("conversation/unpin", |call| call.enqueue(pins::unpin)),
+    ("conversation/recall", |call| Ok(call.cancellable(recall::recall(call.queue(), call.params()?)))),
+    ("conversation/recallTool", |call| call.enqueue(recall::tool_definition)),
+    ("conversation/import", |call| {
+        Ok(reply(import::import(Arc::clone(&call.engine), call.workspace(), call.conversation.clone(), call.params()?)))
+    }),
+    ("conversation/export", |call| call.enqueue(export::export)),
+    ("conversation/memory", |call| call.enqueue(|open, _: Value| memory::notes_of_conversation(open))),
+    ("compaction/run", run_compaction),
+    ("compaction/apply", |call| call.enqueue(compaction::apply)),
+    ("compaction/microcompact", |call| call.enqueue(compaction::microcompact)),
+    ("compaction/undo", |call| call.enqueue(history::undo)),
+    ("compaction/history", |call| call.enqueue(history::history)),
+];
+
+/// What a method needs from the front end that received the request.
+pub trait Caller: Send {
+    /// The workspace of a request that names none.
+    fn default_workspace(&self) -> String;
+    fn cancellation(&self) -> CancellationToken;
+    /// Shows progress to the user until the result is dropped. `token` is the request's `workDoneToken`.
+    fn start_progress(&self, token: Option<Value>) -> Progress;
+}
+
+pub struct MethodCall {
+    engine: Arc<Engine>,
+    caller: Box<dyn Caller>,
+    workspace: Option<String>,
+    conversation: Option<String>,
+    params: Value,
+}
+
+#[derive(Deserialize)]
+struct ConversationAddress {
+    workspace: Option<String>,
+    conversation: Option<String>,
+}
+
+impl MethodCall {
+    pub fn new(engine: Arc<Engine>, caller: Box<dyn Caller>, params: Value) -> Result<Self> {
+        let fields = params.as_object().ok_or_else(|| Error::invalid("params", "must be an object"))?;
+        let address =
+            ["workspace", "conversation"].into_iter().filter_map(|name| Some((name, fields.get(name)?.clone())));
+        let ConversationAddress { workspace, conversation } = json::typed("", address.collect())?;
+        let workspace = workspace.as_deref().map(workspace::from_uri).transpose()?;
+        Ok(Self { engine, caller, workspace, conversation, params })
+    }
+
+    /// The queue of the conversation that the request names.
+    pub fn queue(&self) -> Arc<ConversationQueue> {
+        let name = self.conversation.as_deref().unwrap_or(DEFAULT_CONVERSATION).to_owned();
+        self.engine.conversation(ConversationKey { workspace: self.workspace(), name })
+    }
+
+    fn workspace(&self) -> String {
+        self.workspace.clone().unwrap_or_else(|| self.caller.default_workspace())
+    }
+
+    fn params<P: DeserializeOwned>(&self) -> Result<P> {
+        json::typed("", self.params.clone())
+    }
+
+    /// Two hosts that both synced the default conversation would rewind each other.
+    fn require_name(self) -> Result<Self> {
+        match self.conversation {
+            Some(_) => Ok(self),
+            None => Err(Error::invalid("conversation", "this request needs a name")),
+        }
+    }
+
+    /// The params are parsed in the queue, because they can be large.
+    fn enqueue<P, R>(self, handler: fn(&mut OpenConversation, P) -> Result<R>) -> Result<Reply>
+    where
+        P: DeserializeOwned + 'static,
+        R: Serialize + 'static,
+    {
+        let (queue, params) = (self.queue(), self.params);
+        Ok(queue.call(move |open| handler(open, json::typed("", params)?).map(|result| json::value(&result))).boxed())
+    }
+
+    /// For a request that changes nothing, where cancelling can simply end the wait.
+    fn cancellable<R: Serialize>(&self, work: impl Future<Output = Result<R>> + Send + 'static) -> Reply {
+        let work = self.caller.cancellation().run_until_cancelled_owned(work);
+        reply(work.map(|finished| finished.unwrap_or(Err(Error::Cancelled))))
+    }
+}
+
+fn reply<R: Serialize>(work: impl Future<Output = Result<R>> + Send + 'static) -> Reply {
+    work.map(|result| result.map(|result| json::value(&result))).boxed()
+}
+
+fn run_compaction(call: MethodCall) -> Result<Reply> {
+    let params = call.params()?;
+    let token = call.params.get("workDoneToken").filter(|token| !token.is_null()).cloned();
+    let control = RunControl { cancel: call.caller.cancellation(), progress: call.caller.start_progress(token) };
+    Ok(reply(compaction::run(call.queue(), params, control)))
+}

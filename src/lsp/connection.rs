@@ -1,0 +1,38 @@
+//! What the handlers of one client's messages share.
+
+use std::sync::Arc;
+
+use lsp_types::MessageType;
+use parking_lot::Mutex;
+use serde_json::json;
+use tower_lsp::Client;
+
+use super::editor_model::EditorRequests;
+use super::notifier::Notifier;
+use super::transport::cancellation::CancellationRegistry;
+use super::transport::output::FrameWriter;
+use crate::engine::{Engine, WorkspaceFollowers};
+
+pub struct ClientConnection {
+    pub engine: Arc<Engine>,
+    pub followers: WorkspaceFollowers,
+    pub client: Client,
+    pub output: FrameWriter,
+    pub notifier: Notifier,
+    pub editor: EditorRequests,
+    pub cancellations: CancellationRegistry,
+    pub client_state: Mutex<ClientState>,
+}
+
+/// What the client has told us about itself.
+#[derive(Default)]
+pub struct ClientState {
+    pub workspaces: Vec<String>,
+    pub shows_progress: bool,
+}
+
+impl ClientConnection {
+    pub fn show_message(&self, kind: MessageType, message: &str) {
+        self.output.notify("window/showMessage", &json!({"type": kind, "message": message}));
+    }
+}

@@ -1,0 +1,49 @@
+//! Hands the requests of our own protocol to the engine.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+use tower_lsp::jsonrpc;
+
+use super::connection::ClientConnection;
+use super::progress;
+use super::transport::cancellation;
+use super::transport::errors::rpc_error;
+use crate::engine::methods::{Caller, Handler, MethodCall};
+use crate::error::Result;
+use crate::progress::Progress;
+use crate::workspace;
+
+pub async fn answer(connection: Arc<ClientConnection>, handler: Handler, params: Value) -> jsonrpc::Result<Value> {
+    let reply = method_call(&connection, params).and_then(handler).map_err(rpc_error)?;
+    let result = reply.await;
+    // A client may read its meter as soon as it has the reply, so the notifications go first.
+    connection.notifier.flush();
+    result.map_err(rpc_error)
+}
+
+pub fn method_call(connection: &Arc<ClientConnection>, params: Value) -> Result<MethodCall> {
+    let caller = LspCaller { connection: Arc::clone(connection), cancel: cancellation::current() };
+    MethodCall::new(Arc::clone(&connection.engine), Box::new(caller), params)
+}
+
+struct LspCaller {
+    connection: Arc<ClientConnection>,
+    cancel: CancellationToken,
+}
+
+impl Caller for LspCaller {
+    fn default_workspace(&self) -> String {
+        let client_state = self.connection.client_state.lock();
+        client_state.workspaces.first().map_or(workspace::GLOBAL, String::as_str).to_owned()
+    }
+
+    fn cancellation(&self) -> CancellationToken {
+        self.cancel.clone()
+    }
+
+    fn start_progress(&self, token: Option<Value>) -> Progress {
+        progress::start(&self.connection, token, self.cancel.clone())
+    }
+}
