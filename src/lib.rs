@@ -3,6 +3,7 @@
 //! The interfaces are the protocol and the command line, both described under `docs/`. This
 //! library only carries the binary.
 
+mod actions;
 mod agents;
 mod api;
 mod cli;

@@ -9,8 +9,8 @@ use etcetera::BaseStrategy;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::agents;
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::tools;
 use crate::provider::ProviderSettings;
 use crate::{file, json};
 
@@ -50,7 +50,7 @@ impl Default for Settings {
             auto_compact: true,
             auto_microcompact: false,
             microcompact_age_secs: 3600,
-            microcompact_tools: tools::repeatable().into(),
+            microcompact_tools: agents::repeatable_tools().into(),
             keep_recent_tokens: 20_000,
             max_summary_tokens: 6_000,
             provider: None,

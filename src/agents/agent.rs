@@ -9,6 +9,7 @@ use super::files::folders::SessionFolder;
 use super::files::input::TranscriptFile;
 use super::files::record_session::RecordSession;
 use super::session::SessionReader;
+use crate::actions::Toolset;
 use crate::conversation::ConversationSource;
 use crate::error::Result;
 
@@ -18,6 +19,9 @@ pub trait Agent: Sync {
 
     /// The name that users know.
     fn display_name(&self) -> &'static str;
+
+    /// The names of its tools, and the wrappers around their results.
+    fn toolset(&self) -> &'static dyn Toolset;
 
     /// Whether the agent wrote this record, which is one of the first in a file.
     fn recognises(&self, record: &Value) -> bool;

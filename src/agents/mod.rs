@@ -13,11 +13,13 @@ mod message_list;
 mod pi;
 mod registry;
 mod session;
+mod toolsets;
 mod transcript;
 mod watch;
 
 pub use export::{WrittenFork, new_session_id, render_fork, write_fork};
 pub use fork::{Fork, ForkMessage};
 pub use session::Change;
+pub use toolsets::{read_actions, repeatable_tools, tool_purpose};
 pub use transcript::Transcript;
 pub use watch::watch;

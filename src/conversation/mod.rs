@@ -19,6 +19,7 @@ mod size;
 mod source;
 mod state;
 mod sync;
+mod tool_event;
 mod workflow;
 
 pub use append::{IncomingMessages, plan_append};
@@ -39,4 +40,5 @@ pub use size::{RawSize, TokensByRole};
 pub use source::ConversationSource;
 pub use state::{ContextItem, Conversation};
 pub use sync::plan_sync;
+pub use tool_event::{NestedCall, NestedCallStatus, ToolEvent};
 pub use workflow::{Goal, PINS_HEADING, Phase, Pin, RECALL_HEADING, Workflow};

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::MessageId;
+use super::id::MessageId;
+use super::tool_event::ToolEvent;
 use crate::format::{Message, Role, ToolResult};
 
 /// Who wrote a message, where its role does not tell.
@@ -28,12 +29,13 @@ pub struct OriginalMessage {
     pub time: Option<i64>,
     /// Calls that failed, for the formats whose results have no flag for it.
     pub failed_calls: Vec<String>,
+    pub tool_events: Arc<[ToolEvent]>,
 }
 
 impl OriginalMessage {
     pub fn new(id: MessageId, message: Arc<Message>) -> Self {
         let origin = if message.view.summary { MessageOrigin::Summary } else { MessageOrigin::Author };
-        Self { id, origin, time: message.view.time, failed_calls: Vec::new(), message }
+        Self { id, origin, time: message.view.time, failed_calls: Vec::new(), tool_events: Arc::default(), message }
     }
 
     /// What the user wrote here, if anything.
@@ -41,6 +43,13 @@ impl OriginalMessage {
         let view = &self.message.view;
         let written = self.origin == MessageOrigin::Author && view.role == Role::User;
         Some(view.text.as_str()).filter(|text| written && !text.trim().is_empty())
+    }
+
+    /// The parts of the message that neither the user, the model nor a tool wrote.
+    pub fn host_texts(&self) -> impl Iterator<Item = &str> {
+        let view = &self.message.view;
+        let whole_text = if self.origin == MessageOrigin::Host { view.text.as_str() } else { "" };
+        [view.aside.as_str(), whole_text].into_iter().filter(|text| !text.is_empty())
     }
 
     pub fn failed(&self, result: &ToolResult) -> bool {

@@ -69,10 +69,3 @@ pub fn purpose(name: &str) -> Purpose {
     let known = NAMES.iter().find(|(_, names)| names.iter().any(|known| known.eq_ignore_ascii_case(name)));
     known.map_or(Purpose::Other, |(purpose, _)| *purpose)
 }
-
-/// The tools whose results the agent can get again by calling them again.
-pub fn repeatable() -> Vec<String> {
-    let repeatable =
-        NAMES.iter().filter(|(purpose, _)| !matches!(purpose, Purpose::Plan | Purpose::Delegate | Purpose::Ask));
-    repeatable.flat_map(|(_, names)| names.iter().map(|name| (*name).to_owned())).collect()
-}

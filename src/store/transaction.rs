@@ -8,7 +8,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
 use super::{ConversationKey, StoreError};
-use crate::conversation::{EntryBatch, LogEntry, MessageId, MessageOrigin, OriginalMessage};
+use crate::conversation::{EntryBatch, LogEntry, MessageId, MessageOrigin, OriginalMessage, ToolEvent};
 use crate::format::{Format, Message, MessageView};
 
 type Result<T> = std::result::Result<T, StoreError>;
@@ -40,6 +40,8 @@ struct MessageFacts {
     time: Option<i64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     failed_calls: Vec<String>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    tool_events: Arc<[ToolEvent]>,
 }
 
 impl Transaction<'_> {
@@ -109,6 +111,7 @@ impl Transaction<'_> {
                 origin: original.origin,
                 time: original.time,
                 failed_calls: original.failed_calls.clone(),
+                tool_events: Arc::clone(&original.tool_events),
             })?;
             insert.execute(params![row.0, original.id.0, facts, original.message.json()])?;
         }
@@ -171,9 +174,9 @@ impl Transaction<'_> {
         let mut query = self.0.prepare_cached("SELECT facts, json FROM messages WHERE conversation = ? AND id = ?")?;
         let mut rows = query.query(params![row.0, id.0])?;
         let Some(row) = rows.next()? else { return Ok(None) };
-        let MessageFacts { origin, time, failed_calls } = parsed(row, 0)?;
+        let MessageFacts { origin, time, failed_calls, tool_events } = parsed(row, 0)?;
         let message = Message::new(format, &parsed(row, 1)?).map_err(|_| StoreError::UnknownValue)?;
-        Ok(Some(OriginalMessage { id, message: Arc::new(message), origin, time, failed_calls }))
+        Ok(Some(OriginalMessage { id, message: Arc::new(message), origin, time, failed_calls, tool_events }))
     }
 
     pub fn each_view(

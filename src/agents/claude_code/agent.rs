@@ -6,8 +6,10 @@ use std::sync::Arc;
 use serde_json::Value;
 use uuid::Uuid;
 
+use super::actions::ClaudeCodeTools;
 use super::read::SOURCE;
 use super::session::ClaudeCodeSession;
+use crate::actions::Toolset;
 use crate::agents::agent::{Agent, SessionsInFile};
 use crate::agents::files::folders::{
     FolderLayout, SessionFolder, agent_home, parent_folder_named, search_first_records,
@@ -29,6 +31,10 @@ impl Agent for ClaudeCode {
 
     fn display_name(&self) -> &'static str {
         "Claude Code"
+    }
+
+    fn toolset(&self) -> &'static dyn Toolset {
+        &ClaudeCodeTools
     }
 
     fn recognises(&self, record: &Value) -> bool {

@@ -102,12 +102,23 @@ impl MessageJoiner {
     }
 
     /// Returns the reply whose calls these results answer. Like the agent, it drops those without one.
-    pub fn results(&mut self, content: Value, time: Option<i64>, key: RecordKey) -> Result<Option<usize>, Problem> {
+    pub fn results(
+        &mut self,
+        content: Value,
+        time: Option<i64>,
+        key: RecordKey,
+        record: &Value,
+    ) -> Result<Option<usize>, Problem> {
         let caller = |block: &Value| self.by_call.get(call_id(block)?).copied();
         let mut content = blocks(content);
         let Some(reply) = content.iter().find_map(caller) else { return Ok(None) };
         content.retain(|block| call_id(block).is_none() || caller(block) == Some(reply));
+        let refusal = content.iter().find_map(call_id).and_then(|call| super::actions::refusal_event(record, call));
         let turn = self.answer(reply, content, time)?;
+        if let Some(refusal) = refusal {
+            let events = &mut self.all[turn].original.tool_events;
+            *events = events.iter().cloned().chain([refusal]).collect();
+        }
         self.all[turn].lines.push(key);
         Ok(Some(reply))
     }

@@ -87,7 +87,7 @@ impl RecordTree {
         if is_empty(&content) {
             Ok(Entry::Link)
         } else if content.as_array().is_some_and(|blocks| blocks.iter().any(|block| call_id(block).is_some())) {
-            Ok(self.turns.results(content, time, key)?.map_or(Entry::Link, Entry::Message))
+            Ok(self.turns.results(content, time, key, record)?.map_or(Entry::Link, Entry::Message))
         } else {
             self.turns.text(content, origin, time, key).map(Entry::Message)
         }

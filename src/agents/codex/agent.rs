@@ -7,9 +7,11 @@ use jiff::Timestamp;
 use serde_json::Value;
 use uuid::Uuid;
 
+use super::actions::CodexTools;
 use super::folders::sessions_folder;
 use super::read::SOURCE;
 use super::session::CodexSession;
+use crate::actions::Toolset;
 use crate::agents::agent::{Agent, SessionsInFile};
 use crate::agents::files::folders::{FolderLayout, SessionFolder, search_first_records};
 use crate::agents::files::input::TranscriptFile;
@@ -26,6 +28,10 @@ impl Agent for Codex {
 
     fn display_name(&self) -> &'static str {
         "Codex"
+    }
+
+    fn toolset(&self) -> &'static dyn Toolset {
+        &CodexTools
     }
 
     fn recognises(&self, record: &Value) -> bool {

@@ -1,5 +1,6 @@
 //! Codex. A session, which it calls a rollout, lists the items that the model gets, in order, between events.
 
+mod actions;
 mod agent;
 mod folders;
 mod fork;

@@ -1,10 +1,9 @@
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
+use super::actions::ToolEventLog;
 use super::parent_history;
 use super::world_state::WorldState;
 use crate::agents::files::record::{self, MessageNumbering, take};
@@ -12,7 +11,6 @@ use crate::agents::session::SessionInfo;
 use crate::conversation::{ActiveBranch, BranchStep, ConversationSource, MessageOrigin, OriginalMessage};
 use crate::format::{Format, Message, MessageView, Problem, Role, UsageReport};
 use crate::json;
-use crate::text::{head, pattern, tail};
 
 pub const SOURCE: ConversationSource = ConversationSource::named("codex");
 /// Our own field in a fork's header, for what Codex states only once it has run a turn.
@@ -33,7 +31,7 @@ pub struct Rollout {
     numbering: MessageNumbering,
     model: Option<String>,
     window: Option<u64>,
-    failed: FxHashSet<String>,
+    tool_events: ToolEventLog,
     /// The last figures and the running total beside them. Codex repeats both.
     reported: Option<(UsageReport, Option<u64>)>,
     unreported_reply: bool,
@@ -88,20 +86,11 @@ impl Rollout {
         self.window = window.filter(|window| *window > 0).or(self.window);
         match json::kind(event) {
             "token_count" => self.report(&event["info"]["last_token_usage"], &event["info"]["total_token_usage"]),
-            "item_completed" => self.ended(&event["item"]["id"], &event["item"]),
+            "item_completed" => self.tool_events.read_event(&event["item"]),
             "thread_rolled_back" => self.roll_back(event["num_turns"].as_u64().unwrap_or(0)),
-            kind if kind.ends_with("_end") => self.ended(&event["call_id"], event),
+            kind if kind.ends_with("_end") => self.tool_events.read_event(event),
             _ => {}
         }
-    }
-
-    fn ended(&mut self, call: &Value, outcome: &Value) {
-        let failed = matches!(outcome["status"].as_str(), Some("failed" | "declined"))
-            || outcome["exit_code"].as_i64().is_some_and(|code| code != 0)
-            || outcome["success"] == false
-            || outcome["result"].get("Err").is_some()
-            || outcome["result"]["Ok"]["isError"] == true;
-        self.failed.extend(record::text(call).filter(|_| failed));
     }
 
     fn report(&mut self, usage: &Value, total: &Value) {
@@ -131,14 +120,13 @@ impl Rollout {
         record::remove(&mut item, NOTES);
         let mut original = self.numbering.original(Format::Responses, &item, time)?;
         let view = &original.message.view;
-        let failures = view.results.iter().filter(|result| reports_failure(&result.text));
-        self.failed.extend(failures.map(|result| result.call_id.clone()));
         let by_user = |kind: &&str| kind.starts_with("user.") || *kind == "unknown";
         if kinds.contains(&"compaction.summary") {
             original.origin = MessageOrigin::Summary;
         } else if view.role == Role::User && !kinds.is_empty() && !kinds.iter().any(by_user) {
             original.origin = MessageOrigin::Host;
         }
+        self.tool_events.read_message(&mut original);
         Ok(Some(original))
     }
 
@@ -197,10 +185,8 @@ impl Rollout {
                 BranchStep::Compacted { opening, .. } => opening,
                 BranchStep::Report(_) => continue,
             };
-            // The end of a long command is logged after its output.
             for original in originals {
-                let calls = original.message.view.results.iter().map(|result| &result.call_id);
-                original.failed_calls = calls.filter(|call| self.failed.contains(*call)).cloned().collect();
+                self.tool_events.mark_failed_calls(original);
             }
         }
         let (model, last_id) = (self.model.clone(), self.numbering.last);
@@ -211,14 +197,4 @@ impl Rollout {
         self.base_missing
             .then(|| "the start of this conversation is in another session's file, which is missing".into())
     }
-}
-
-/// Not every version logs how a call ended, but Codex states it around the tool's own output.
-fn reports_failure(output: &str) -> bool {
-    static IN_HEADER: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"(?m)^(Process exited with code|Exit code:) -?[1-9]|\Aapply_patch verification failed")
-    });
-    static IN_JSON: LazyLock<Regex> = LazyLock::new(|| pattern(r#""metadata":\{"exit_code":-?[1-9][^{}]*\}\}$"#));
-    let header = head(output, 4096).split("\nOutput:").next().unwrap_or_default();
-    IN_HEADER.is_match(header) || IN_JSON.is_match(tail(output, 128))
 }

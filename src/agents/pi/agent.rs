@@ -7,8 +7,10 @@ use jiff::Timestamp;
 use serde_json::Value;
 use uuid::Uuid;
 
+use super::actions::PiTools;
 use super::read::SOURCE;
 use super::session::PiSession;
+use crate::actions::Toolset;
 use crate::agents::agent::{Agent, SessionsInFile};
 use crate::agents::files::folders::{
     FolderLayout, SessionFolder, agent_home, parent_folder_named, path_variable, search_first_records,
@@ -30,6 +32,10 @@ impl Agent for Pi {
 
     fn display_name(&self) -> &'static str {
         "pi"
+    }
+
+    fn toolset(&self) -> &'static dyn Toolset {
+        &PiTools
     }
 
     fn recognises(&self, record: &Value) -> bool {

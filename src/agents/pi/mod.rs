@@ -1,5 +1,6 @@
 //! pi. A session is a header, then a tree of entries.
 
+mod actions;
 mod agent;
 mod fork;
 mod read;

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
+use crate::actions::ToolPurpose;
+use crate::agents;
 use crate::conversation::{MessageOrigin, OriginalMessage};
 use crate::format::Role;
-use crate::format::tools::{self, Purpose};
 use crate::summary::secrets;
 use crate::{text, tokens};
 
@@ -117,8 +118,10 @@ pub fn quoted(text: &str) -> String {
 }
 
 fn tool_limit(name: &str) -> usize {
-    match tools::purpose(name) {
-        Purpose::Plan | Purpose::Delegate | Purpose::Ask => PRECIOUS_BYTES,
+    match agents::tool_purpose(name) {
+        ToolPurpose::Tasks | ToolPurpose::Plan | ToolPurpose::Subagent | ToolPurpose::ManageJob | ToolPurpose::Ask => {
+            PRECIOUS_BYTES
+        }
         _ => TOOL_BYTES,
     }
 }

@@ -1,0 +1,12 @@
+//! Codex's tools. Most of its models call them from JavaScript, inside the tool `exec`.
+
+mod events;
+mod javascript;
+mod script_calls;
+mod script_output;
+mod scripts;
+mod tools;
+mod wrapper;
+
+pub use events::ToolEventLog;
+pub use tools::CodexTools;
