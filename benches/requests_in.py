@@ -35,11 +35,8 @@ Event = Reply | list[Any] | str | None
 
 def requests_in(lines: list[bytes]) -> Iterator[Request]:
     """Those that follow a report on the same context. For the others pi's method has no figure."""
-    records = [json.loads(line) for line in lines]
-    reader = {"session": pi, "session_meta": codex}.get(records[0]["type"], claude_code)
     predicted = None
-    # A reply's figures may come on a later line, so all are read first.
-    for event in list(reader(records)):
+    for event in events(lines):
         if isinstance(event, Reply) and event.prompt:
             if predicted:
                 yield Request(event.line, event.prompt, predicted)
@@ -48,6 +45,24 @@ def requests_in(lines: list[bytes]) -> Iterator[Request]:
             predicted = None
         elif predicted:
             predicted += math.ceil(characters(event) / 4)
+
+
+def replies_after_compactions(lines: list[bytes]) -> Iterator[Reply]:
+    """The first reply with a report after each of the agent's own compactions."""
+    compacted = False
+    for event in events(lines):
+        if event is None:
+            compacted = True
+        elif compacted and isinstance(event, Reply) and event.prompt:
+            compacted = False
+            yield event
+
+
+def events(lines: list[bytes]) -> list[Event]:
+    """A reply's figures may come on a later line, so all are read first."""
+    records = [json.loads(line) for line in lines]
+    reader = {"session": pi, "session_meta": codex}.get(records[0]["type"], claude_code)
+    return list(reader(records))
 
 
 def characters(content: list[Any] | str) -> int:

@@ -6,6 +6,7 @@
 mod actions;
 mod agents;
 mod api;
+mod catalogue;
 mod cli;
 mod clock;
 mod compaction;

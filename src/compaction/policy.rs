@@ -4,6 +4,8 @@ use serde::Serialize;
 
 /// The warning, and the first of two passes, come this many points below the threshold.
 const WARNING_POINTS: u64 = 10;
+/// Our threshold lies at least this many points below the one at which an agent compacts by itself.
+const POINTS_BEFORE_AGENT: u64 = 2;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct CompactionPolicy {
@@ -21,6 +23,12 @@ pub enum UsageLevel {
 }
 
 impl CompactionPolicy {
+    /// Lowers the threshold so that it comes before an agent's own, which is at `tokens`.
+    pub fn before_agent_compacts_at(self, tokens: u64) -> Self {
+        let before_agent = self.percent(tokens).saturating_sub(POINTS_BEFORE_AGENT).max(1);
+        Self { threshold_percent: self.threshold_percent.min(before_agent), ..self }
+    }
+
     pub fn percent(&self, used: u64) -> u64 {
         used.saturating_mul(100).checked_div(self.window).unwrap_or(0)
     }

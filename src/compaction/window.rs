@@ -1,43 +1,34 @@
-//! The size of a model's window, where nobody has set it.
+//! The size of a model's window, where the user has not set it.
+
+use crate::catalogue;
+use crate::conversation::AgentWindow;
 
 const DEFAULT: u64 = 200_000;
-const EXTENDED: u64 = 1_000_000;
-
-/// The first name that a model's begins with counts. Where a larger window is optional, this
-/// is the standard one.
-const BY_NAME: &[(&str, u64)] = &[
-    ("claude", 200_000),
-    ("gpt-5", 272_000),
-    ("gpt-4.1", 1_047_576),
-    ("gpt-4o", 128_000),
-    ("gpt-4-turbo", 128_000),
-    ("gpt-oss", 131_072),
-    ("gpt-3.5-turbo", 16_385),
-    ("o1", 200_000),
-    ("o3", 200_000),
-    ("o4", 200_000),
-    ("gemini", 1_048_576),
-    ("grok-4", 256_000),
-    ("grok-code", 256_000),
-    ("grok-3", 131_072),
-    ("deepseek", 128_000),
-    ("qwen3-coder", 262_144),
-    ("kimi-k2", 262_144),
-    ("llama-3", 128_000),
-    ("llama3.", 128_000),
-];
+const MILLION: u64 = 1_000_000;
+/// The sizes in which windows usually come.
+const USUAL_SIZES: &[u64] =
+    &[16_384, 32_768, 65_536, 131_072, 200_000, 262_144, 272_000, 400_000, 524_288, MILLION, 1_048_576];
 
 pub fn assumed(model: Option<&str>) -> u64 {
-    let model = model.unwrap_or_default().to_ascii_lowercase();
-    // Routers put the maker in front, as in `openai/gpt-4o`.
-    let name = model.rsplit('/').next().unwrap_or_default();
-    if name.ends_with("[1m]") {
-        return EXTENDED;
+    match model {
+        Some(model) if model.to_ascii_lowercase().ends_with("[1m]") => MILLION,
+        Some(model) => catalogue::window(None, model).unwrap_or(DEFAULT),
+        None => DEFAULT,
     }
-    BY_NAME.iter().find(|(start, _)| name.starts_with(start)).map_or(DEFAULT, |(_, window)| *window)
 }
 
-/// A prompt that a provider accepted proves a window at least that large.
-pub fn proven(assumed: u64, largest_prompt: u64) -> u64 {
-    if largest_prompt > assumed { largest_prompt.next_multiple_of(EXTENDED) } else { assumed }
+/// Chooses among the windows that an agent may have. A prompt that the provider accepted refutes every guess below its
+/// size. The smallest size that is left holds, since a warning that comes early does the least harm.
+pub fn smallest_that_fits(candidates: &[AgentWindow], model: Option<&str>, largest_prompt: u64) -> AgentWindow {
+    if let Some(window) = candidates.iter().find(|window| window.stated || window.tokens >= largest_prompt) {
+        return *window;
+    }
+    let of_model = assumed(model);
+    let tokens = if candidates.is_empty() && of_model >= largest_prompt {
+        of_model
+    } else {
+        let fitting = USUAL_SIZES.iter().copied().chain([of_model]).filter(|size| *size >= largest_prompt);
+        fitting.min().unwrap_or_else(|| largest_prompt.next_multiple_of(MILLION))
+    };
+    AgentWindow { tokens, stated: false, compacts_at: None }
 }

@@ -100,7 +100,7 @@ impl<'a> BatchBuilder<'a> {
             self.add(original);
             if message.view.model.is_some() && message.view.model != self.model {
                 self.model.clone_from(&message.view.model);
-                self.push(LogEntry::Observed { model: self.model.clone(), window: None });
+                self.push(LogEntry::Observed { model: self.model.clone(), window: None, agent_windows: Vec::new() });
             }
             self.report(message.view.report, 0, incoming);
         }

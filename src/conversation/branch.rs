@@ -1,6 +1,6 @@
 //! A conversation as a file holds it.
 
-use super::{ConversationSource, MessageId, OriginalMessage};
+use super::{AgentWindow, ConversationSource, MessageId, OriginalMessage};
 use crate::format::{Format, UsageReport};
 
 /// The branch that the agent is on, from its first message.
@@ -9,8 +9,14 @@ pub struct ActiveBranch {
     pub source: ConversationSource,
     pub format: Format,
     pub model: Option<String>,
+    /// Who serves the model, where the file says so.
+    pub provider: Option<String>,
+    /// The index of the step from which on the session has used `model`.
+    pub model_since: usize,
     /// The window, where the file states it.
     pub window: Option<u64>,
+    /// The windows with which the agent may be running the model, smallest first.
+    pub agent_windows: Vec<AgentWindow>,
     pub steps: Vec<BranchStep>,
     /// The highest id in the file, on whichever branch.
     pub last_id: MessageId,

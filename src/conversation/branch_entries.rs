@@ -7,10 +7,18 @@ use crate::format::{Role, SUMMARY_TITLE};
 pub fn plan_branch(conversation: &Conversation, branch: &ActiveBranch, fork_ids: &ForkIdMap) -> EntryBatch {
     let mut builder = BatchBuilder::new(conversation);
     builder.open(branch.format, branch.source.clone());
-    builder.push(LogEntry::Observed { model: branch.model.clone(), window: branch.window });
     leave_abandoned_tail(conversation, &mut builder, branch, fork_ids);
     let mut last_reply = None;
-    for step in &branch.steps {
+    let observed = || LogEntry::Observed {
+        model: branch.model.clone(),
+        window: branch.window,
+        agent_windows: branch.agent_windows.clone(),
+    };
+    for (index, step) in branch.steps.iter().enumerate() {
+        // The reports before this entry were another model's, and say nothing of this one's window.
+        if index == branch.model_since {
+            builder.push(observed());
+        }
         match step {
             BranchStep::Message(original) => {
                 let Some(original) = fork_ids.renumbered(original) else { continue };
@@ -31,6 +39,9 @@ pub fn plan_branch(conversation: &Conversation, branch: &ActiveBranch, fork_ids:
                 last_reply = None;
             }
         }
+    }
+    if branch.model_since >= branch.steps.len() {
+        builder.push(observed());
     }
     if fork_ids.written.is_empty() {
         listed_pins(branch).into_iter().for_each(|pin| builder.push(LogEntry::Pinned(pin)));

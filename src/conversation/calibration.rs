@@ -1,6 +1,6 @@
 //! Learns how a provider's count relates to ours: a ratio, and a cost for each frame.
 
-use super::RawSize;
+use super::size::RawSize;
 
 const USUAL_FRAME_COST: f64 = 4.0;
 /// The starting values weigh as much as one sample of this many tokens, and of one frame.
@@ -13,6 +13,8 @@ const MOST_FRAME_COST: f64 = 80.0;
 /// A least-squares fit. A sample's noise grows with its size, so it is weighted by the inverse.
 #[derive(Debug, Clone, Copy)]
 pub struct TokenCalibration {
+    /// The model reads pictures in high resolution.
+    pub high_resolution: bool,
     ratio: f64,
     frame_cost: f64,
     tokens_squared: f64,
@@ -25,6 +27,7 @@ pub struct TokenCalibration {
 impl Default for TokenCalibration {
     fn default() -> Self {
         Self {
+            high_resolution: false,
             ratio: 1.0,
             frame_cost: USUAL_FRAME_COST,
             tokens_squared: PRIOR_TOKENS,
@@ -38,12 +41,18 @@ impl Default for TokenCalibration {
 
 impl TokenCalibration {
     pub fn apply(&self, size: RawSize) -> f64 {
-        self.ratio * size.tokens as f64 + self.frame_cost * size.frames as f64
+        self.ratio * size.tokens as f64 + self.frame_cost * size.frames as f64 + self.exact_part(size)
+    }
+
+    fn exact_part(&self, size: RawSize) -> f64 {
+        let extra = if self.high_resolution { size.high_resolution_extra } else { 0 };
+        (size.exact + extra) as f64
     }
 
     /// Takes in that adding `size` made the provider's figure grow by `reported`.
     pub fn learn(&mut self, size: RawSize, reported: f64) {
         let (tokens, frames) = (size.tokens as f64, size.frames as f64);
+        let reported = reported - self.exact_part(size);
         let plausible = RATIOS.0 * tokens..=RATIOS.1 * tokens + MOST_FRAME_COST * frames;
         if size.frames == 0 || !plausible.contains(&reported) {
             return;

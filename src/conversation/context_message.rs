@@ -19,6 +19,8 @@ pub struct ContextMessage {
     /// The model wrote it after a rewrite that has since been undone, so its signed thinking is invalid.
     pub(super) follows_undone_rewrite: bool,
     pub(super) hint_moved: bool,
+    /// The tokens of thinking that the provider's output count shows and the text does not.
+    pub(super) hidden_thinking: u64,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -64,6 +66,7 @@ impl ContextMessage {
             edits: RewriteEdits::default(),
             follows_undone_rewrite: false,
             hint_moved: false,
+            hidden_thinking: 0,
         }
     }
 
@@ -73,6 +76,14 @@ impl ContextMessage {
         let optional =
             leads_reply || self.edits.left_out || header.is(MessageFlag::OnlyThinks) || header.is(MessageFlag::Unsent);
         MessageStub { id: header.id, fingerprint: header.fingerprint, optional, leads_reply }
+    }
+
+    /// Whether the message holds thinking, readable or not, that the model gets again.
+    pub(super) fn holds_thinking(&self) -> bool {
+        let header = &self.header;
+        let thinks =
+            header.cost.thinking > 0 || header.is(MessageFlag::SignedThinking) || header.is(MessageFlag::LeadsReply);
+        thinks && self.in_context() && !self.loses_thinking() && !header.is(MessageFlag::Unsent)
     }
 
     fn loses_thinking(&self) -> bool {
@@ -117,9 +128,15 @@ impl ContextMessage {
             Role::Assistant => &mut tokens.assistant,
             Role::Tool => &mut tokens.tool_results,
         };
-        let thinking = if self.loses_thinking() { 0 } else { cost.thinking };
+        let (thinking, hidden) = if self.loses_thinking() { (0, 0) } else { (cost.thinking, self.hidden_thinking) };
         // Each result has a frame of its own, also where several share a message.
-        *own += RawSize { tokens: cost.text + thinking, frames: self.results.len().max(1) as u64 };
+        *own += RawSize::of_text(cost.text + thinking, self.results.len().max(1) as u64);
+        cost.media.iter().filter(|media| media.result.is_none()).for_each(|media| own.set_apart(media));
+        let is_whole = |index: usize| self.results.get(index).is_some_and(|result| !result.cleared);
+        for media in cost.media.iter().filter(|media| media.result.is_some_and(is_whole)) {
+            tokens.tool_results.set_apart(media);
+        }
+        tokens.assistant.exact += hidden;
         tokens
     }
 

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    CompactionId, ConversationSource, MessageHeader, MessageId, OriginalMessage, Pin, PinId, PreviewId, SummarisedSpan,
-    Workflow,
+    AgentWindow, CompactionId, ConversationSource, MessageHeader, MessageId, OriginalMessage, Pin, PinId, PreviewId,
+    SummarisedSpan, Workflow,
 };
 use crate::format::{Fingerprint, Format, UsageReport};
 
@@ -24,6 +24,9 @@ pub enum LogEntry {
     Observed {
         model: Option<String>,
         window: Option<u64>,
+        /// The windows with which the agent may be running the model, smallest first.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        agent_windows: Vec<AgentWindow>,
     },
     /// The leading system messages, in place of the earlier ones.
     System(Vec<MessageHeader>),

@@ -1,6 +1,7 @@
 //! A conversation is an append-only log, and its state is a pure function of the entries. This
 //! module does no I/O.
 
+mod agent_window;
 mod append;
 mod branch;
 mod branch_entries;
@@ -22,6 +23,7 @@ mod sync;
 mod tool_event;
 mod workflow;
 
+pub use agent_window::AgentWindow;
 pub use append::{IncomingMessages, plan_append};
 pub use branch::{ActiveBranch, BranchStep};
 pub use branch_entries::plan_branch;

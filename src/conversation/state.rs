@@ -4,13 +4,13 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::history::History;
-use super::meter::Meter;
+use super::meter::{Meter, ReportedMessages};
 use super::revision::Revision;
 use super::rewrites::Rewrites;
 use super::{
-    Compaction, CompactionId, CompactionMeta, ContextMessage, ConversationOptions, ConversationSource, LogEntry,
-    MessageFlag, MessageHeader, MessageId, Pin, PinId, Preview, PreviewId, RawSize, SummarisedSpan, TokensByRole,
-    Workflow,
+    AgentWindow, Compaction, CompactionId, CompactionMeta, ContextMessage, ConversationOptions, ConversationSource,
+    LogEntry, MessageFlag, MessageHeader, MessageId, Pin, PinId, Preview, PreviewId, RawSize, SummarisedSpan,
+    TokensByRole, Workflow,
 };
 use crate::format::{Format, Role, UsageReport};
 
@@ -36,7 +36,10 @@ pub struct Conversation {
     /// The user has undone a compaction and has not written since.
     pub just_undone: bool,
     pub last_ids: LastIssuedIds,
+    /// The window that an agent's file states.
     pub observed_window: Option<u64>,
+    /// The windows with which an agent may be running the model, smallest first.
+    pub agent_windows: Vec<AgentWindow>,
     pub(super) observed_model: Option<String>,
     leading_system: Vec<ContextMessage>,
     /// The number of messages that the last usage report covered.
@@ -137,12 +140,12 @@ impl Conversation {
 
     pub fn apply(&mut self, entry: LogEntry) {
         match entry {
-            LogEntry::Opened { format, source } => (self.format, self.source) = (Some(format), source),
-            LogEntry::Title(title) => self.title = Some(title),
-            LogEntry::Observed { model, window } => {
-                self.observed_model = model.or(self.observed_model.take());
-                self.observed_window = window.or(self.observed_window);
+            LogEntry::Opened { format, source } => {
+                self.meter.has_unlogged_text = source.is_agent();
+                (self.format, self.source) = (Some(format), source);
             }
+            LogEntry::Title(title) => self.title = Some(title),
+            LogEntry::Observed { model, window, agent_windows } => self.observe(model, window, agent_windows),
             LogEntry::System(headers) => {
                 self.note_message_ids(&headers);
                 self.leading_system = headers.into_iter().map(ContextMessage::new).collect();
@@ -160,7 +163,13 @@ impl Conversation {
                     message.hint_moved |= ids.contains(&message.header.id);
                 }
             }
-            LogEntry::Updated { options, workflow } => (self.options, self.workflow) = (options, workflow),
+            LogEntry::Updated { options, workflow } => {
+                let model_changed = options.model != self.options.model;
+                (self.options, self.workflow) = (options, workflow);
+                if model_changed {
+                    self.meter.set_model(self.options.model.as_deref().or(self.observed_model.as_deref()));
+                }
+            }
             LogEntry::Pinned(pin) => {
                 self.last_ids.pin = self.last_ids.pin.max(pin.id);
                 self.pins.push(pin);
@@ -171,6 +180,7 @@ impl Conversation {
                 self.last_ids.compaction = self.last_ids.compaction.max(compaction.meta.id);
                 if self.is_on_branch(&compaction.meta) && self.is_current(compaction.span) {
                     self.rewrites.push_summary(compaction, &self.history);
+                    self.meter.summarised();
                     self.context_rewritten();
                 }
             }
@@ -185,6 +195,7 @@ impl Conversation {
                 self.note_message_ids(&opening);
                 self.rewrites.push_agent_compaction(opening, &kept, &self.history);
                 self.context_rewritten();
+                self.meter.agent_compacted(self.tokens_by_role.total());
                 self.hand_context_to_agent();
             }
             LogEntry::Undone { ids, .. } => {
@@ -204,16 +215,38 @@ impl Conversation {
         }
     }
 
+    fn observe(&mut self, model: Option<String>, window: Option<u64>, agent_windows: Vec<AgentWindow>) {
+        if model.is_some() && model != self.observed_model {
+            self.observed_model = model;
+            (self.observed_window, self.agent_windows) = (None, Vec::new());
+            self.meter.set_model(self.options.model.as_deref().or(self.observed_model.as_deref()));
+        }
+        self.observed_window = window.or(self.observed_window);
+        if !agent_windows.is_empty() {
+            self.agent_windows = agent_windows;
+        } else if let Some(tokens) = window {
+            self.agent_windows = vec![AgentWindow { tokens, stated: true, compacts_at: None }];
+        }
+    }
+
     fn take_report(&mut self, report: UsageReport, through: usize, current: bool) {
         if through < self.cut() {
             return;
         }
         let newer = self.history.from(through);
-        let since = self.history.from(self.cut().max(self.reported_through.min(through.saturating_sub(1))));
-        let covered = since.iter().rev().skip(newer.len());
-        let reply = covered.take_while(|message| message.header.role == Role::Assistant);
-        let covered_size = self.tokens_by_role.total() - newer.iter().map(ContextMessage::size).sum();
-        self.meter.report(report, covered_size, reply.map(ContextMessage::size).sum(), current);
+        let all = self.tokens_by_role.total() - newer.iter().map(ContextMessage::size).sum();
+        let start = self.cut().max(self.reported_through.min(through.saturating_sub(1)));
+        let unreported = self.history.range_mut(start, through);
+        let before_reply = unreported.iter().rposition(|message| message.header.role != Role::Assistant);
+        let reply = &mut unreported[before_reply.map_or(0, |index| index + 1)..];
+        let reply_size = reply.iter().map(ContextMessage::size).sum();
+        let thinker = reply.iter_mut().find(|message| message.holds_thinking());
+        let messages = ReportedMessages { all, reply: reply_size, reply_holds_thinking: thinker.is_some() };
+        let hidden_thinking = self.meter.take_report(report, messages, current);
+        if let Some(thinker) = thinker {
+            thinker.hidden_thinking += hidden_thinking;
+            self.tokens_by_role.assistant.exact += hidden_thinking;
+        }
         self.reported_through = through;
     }
 
@@ -269,9 +302,7 @@ impl Conversation {
         let mut tokens = TokensByRole::default();
         for item in self.context() {
             match item {
-                ContextItem::Summary(summary) => {
-                    tokens.summary += RawSize { tokens: summary.summary_tokens, frames: 1 }
-                }
+                ContextItem::Summary(summary) => tokens.summary += RawSize::of_text(summary.summary_tokens, 1),
                 ContextItem::Message(message) => tokens += message.tokens_by_role(),
             }
         }

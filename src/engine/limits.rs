@@ -9,24 +9,38 @@ use crate::compaction::window;
 use crate::conversation::Conversation;
 use crate::settings::Settings;
 
-pub fn window(conversation: &Conversation, settings: &Settings) -> (u64, WindowSource) {
+pub struct Window {
+    pub tokens: u64,
+    pub source: WindowSource,
+    /// The size of the context at which the agent compacts by itself.
+    agent_compacts_at: Option<u64>,
+}
+
+pub fn window(conversation: &Conversation, settings: &Settings) -> Window {
     let model = conversation.model();
-    if let Some(window) = conversation.options.context_window.or_else(|| settings.window_of(model?)) {
-        return (window, WindowSource::Set);
-    }
-    if let Some(window) = conversation.observed_window {
-        return (window, WindowSource::Reported);
-    }
     // A host can state its window, so only an agent's window is corrected by the prompts that fitted.
-    let largest_prompt = if conversation.source.is_agent() { conversation.meter.peak } else { 0 };
-    (window::proven(window::assumed(model), largest_prompt), WindowSource::Assumed)
+    let largest_prompt = if conversation.source.is_agent() { conversation.meter.largest_prompt } else { 0 };
+    let known = window::smallest_that_fits(&conversation.agent_windows, model, largest_prompt);
+    let (tokens, source) = match conversation.options.context_window.or_else(|| settings.window_of(model?)) {
+        Some(tokens) => (tokens, WindowSource::Set),
+        None if known.stated => (known.tokens, WindowSource::Reported),
+        None => (known.tokens, WindowSource::Assumed),
+    };
+    // A user who sets another size tells us that we are wrong about the agent, and so about its threshold too.
+    let agent_compacts_at = if tokens == known.tokens { known.compacts_at } else { None };
+    Window { tokens, source, agent_compacts_at }
 }
 
 pub fn policy(conversation: &Conversation, settings: &Settings) -> CompactionPolicy {
-    CompactionPolicy {
-        window: window(conversation, settings).0,
+    let window = window(conversation, settings);
+    let policy = CompactionPolicy {
+        window: window.tokens,
         threshold_percent: settings.auto_compact_threshold_percent,
         max_output_tokens: conversation.options.max_output_tokens.unwrap_or(0),
+    };
+    match window.agent_compacts_at {
+        Some(tokens) => policy.before_agent_compacts_at(tokens),
+        None => policy,
     }
 }
 

@@ -37,7 +37,7 @@ impl UsageReporter {
         let policy = limits::policy(with_fork, settings);
         let (used, size) = (actual.used(), actual.tokens_by_role.total());
         let clearable = self.reclaimable.tokens(actual, &limits::clearing_rule(&policy, settings), clock::now_ms());
-        let used_when_cleared = actual.meter.used(size - RawSize { tokens: clearable, frames: 0 });
+        let used_when_cleared = actual.meter.used(size - RawSize::of_text(clearable, 0));
         let transcript = backing.transcript();
         Usage {
             key: key.clone(),
@@ -46,7 +46,7 @@ impl UsageReporter {
             model: actual.model().map(str::to_owned),
             used_tokens: used,
             context_window: policy.window,
-            window_source: limits::window(with_fork, settings).1,
+            window_source: limits::window(with_fork, settings).source,
             percent: policy.percent(used),
             threshold_percent: policy.threshold_percent,
             should_compact: policy.is_due(used),

@@ -3,15 +3,13 @@
 use serde_json::Value;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::image::{self, PictureFormula};
 use super::injected;
 use super::interface::Problem;
+use super::media::{self, MediaCost, PictureFormula};
 use super::view::{MessageView, Role, ToolResult};
 use crate::json::{self, kind};
 
 pub const CACHE_HINT: &str = "cache_control";
-/// A stand-in for a PDF or a sound, whose real cost only the provider's report shows.
-const FILE_TOKENS: u64 = 1_500;
 /// A longer string without a space is encoded data, not text.
 const LONGEST_WORD: usize = 1_000;
 
@@ -94,7 +92,14 @@ impl ContentReader {
             other => read_unknown(&mut inner, other),
         }
         push_line(&mut inner.text, &inner.aside);
-        Ok(ToolResult { call_id, text: inner.text, failed, opaque_tokens: inner.opaque_tokens, clearable: true })
+        Ok(ToolResult {
+            call_id,
+            text: inner.text,
+            failed,
+            opaque_tokens: inner.opaque_tokens,
+            media: inner.media,
+            clearable: true,
+        })
     }
 
     fn read_block(&self, view: &mut MessageView, block: &Value) -> Result<(), Problem> {
@@ -103,8 +108,8 @@ impl ContentReader {
             "text" | "input_text" | "output_text" => add_text(view, &string(block, "text")?),
             "refusal" => add_text(view, &string(block, "refusal")?),
             "image" | "image_url" | "input_image" | "computer_screenshot" => {
-                let source = image::source(block);
-                add_opaque(view, source, image::tokens(source, self.pictures));
+                let source = media::picture_source(block);
+                add_opaque(view, source, MediaCost::of_picture(source, self.pictures));
             }
             // Read as unknown blocks, these would be cut apart from their other halves.
             "tool_use" | "tool_result" => return Err(self.foreign("anthropic")),
@@ -139,15 +144,16 @@ pub fn read_unknown(view: &mut MessageView, value: &Value) {
     };
     for text in parts.into_iter().flat_map(json::strings) {
         if text.len() > LONGEST_WORD && text.is_ascii() && !text.contains(' ') {
-            add_opaque(view, text, FILE_TOKENS);
+            add_opaque(view, text, MediaCost::of_file(text));
         } else {
             push_line(&mut view.aside, text);
         }
     }
 }
 
-fn add_opaque(view: &mut MessageView, data: &str, tokens: u64) {
-    view.opaque_tokens += tokens;
+fn add_opaque(view: &mut MessageView, data: &str, cost: MediaCost) {
+    view.opaque_tokens += cost.opaque_tokens;
+    view.media.push(cost);
     view.opaque_hash = xxh3_64_with_seed(data.as_bytes(), view.opaque_hash);
 }
 

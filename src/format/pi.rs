@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::content::{self, ContentReader};
-use super::image::PictureFormula;
 use super::interface::{MessageFormat, Problem};
+use super::media::PictureFormula;
 use super::report::UsageReport;
 use super::view::{MessageView, Role, ToolCall};
 use crate::json;
@@ -88,6 +88,7 @@ fn reply(message: &Value) -> Result<MessageView, Problem> {
     // Behind the Responses API a thinking block holds the reasoning item that its calls need.
     view.signed_thinking &= !message["api"].as_str().is_some_and(|api| api.contains("responses"));
     view.unsent = matches!(message["stopReason"].as_str(), Some("aborted" | "error"));
+    view.provider = message["provider"].as_str().map(str::to_owned);
     view.model = message["model"].as_str().map(str::to_owned);
     view.report = UsageReport::read(&message["usage"]).filter(|_| !view.unsent);
     Ok(view)

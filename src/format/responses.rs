@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::content::{self, ContentReader};
-use super::image::PictureFormula;
 use super::interface::{MessageFormat, Problem};
+use super::media::PictureFormula;
 use super::view::{MessageView, Role, ToolCall};
 use crate::json;
 

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::media::MediaCost;
 use super::report::UsageReport;
 use crate::{json, tokens};
 
@@ -33,6 +34,7 @@ pub struct MessageView {
     pub results: Vec<ToolResult>,
     /// Tokens of what is no text: pictures, files, encrypted reasoning.
     pub opaque_tokens: u64,
+    pub media: Vec<MediaCost>,
     /// Identifies pictures and files, so that a changed one is seen as an edit.
     pub opaque_hash: u64,
     /// The host keeps it but does not send it, as with an aborted reply.
@@ -42,6 +44,7 @@ pub struct MessageView {
     pub cache_hint: bool,
     pub time: Option<i64>,
     pub model: Option<String>,
+    pub provider: Option<String>,
     pub report: Option<UsageReport>,
 }
 
@@ -59,6 +62,7 @@ pub struct ToolResult {
     pub text: String,
     pub failed: bool,
     pub opaque_tokens: u64,
+    pub media: Vec<MediaCost>,
     /// False where the provider demands a shape that no placeholder has.
     pub clearable: bool,
 }
@@ -71,6 +75,9 @@ pub struct TokenCost {
     pub thinking: u64,
     pub calls: u64,
     pub results: Vec<u64>,
+    /// The pictures and files that `text` and `results` include.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub media: Vec<MediaCost>,
 }
 
 impl TokenCost {
@@ -106,12 +113,19 @@ impl MessageView {
         if self.unsent {
             return TokenCost { results: vec![0; self.results.len()], ..TokenCost::default() };
         }
-        let result = |result: &ToolResult| tokens::count(&result.text) + result.opaque_tokens;
+        let opaque = |total: u64, media: &[MediaCost]| {
+            media.iter().fold(total, |total, media| total + media.tokens - media.opaque_tokens)
+        };
+        let result = |result: &ToolResult| tokens::count(&result.text) + opaque(result.opaque_tokens, &result.media);
+        let in_results = self.results.iter().enumerate().flat_map(|(index, result)| {
+            result.media.iter().map(move |media| MediaCost { result: Some(index), ..*media })
+        });
         TokenCost {
-            text: tokens::count(&self.text) + tokens::count(&self.aside) + self.opaque_tokens,
+            text: tokens::count(&self.text) + tokens::count(&self.aside) + opaque(self.opaque_tokens, &self.media),
             thinking: tokens::count(&self.thinking),
             calls: self.calls.iter().map(|call| tokens::count(&call.text())).sum(),
             results: self.results.iter().map(result).collect(),
+            media: self.media.iter().copied().chain(in_results).collect(),
         }
     }
 }

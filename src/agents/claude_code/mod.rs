@@ -6,5 +6,6 @@ mod fork;
 mod messages;
 mod read;
 mod session;
+mod window;
 
 pub use agent::ClaudeCode;

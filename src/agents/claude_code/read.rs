@@ -112,7 +112,7 @@ impl RecordTree {
 
     pub fn branch(&self) -> ActiveBranch {
         let turns = &self.turns.all;
-        let (mut steps, mut model, mut window) = (Vec::new(), None, None);
+        let (mut steps, mut model, mut window, mut model_since) = (Vec::new(), None, None, 0);
         let mut shown = vec![false; turns.len()];
         // The step of a boundary whose summary is still to come.
         let mut boundary = None;
@@ -127,7 +127,8 @@ impl RecordTree {
                         opening.push(turn.original.clone());
                         continue;
                     }
-                    if turn.model.is_some() {
+                    if turn.model.is_some() && (model, window) != (turn.model.as_ref(), turn.window) {
+                        model_since = steps.len();
                         (model, window) = (turn.model.as_ref(), turn.window);
                     }
                     steps.push(BranchStep::Message(turn.original.clone()));
@@ -142,7 +143,16 @@ impl RecordTree {
             }
         }
         let (model, last_id) = (model.cloned(), self.turns.numbering.last);
-        ActiveBranch { source: SOURCE, format: Format::Anthropic, model, window, steps, last_id }
+        ActiveBranch {
+            source: SOURCE,
+            format: Format::Anthropic,
+            model,
+            model_since,
+            window,
+            steps,
+            last_id,
+            ..ActiveBranch::default()
+        }
     }
 
     fn kept(&self, preserved: &[usize], shown: &[bool]) -> Vec<MessageId> {

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::fork::fork_records;
 use super::read::{RecordTree, SOURCE};
+use super::window;
 use crate::agents::files::input::TranscriptFile;
 use crate::agents::files::record::to_lines;
 use crate::agents::files::record_key::RecordKey;
@@ -38,7 +39,11 @@ impl Session for ClaudeCodeSession {
     }
 
     fn branch(&self) -> ActiveBranch {
-        self.tree.branch()
+        let branch = self.tree.branch();
+        ActiveBranch {
+            agent_windows: window::windows(&branch, self.tree.version.as_deref(), self.info.cwd.as_deref()),
+            ..branch
+        }
     }
 
     fn render_fork(&self, fork: &Fork, cwd: &Path) -> Vec<u8> {

@@ -7,6 +7,7 @@ mod fork;
 mod parent_history;
 mod read;
 mod session;
+mod window;
 mod world_state;
 
 pub use agent::Codex;

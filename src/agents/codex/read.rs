@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::actions::ToolEventLog;
 use super::parent_history;
+use super::window;
 use super::world_state::WorldState;
 use crate::agents::files::record::{self, MessageNumbering, take};
 use crate::agents::session::SessionInfo;
@@ -94,8 +95,12 @@ impl Rollout {
     }
 
     fn report(&mut self, usage: &Value, total: &Value) {
+        let Some(report) = UsageReport::read(usage) else { return };
         // Without an output count it is Codex's own estimate, made after a compaction.
-        let Some(report) = UsageReport::read(usage).filter(|report| report.output.is_some()) else { return };
+        if report.output.is_none() {
+            self.steps.extend(window::estimate_step(report.prompt, self.steps.last(), self.header.as_ref()));
+            return;
+        }
         let figures = Some((report, total["total_tokens"].as_u64()));
         if std::mem::replace(&mut self.reported, figures) != figures && std::mem::take(&mut self.unreported_reply) {
             self.steps.extend(record::report_step(Some(report)));
@@ -190,7 +195,15 @@ impl Rollout {
             }
         }
         let (model, last_id) = (self.model.clone(), self.numbering.last);
-        ActiveBranch { source: SOURCE, format: Format::Responses, model, window: self.window, steps, last_id }
+        ActiveBranch {
+            source: SOURCE,
+            format: Format::Responses,
+            model,
+            window: self.window,
+            steps,
+            last_id,
+            ..ActiveBranch::default()
+        }
     }
 
     pub fn warning(&self) -> Option<String> {

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::fork::fork_records;
 use super::read::{Rollout, SOURCE};
+use super::window;
 use crate::agents::files::input::TranscriptFile;
 use crate::agents::files::record::to_lines;
 use crate::agents::files::record_key::RecordKey;
@@ -38,7 +39,8 @@ impl Session for CodexSession {
     }
 
     fn branch(&self) -> ActiveBranch {
-        self.rollout.branch()
+        let branch = self.rollout.branch();
+        ActiveBranch { agent_windows: Vec::from_iter(window::window(&branch, self.info.cwd.as_deref())), ..branch }
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -9,3 +9,4 @@ mod lines;
 pub mod record;
 pub mod record_key;
 pub mod record_session;
+pub mod settings;

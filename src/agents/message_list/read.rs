@@ -89,9 +89,9 @@ impl RecordSession for MessageList {
             source: ConversationSource::CLIENT,
             format,
             model,
-            window: None,
             steps,
             last_id: numbering.last,
+            ..ActiveBranch::default()
         };
         Ok(std::mem::take(&mut self.problems))
     }

@@ -5,5 +5,6 @@ mod agent;
 mod fork;
 mod read;
 mod session;
+mod window;
 
 pub use agent::Pi;

@@ -23,7 +23,11 @@ enum Entry {
         target: usize,
         replacement: Option<Arc<Message>>,
     },
-    Model(Option<String>, RecordKey),
+    Model {
+        model: Option<String>,
+        provider: Option<String>,
+        key: RecordKey,
+    },
     /// Not for the model, but a fork needs it: the thinking level, the name, extensions' state.
     Setting(RecordKey),
     Other,
@@ -88,7 +92,13 @@ impl EntryTree {
                 return Ok(Entry::Compaction { summary, first_kept });
             }
             "context_edit" => return self.edit(record),
-            "model_change" => return Ok(Entry::Model(record::text(&record["modelId"]), key)),
+            "model_change" => {
+                return Ok(Entry::Model {
+                    model: record::text(&record["modelId"]),
+                    provider: record::text(&record["provider"]),
+                    key,
+                });
+            }
             "thinking_level_change" | "session_info" | "custom" => return Ok(Entry::Setting(key)),
             _ => return Ok(Entry::Other),
         };
@@ -128,7 +138,7 @@ impl EntryTree {
                 edits.insert(*target, (node, replacement));
             }
         }
-        let (mut steps, mut model) = (Vec::new(), None);
+        let (mut steps, mut model, mut provider, mut model_since) = (Vec::new(), None, None, 0);
         let mut keepable: Vec<(usize, MessageId)> = Vec::new();
         // Replies between a message and its edit were charged for the old content.
         let mut stale_until = 0;
@@ -142,7 +152,9 @@ impl EntryTree {
                         shown.message = Arc::clone(replacement);
                     }
                     let view = &original.message.view;
-                    model = view.model.as_ref().or(model);
+                    if view.model.is_some() && (model, provider) != (view.model.as_ref(), view.provider.as_ref()) {
+                        (model, provider, model_since) = (view.model.as_ref(), view.provider.as_ref(), steps.len());
+                    }
                     if view.role != Role::System {
                         keepable.push((node, original.id));
                     }
@@ -154,12 +166,25 @@ impl EntryTree {
                     let kept = keepable[start..].iter().map(|(_, id)| *id).collect();
                     steps.push(BranchStep::Compacted { opening: vec![summary.clone()], kept });
                 }
-                Entry::Model(chosen, _) => model = chosen.as_ref().or(model),
-                Entry::Edit { .. } | Entry::Setting(_) | Entry::Other => {}
+                Entry::Model { model: Some(chosen), provider: by, .. }
+                    if (model, provider) != (Some(chosen), by.as_ref()) =>
+                {
+                    (model, provider, model_since) = (Some(chosen), by.as_ref(), steps.len());
+                }
+                Entry::Model { .. } | Entry::Edit { .. } | Entry::Setting(_) | Entry::Other => {}
             }
         }
         let (model, last_id) = (model.cloned(), self.numbering.last);
-        ActiveBranch { source: SOURCE, format: Format::Pi, model, window: None, steps, last_id }
+        ActiveBranch {
+            source: SOURCE,
+            format: Format::Pi,
+            model,
+            provider: provider.cloned(),
+            model_since,
+            steps,
+            last_id,
+            ..ActiveBranch::default()
+        }
     }
 
     /// The settings on the branch, and a change of model that no reply has followed yet.
@@ -168,7 +193,7 @@ impl EntryTree {
         for (_, entry) in self.entries_on_branch() {
             match entry {
                 Entry::Setting(key) => settings.push(*key),
-                Entry::Model(_, key) => {
+                Entry::Model { key, .. } => {
                     settings.push(*key);
                     unused_model = Some(*key);
                 }

@@ -20,7 +20,7 @@ impl ModelChoice {
     /// `None` without a provider.
     pub fn of(conversation: &Conversation, settings: &Settings) -> Option<Self> {
         let provider = settings.provider.clone()?;
-        let (own, (own_window, _)) = (conversation.model(), limits::window(conversation, settings));
+        let (own, own_window) = (conversation.model(), limits::window(conversation, settings).tokens);
         let name = settings.compact_model.as_deref().or(own);
         let window = match name.and_then(|name| settings.window_of(name)) {
             _ if name == own && own_window > 0 => own_window.max(SMALLEST_REAL_WINDOW),
