@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from streams import ENCODERS, Reply
+from streams import ENCODERS, Call, Reply
 
 TASK = re.compile(r"Please do task (\w+)\.")
 
@@ -75,6 +75,6 @@ class Model:
             if task not in self._started:
                 self._started.add(task)
                 reply.text = f"Starting on {task}."
-                reply.calls = [(f"call_{task}_{index}", line) for index, line in enumerate(commands(task))]
+                reply.calls = [Call.shell(line, f"call_{task}_{n}") for n, line in enumerate(commands(task))]
         self.requests.append(request)
         return reply

@@ -5,13 +5,35 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+SHELL = "<shell>"
+
+
+@dataclass
+class Call:
+    """A call of a tool. `Call.shell` runs a command with whatever tool the agent has for that."""
+
+    name: str
+    arguments: dict[str, Any]
+    id: str = ""
+    # The Responses API groups the tools of an MCP server under this name.
+    namespace: str | None = None
+
+    @staticmethod
+    def shell(command: str, call_id: str = "") -> "Call":
+        return Call(SHELL, {"command": command}, call_id)
+
+    def encode(self, shell_tool: str, command_field: str) -> tuple[str, str]:
+        if self.name == SHELL:
+            return shell_tool, json.dumps({command_field: self.arguments["command"]})
+        return self.name, json.dumps(self.arguments)
+
 
 @dataclass
 class Reply:
     number: int
     model: str
     text: str
-    calls: list[tuple[str, str]]
+    calls: list[Call]
     prompt_tokens: int
     output_tokens: int
 
@@ -25,10 +47,10 @@ def chat(reply: Reply) -> Iterator[str]:
         return f"data: {json.dumps({'id': f'chat_{reply.number}', 'model': reply.model, **fields})}\n\n"
 
     yield chunk(choices=[{"index": 0, "delta": {"role": "assistant", "content": reply.text}}])
-    for index, (call_id, command) in enumerate(reply.calls):
-        function = {"name": "bash", "arguments": json.dumps({"command": command})}
-        call = {"index": index, "id": call_id, "type": "function", "function": function}
-        yield chunk(choices=[{"index": 0, "delta": {"tool_calls": [call]}}])
+    for index, call in enumerate(reply.calls):
+        name, arguments = call.encode("bash", "command")
+        part = {"index": index, "id": call.id, "type": "function", "function": {"name": name, "arguments": arguments}}
+        yield chunk(choices=[{"index": 0, "delta": {"tool_calls": [part]}}])
     yield chunk(choices=[{"index": 0, "delta": {}, "finish_reason": "tool_calls" if reply.calls else "stop"}])
     yield chunk(choices=[], usage={"prompt_tokens": reply.prompt_tokens, "completion_tokens": reply.output_tokens})
     yield "data: [DONE]\n\n"
@@ -45,9 +67,10 @@ def messages(reply: Reply) -> Iterator[str]:
         ),
         ({"type": "text", "text": ""}, [{"type": "text_delta", "text": reply.text}]),
     ]
-    for call_id, command in reply.calls:
-        arguments = {"type": "input_json_delta", "partial_json": json.dumps({"command": command})}
-        blocks.append(({"type": "tool_use", "id": call_id, "name": "Bash", "input": {}}, [arguments]))
+    for call in reply.calls:
+        name, arguments = call.encode("Bash", "command")
+        opening = {"type": "tool_use", "id": call.id, "name": name, "input": {}}
+        blocks.append((opening, [{"type": "input_json_delta", "partial_json": arguments}]))
     for index, (block, deltas) in enumerate(blocks):
         yield event("content_block_start", index=index, content_block=block)
         yield from (event("content_block_delta", index=index, delta=delta) for delta in deltas)
@@ -68,9 +91,10 @@ def responses(reply: Reply) -> Iterator[str]:
             "content": [{"type": "output_text", "text": reply.text}],
         },
     ]
-    for call_id, command in reply.calls:
-        arguments = json.dumps({"cmd": command})
-        items.append({"type": "function_call", "call_id": call_id, "name": "exec_command", "arguments": arguments})
+    for call in reply.calls:
+        name, arguments = call.encode("exec_command", "cmd")
+        namespace = {"namespace": call.namespace} if call.namespace else {}
+        items.append({"type": "function_call", "call_id": call.id, "name": name, "arguments": arguments, **namespace})
     yield event("response.created", response={"id": response_id})
     yield from (event("response.output_item.done", output_index=index, item=item) for index, item in enumerate(items))
     usage = {"input_tokens": reply.prompt_tokens, "output_tokens": reply.output_tokens}
