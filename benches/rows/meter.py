@@ -1,7 +1,6 @@
 """How well the meter predicts the size that the provider reports for the next request."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from bench import Bench
 from requests_in import replies_after_compactions, requests_in
