@@ -2,6 +2,7 @@
 
 mod faults;
 mod lock;
+mod migration;
 mod privacy;
 mod size;
 mod version_1;
