@@ -15,6 +15,7 @@ mod operations;
 mod recall;
 mod settings;
 mod store;
+mod structure;
 mod summary;
 mod support;
 mod sync;
