@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::files::folders::SessionFolder;
+use super::files::folders::{SessionFolder, is_in_workspace};
 use super::files::input::TranscriptFile;
 use super::files::record_session::RecordSession;
 use super::session::SessionReader;
@@ -66,8 +66,6 @@ pub enum SessionsInFile {
 impl SessionsInFile {
     /// The answer for a file of one session, which ran in `cwd`.
     pub fn by_working_folder(cwd: &Path, workspace: &Path) -> Self {
-        let inside =
-            cwd.starts_with(workspace) || dunce::canonicalize(cwd).is_ok_and(|real| real.starts_with(workspace));
-        if inside { Self::Own } else { Self::Foreign }
+        if is_in_workspace(cwd, workspace) { Self::Own } else { Self::Foreign }
     }
 }

@@ -11,14 +11,19 @@ mod files;
 mod fork;
 mod message_list;
 mod pi;
+mod record_ids;
 mod registry;
 mod session;
+#[cfg(test)]
+mod test_support;
 mod toolsets;
 mod transcript;
+mod unsupported;
 mod watch;
 
 pub use export::{WrittenFork, new_session_id, render_fork, write_fork};
 pub use fork::{Fork, ForkMessage};
+pub use registry::agent_names;
 pub use session::Change;
 pub use toolsets::{read_actions, repeatable_tools, tool_purpose};
 pub use transcript::Transcript;

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::fork::Fork;
+use super::record_ids::RecordIds;
 use crate::conversation::{ActiveBranch, ConversationSource};
 use crate::error::Result;
 
@@ -13,6 +14,10 @@ pub trait Session: Send {
     fn info(&self) -> &SessionInfo;
 
     fn branch(&self) -> ActiveBranch;
+
+    /// The records that the agent gave an id, in the order in which it wrote them. Its hooks name a cut by these ids.
+    #[cfg_attr(not(test), expect(dead_code, reason = "no hook asks yet"))]
+    fn records(&self) -> RecordIds<'_>;
 
     /// What is missing from the session as a whole.
     fn warnings(&self) -> Vec<String> {

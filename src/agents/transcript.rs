@@ -63,3 +63,34 @@ impl Transcript {
         self.path.as_deref()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::conversation::MessageId;
+
+    #[test]
+    fn a_record_id_leads_to_its_message_and_back() {
+        let claude_code = r#"
+            {"type": "user", "uuid": "ask", "parentUuid": null, "message": {"content": "Prune."}}
+            {"type": "progress", "uuid": "other", "parentUuid": "ask"}
+            {"type": "assistant", "uuid": "one", "parentUuid": "ask", "message": {"id": "r", "content": "Yes,"}}
+            {"type": "assistant", "uuid": "two", "parentUuid": "one", "message": {"id": "r", "content": "done."}}"#;
+        let pi = r#"
+            {"type": "message", "id": "ask", "parentId": null, "message": {"role": "user", "content": "Prune."}}
+            {"type": "model_change", "id": "other", "parentId": "ask"}
+            {"type": "message", "id": "one", "parentId": "other", "message": {"role": "assistant", "content": "Yes."}}"#;
+        let codex = r#"
+            {"type": "response_item", "payload": {"id": "ask", "role": "user", "content": "Prune."}}
+            {"type": "response_item", "payload": {"id": "one", "role": "assistant", "content": "Yes."}}"#;
+        for (text, reply, has_other) in
+            [(claude_code, &["one", "two"][..], true), (pi, &["one"], true), (codex, &["one"], false)]
+        {
+            let transcript = Transcript::from_reader(text.as_bytes(), None).unwrap();
+            let records = transcript.session().records();
+            assert_eq!((records.message_of("ask"), records.message_of("other")), (Some(MessageId::new(1)), None));
+            assert_eq!(records.of_message(MessageId::new(2)), reply);
+            assert_eq!((records.has_arrived("other"), records.has_arrived("later")), (has_other, false));
+        }
+    }
+}

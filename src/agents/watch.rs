@@ -14,7 +14,7 @@ use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, Recurs
 use rustc_hash::FxHashSet;
 
 use super::agent::{Agent, SessionsInFile};
-use super::files::folders::SessionFolder;
+use super::files::folders::{SessionFolder, children};
 use super::registry::AGENTS;
 use crate::error::{ErrorKind, Result};
 
@@ -57,6 +57,7 @@ pub fn watch(workspace: &Path, on_change: impl Fn(PathBuf) + Send + Sync + 'stat
         watched: BTreeSet::new(),
         own_files: FxHashSet::default(),
         foreign_files: FxHashSet::default(),
+        foreign_folders: FxHashSet::default(),
     };
     finder.watch_new_folders().into_iter().for_each(&on_change);
     let thread = std::thread::Builder::new().name("transcripts".into());
@@ -71,6 +72,7 @@ struct SessionFinder {
     watched: BTreeSet<PathBuf>,
     own_files: FxHashSet<PathBuf>,
     foreign_files: FxHashSet<PathBuf>,
+    foreign_folders: FxHashSet<PathBuf>,
 }
 
 impl SessionFinder {
@@ -115,6 +117,7 @@ impl SessionFinder {
                 for gone in self.watched.extract_if(.., |folder| folder.starts_with(&path)) {
                     self.notifier.unwatch(&gone).ok();
                 }
+                self.foreign_folders.remove(&path);
                 folders_changed = true;
             }
         }
@@ -135,7 +138,7 @@ impl SessionFinder {
         let mut files = Vec::new();
         // A folder may be made between listing its parent and watching that.
         loop {
-            let wanted = self.folders();
+            let wanted = self.folders_to_watch();
             let added: Vec<PathBuf> = wanted.difference(&self.watched).cloned().collect();
             for folder in self.watched.difference(&wanted) {
                 self.notifier.unwatch(folder).ok();
@@ -153,13 +156,26 @@ impl SessionFinder {
         }
     }
 
-    fn folders(&self) -> BTreeSet<PathBuf> {
+    fn folders_to_watch(&mut self) -> BTreeSet<PathBuf> {
         let mut folders = BTreeSet::new();
         for (_, root) in &self.roots {
             let mut open = Vec::from_iter(root.path.ancestors().find(|folder| folder.is_dir()).map(PathBuf::from));
             while let Some(folder) = open.pop() {
                 if root.levels_left(&folder).is_some_and(|levels| levels > 0) {
-                    open.extend(children(&folder).filter(|child| root.levels_left(child).is_some() && child.is_dir()));
+                    for child in children(&folder) {
+                        if self.foreign_folders.contains(&child)
+                            || root.levels_left(&child).is_none()
+                            || !child.is_dir()
+                        {
+                            continue;
+                        }
+                        match root.concerns(&child, &self.workspace) {
+                            Some(true) => open.push(child),
+                            // A new folder is about to get its first session. An old one was emptied.
+                            None if modified_recently(&child).is_some() => open.push(child),
+                            Some(false) | None => _ = self.foreign_folders.insert(child),
+                        }
+                    }
                 }
                 folders.insert(folder);
             }
@@ -168,9 +184,8 @@ impl SessionFinder {
     }
 
     fn most_recent(&mut self, files: Vec<PathBuf>) -> Vec<PathBuf> {
-        let since = SystemTime::now() - RECENT;
-        let dated = files.into_iter().filter_map(|path| Some((fs::metadata(&path).ok()?.modified().ok()?, path)));
-        let recent: BTreeSet<(SystemTime, PathBuf)> = dated.filter(|(modified, _)| *modified >= since).collect();
+        let recent: BTreeSet<(SystemTime, PathBuf)> =
+            files.into_iter().filter_map(|path| Some((modified_recently(&path)?, path))).collect();
         let newest_first = recent.into_iter().rev().map(|(_, path)| path);
         let mut own_files: Vec<PathBuf> =
             newest_first.flat_map(|path| self.sessions_in(&path)).take(MOST_RECENT_FILES).collect();
@@ -199,6 +214,8 @@ impl SessionFinder {
     }
 }
 
-fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+/// The time of the last change, if it is recent.
+fn modified_recently(path: &Path) -> Option<SystemTime> {
+    let modified = fs::metadata(path).ok()?.modified().ok()?;
+    if modified >= SystemTime::now() - RECENT { Some(modified) } else { None }
 }

@@ -155,8 +155,13 @@ pub enum Command {
 /// A file, or a stored conversation.
 #[derive(Args)]
 pub struct TargetArgs {
-    /// A transcript of pi, Claude Code or Codex, a JSON list of messages, or - for standard input. It is never changed
-    #[arg(required_unless_present_any = ["conversation", "workspace"])]
+    #[arg(
+        required_unless_present_any = ["conversation", "workspace"],
+        help = format!(
+            "A transcript of {}, a JSON list of messages, or - for standard input. It is never changed",
+            crate::agents::agent_names()
+        )
+    )]
     pub file: Option<PathBuf>,
     #[command(flatten)]
     pub address: AddressArgs,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::header::MessageFlag;
 use super::{Conversation, ConversationSource, EntryBatch, LogEntry, MessageHeader, MessageId, OriginalMessage};
 use crate::format::{Format, Message, Role, UsageReport};
 use crate::text;
@@ -89,6 +90,13 @@ impl<'a> BatchBuilder<'a> {
             self.length += 1;
             self.push(LogEntry::Message(header));
         }
+    }
+
+    pub fn add_out_of_context(&mut self, original: OriginalMessage) {
+        let mut header = self.store_text(original);
+        header.flags.push(MessageFlag::OutOfContext);
+        self.length += 1;
+        self.push(LogEntry::Message(header));
     }
 
     /// Adds a host's messages with the reports that they carry, and returns their ids.

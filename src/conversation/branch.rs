@@ -25,7 +25,7 @@ pub struct ActiveBranch {
 impl ActiveBranch {
     pub fn originals(&self) -> impl Iterator<Item = &OriginalMessage> {
         self.steps.iter().flat_map(|step| match step {
-            BranchStep::Message(original) => std::slice::from_ref(original),
+            BranchStep::Message(original) | BranchStep::OutOfContext(original) => std::slice::from_ref(original),
             BranchStep::Compacted { opening, .. } => opening,
             BranchStep::Report(_) => &[],
         })
@@ -37,6 +37,8 @@ impl ActiveBranch {
 #[derive(Debug, Clone)]
 pub enum BranchStep {
     Message(OriginalMessage),
+    /// A message that the agent lost from its context, though the user never went back. Summaries and recall see it.
+    OutOfContext(OriginalMessage),
     /// Covers the context up to and including the last assistant message.
     Report(UsageReport),
     /// The agent compacted. Its context is now the system messages, then `opening` (its summary,

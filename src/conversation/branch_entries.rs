@@ -26,6 +26,11 @@ pub fn plan_branch(conversation: &Conversation, branch: &ActiveBranch, fork_ids:
                 builder.add(original);
                 last_reply = if is_reply { Some(builder.length) } else { last_reply };
             }
+            BranchStep::OutOfContext(original) => {
+                if let Some(original) = fork_ids.renumbered(original) {
+                    builder.add_out_of_context(original);
+                }
+            }
             BranchStep::Report(report) => {
                 let through = last_reply.unwrap_or(builder.length);
                 builder.push(LogEntry::Report { report: *report, through, current: true });

@@ -74,7 +74,7 @@ impl ContextMessage {
         let header = &self.header;
         let leads_reply = header.is(MessageFlag::LeadsReply);
         let optional =
-            leads_reply || self.edits.left_out || header.is(MessageFlag::OnlyThinks) || header.is(MessageFlag::Unsent);
+            leads_reply || self.is_left_out() || header.is(MessageFlag::OnlyThinks) || header.is(MessageFlag::Unsent);
         MessageStub { id: header.id, fingerprint: header.fingerprint, optional, leads_reply }
     }
 
@@ -86,13 +86,17 @@ impl ContextMessage {
         thinks && self.in_context() && !self.loses_thinking() && !header.is(MessageFlag::Unsent)
     }
 
+    fn is_left_out(&self) -> bool {
+        self.edits.left_out || self.header.is(MessageFlag::OutOfContext)
+    }
+
     fn loses_thinking(&self) -> bool {
         self.header.is(MessageFlag::SignedThinking) && (self.edits.without_thinking || self.follows_undone_rewrite)
     }
 
     /// False also for a message that dropping its thinking would leave empty.
     pub fn in_context(&self) -> bool {
-        !(self.edits.left_out || (self.loses_thinking() && self.header.is(MessageFlag::OnlyThinks)))
+        !(self.is_left_out() || (self.loses_thinking() && self.header.is(MessageFlag::OnlyThinks)))
     }
 
     /// The tokens that clearing the `index`th result would free, if it can be cleared.

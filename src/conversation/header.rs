@@ -31,6 +31,8 @@ pub enum MessageFlag {
     LeadsReply,
     Unsent,
     CacheHint,
+    /// An agent has lost the message from its context.
+    OutOfContext,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::id::MessageId;
 use super::tool_event::ToolEvent;
+use crate::format::wrappers::{self, Provenance};
 use crate::format::{Message, Role, ToolResult};
 
 /// Who wrote a message, where its role does not tell.
@@ -30,29 +31,53 @@ pub struct OriginalMessage {
     /// Calls that failed, for the formats whose results have no flag for it.
     pub failed_calls: Vec<String>,
     pub tool_events: Arc<[ToolEvent]>,
+    /// What the user wrote, where that is not the view's text. Read it through [`Self::user_words`].
+    pub corrected_words: Option<Arc<str>>,
 }
 
 impl OriginalMessage {
     pub fn new(id: MessageId, message: Arc<Message>) -> Self {
         let origin = if message.view.summary { MessageOrigin::Summary } else { MessageOrigin::Author };
-        Self { id, origin, time: message.view.time, failed_calls: Vec::new(), tool_events: Arc::default(), message }
+        let (view, time) = (&message.view, message.view.time);
+        let corrected_words = match view.role {
+            Role::User => differing(wrappers::without_wrappers(&view.text, Provenance::UnknownHost), &view.text),
+            _ => None,
+        };
+        Self { id, origin, time, failed_calls: Vec::new(), tool_events: Arc::default(), corrected_words, message }
     }
 
-    /// What the user wrote here, if anything.
+    /// What the user wrote here, if anything. Nothing else may decide that.
     pub fn user_words(&self) -> Option<&str> {
         let view = &self.message.view;
-        let written = self.origin == MessageOrigin::Author && view.role == Role::User;
-        Some(view.text.as_str()).filter(|text| written && !text.trim().is_empty())
+        let words = self.corrected_words.as_deref().unwrap_or(&view.text);
+        if self.origin == MessageOrigin::Author && view.role == Role::User && !words.trim().is_empty() {
+            Some(words)
+        } else {
+            None
+        }
+    }
+
+    /// For a reader that knows better than the message's text can tell.
+    pub fn set_user_words(&mut self, words: &str) {
+        self.corrected_words = differing(words, &self.message.view.text);
     }
 
     /// The parts of the message that neither the user, the model nor a tool wrote.
     pub fn host_texts(&self) -> impl Iterator<Item = &str> {
         let view = &self.message.view;
-        let whole_text = if self.origin == MessageOrigin::Host { view.text.as_str() } else { "" };
-        [view.aside.as_str(), whole_text].into_iter().filter(|text| !text.is_empty())
+        let (before, after) = match (self.origin, &self.corrected_words) {
+            (MessageOrigin::Host, _) => (view.text.as_str(), ""),
+            (MessageOrigin::Author, Some(words)) => view.text.rsplit_once(&**words).unwrap_or_default(),
+            _ => ("", ""),
+        };
+        [view.aside.as_str(), before, after].into_iter().filter(|text| !text.trim().is_empty())
     }
 
     pub fn failed(&self, result: &ToolResult) -> bool {
         result.failed || self.failed_calls.contains(&result.call_id)
     }
+}
+
+fn differing(words: &str, text: &str) -> Option<Arc<str>> {
+    if words == text { None } else { Some(words.into()) }
 }

@@ -1,4 +1,6 @@
-//! Tells the user's words from the text that hosts put into user messages.
+//! Splits a user message into the `text` and the `aside` of its view.
+//!
+//! Stored fingerprints depend on this split, so it must not change. `wrappers` finds the host's text that it misses.
 
 /// Elements that hosts wrap their own text in.
 const HOST_ELEMENTS: &[&str] = &[

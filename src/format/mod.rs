@@ -22,6 +22,7 @@ mod responses;
 mod stored_fingerprints;
 pub mod tools;
 mod view;
+pub mod wrappers;
 
 pub use edits::{drop_cache_hints, drop_thinking};
 pub use fingerprint::Fingerprint;

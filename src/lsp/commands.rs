@@ -133,9 +133,9 @@ async fn perform(
 
 fn no_conversation(connection: &Arc<ClientConnection>) -> Error {
     ErrorKind::NotFound.error(if connection.engine.settings().follow_transcripts {
-        "No conversation here yet. Start pi, Claude Code or Codex in this folder."
+        format!("No conversation here yet. Start {} in this folder.", crate::agents::agent_names())
     } else {
-        "No conversation here. Set `followTranscripts` to find agents' transcripts."
+        "No conversation here. Set `followTranscripts` to find agents' transcripts.".to_owned()
     })
 }
 

@@ -42,6 +42,8 @@ struct MessageFacts {
     failed_calls: Vec<String>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     tool_events: Arc<[ToolEvent]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    corrected_words: Option<Arc<str>>,
 }
 
 impl Transaction<'_> {
@@ -112,6 +114,7 @@ impl Transaction<'_> {
                 time: original.time,
                 failed_calls: original.failed_calls.clone(),
                 tool_events: Arc::clone(&original.tool_events),
+                corrected_words: original.corrected_words.clone(),
             })?;
             insert.execute(params![row.0, original.id.0, facts, original.message.json()])?;
         }
@@ -174,9 +177,17 @@ impl Transaction<'_> {
         let mut query = self.0.prepare_cached("SELECT facts, json FROM messages WHERE conversation = ? AND id = ?")?;
         let mut rows = query.query(params![row.0, id.0])?;
         let Some(row) = rows.next()? else { return Ok(None) };
-        let MessageFacts { origin, time, failed_calls, tool_events } = parsed(row, 0)?;
+        let MessageFacts { origin, time, failed_calls, tool_events, corrected_words } = parsed(row, 0)?;
         let message = Message::new(format, &parsed(row, 1)?).map_err(|_| StoreError::UnknownValue)?;
-        Ok(Some(OriginalMessage { id, message: Arc::new(message), origin, time, failed_calls, tool_events }))
+        Ok(Some(OriginalMessage {
+            id,
+            message: Arc::new(message),
+            origin,
+            time,
+            failed_calls,
+            tool_events,
+            corrected_words,
+        }))
     }
 
     pub fn each_view(

@@ -1,20 +1,24 @@
 //! How Claude Code names, finds and resumes its sessions.
 
+use std::fs::File;
+use std::io::BufRead;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use memchr::memmem::Finder;
 use serde_json::Value;
 use uuid::Uuid;
 
 use super::actions::ClaudeCodeTools;
+use super::metadata::relocated_cwd;
 use super::read::SOURCE;
 use super::session::ClaudeCodeSession;
 use crate::actions::Toolset;
 use crate::agents::agent::{Agent, SessionsInFile};
 use crate::agents::files::folders::{
-    FolderLayout, SessionFolder, agent_home, parent_folder_named, search_first_records,
+    FolderLayout, SessionFolder, agent_home, is_in_workspace, parent_folder_named, search_first_records,
 };
-use crate::agents::files::input::TranscriptFile;
+use crate::agents::files::input::{self, TranscriptFile};
 use crate::agents::files::record_session::RecordSession;
 use crate::conversation::ConversationSource;
 use crate::json;
@@ -49,19 +53,29 @@ impl Agent for ClaudeCode {
         Box::new(ClaudeCodeSession::new(file))
     }
 
-    fn session_folders(&self, workspace: &Path) -> Vec<SessionFolder> {
-        let mut prefix = project_folder_name(workspace);
-        prefix.truncate(LONGEST_FOLDER_NAME);
-        let layout = FolderLayout::ByProject(vec![prefix]);
+    fn session_folders(&self, _workspace: &Path) -> Vec<SessionFolder> {
+        // The hash at the end of a long name differs between a workspace and the folders in it.
+        let layout =
+            FolderLayout::ByProject(|cwd| project_folder_name(cwd).chars().take(LONGEST_FOLDER_NAME).collect());
         Vec::from_iter(projects_folder().map(|path| SessionFolder { path, layout, file_endings: &[".jsonl"] }))
     }
 
     fn sessions_in(&self, file: &Path, workspace: &Path) -> SessionsInFile {
         let start = |record: &Value| Some((PathBuf::from(record["cwd"].as_str()?), record["isSidechain"] == true));
-        match search_first_records(file, start) {
-            Some((_, true)) => SessionsInFile::Foreign,
-            Some((cwd, false)) => SessionsInFile::by_working_folder(&cwd, workspace),
-            None => SessionsInFile::SoFar(Vec::new()),
+        let first_cwd = match search_first_records(file, start) {
+            Some((_, true)) => return SessionsInFile::Foreign,
+            Some((cwd, false)) => cwd,
+            None => return SessionsInFile::SoFar(Vec::new()),
+        };
+        let started_here = is_in_workspace(&first_cwd, workspace);
+        if !started_here && parent_folder_named(Some(file), &project_folder_name(&first_cwd)).is_some() {
+            return SessionsInFile::Foreign;
+        }
+        match last_relocation(file) {
+            Some(cwd) if is_in_workspace(&cwd, workspace) => SessionsInFile::Own,
+            None if started_here => SessionsInFile::Own,
+            // The file may have been moved here before the record of that move was written.
+            _ => SessionsInFile::SoFar(Vec::new()),
         }
     }
 
@@ -83,6 +97,14 @@ impl Agent for ClaudeCode {
 
 fn projects_folder() -> Option<PathBuf> {
     Some(agent_home("CLAUDE_CONFIG_DIR", &[".claude"])?.join("projects"))
+}
+
+/// The working folder to which the session last moved, by `/cd` or into a worktree.
+fn last_relocation(file: &Path) -> Option<PathBuf> {
+    let field = Finder::new("\"relocatedCwd\"");
+    let lines = input::text(File::open(file).ok()?).ok()?.split(b'\n').map_while(Result::ok);
+    let records = lines.filter(|line| field.find(line).is_some()).filter_map(|line| json::parse(&line).ok());
+    records.filter_map(|record| relocated_cwd(&record)).last()
 }
 
 fn project_folder_name(cwd: &Path) -> String {

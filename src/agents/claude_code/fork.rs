@@ -1,9 +1,11 @@
+//! Writes a fork as the records of a new session.
+
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::messages::{blocks, call_id};
-use super::read::RecordTree;
+use super::read::SessionRecords;
 use crate::agents::files::input::TranscriptFile;
 use crate::agents::files::record::{self, take, timestamp};
 use crate::agents::files::record_key::{RecordKey, find_records};
@@ -11,8 +13,13 @@ use crate::agents::fork::{Fork, ForkMessage, ForkPart};
 use crate::conversation::MessageOrigin;
 use crate::format::Role;
 
-pub fn fork_records(fork: &Fork, cwd: &str, parent: &RecordTree, parent_file: Option<&TranscriptFile>) -> Vec<Value> {
-    let wanted = fork.messages.iter().flat_map(|message| lines_of(message, parent)).copied();
+pub fn fork_records(
+    fork: &Fork,
+    cwd: &str,
+    parent: &SessionRecords,
+    parent_file: Option<&TranscriptFile>,
+) -> Vec<Value> {
+    let wanted = fork.messages.iter().flat_map(|message| record_keys_of(message, parent)).copied();
     let mut found = find_records(parent_file, wanted);
     let mut records = Vec::new();
     if let Some(summary) = &fork.summary {
@@ -22,10 +29,19 @@ pub fn fork_records(fork: &Fork, cwd: &str, parent: &RecordTree, parent_file: Op
         match part {
             ForkPart::Note(note) => records.push(user_record(note.into(), MessageOrigin::Host, None)),
             ForkPart::Message(message) => {
-                records.extend((message.original.origin == MessageOrigin::Summary).then(|| boundary(fork)));
-                records.extend(message_records(fork, message, lines_of(message, parent), &mut found));
+                if message.original.origin == MessageOrigin::Summary {
+                    records.push(boundary(fork));
+                }
+                records.extend(message_records(fork, message, record_keys_of(message, parent), &mut found));
             }
         }
+    }
+    // The model must still be told that it may only plan, and where the plan is.
+    if let Some(reminder) = &parent.metadata.plan_reminder
+        && !records.iter().any(|record| record["attachment"] == reminder["attachment"])
+    {
+        let after_summary = records.iter().position(|record| record["isCompactSummary"] == true).map(|at| at + 1);
+        records.insert(after_summary.unwrap_or(records.len()), reminder.clone());
     }
     let mut parent_uuid = Value::Null;
     for record in &mut records {
@@ -36,30 +52,36 @@ pub fn fork_records(fork: &Fork, cwd: &str, parent: &RecordTree, parent_file: Op
         record["isSidechain"] = false.into();
         record["sessionId"] = fork.session_id.as_str().into();
         record["cwd"] = cwd.into();
-        if let Some(version) = parent.version.as_deref() {
-            record["version"] = version.into();
+        for (field, value) in [("version", &parent.metadata.version), ("slug", &parent.metadata.slug)] {
+            if let Some(value) = value {
+                record[field] = value.as_str().into();
+            }
         }
         // It names a record of the request, which stays behind.
         record::remove(record, "requestRef");
         record.get_mut("message").into_iter().for_each(record::zero_usage);
     }
+    for mut setting in parent.metadata.settings.values().cloned() {
+        setting["sessionId"] = fork.session_id.as_str().into();
+        records.push(setting);
+    }
     records
 }
 
-fn lines_of<'a>(message: &ForkMessage, parent: &'a RecordTree) -> &'a [RecordKey] {
-    let turn = message.file_id.and_then(|id| parent.turns.by_id(id));
-    turn.map_or(&[], |turn| &turn.lines)
+fn record_keys_of<'a>(message: &ForkMessage, parent: &'a SessionRecords) -> &'a [RecordKey] {
+    let joined = message.file_id.and_then(|id| parent.messages.by_id(id));
+    joined.map_or(&[], |joined| &joined.record_keys)
 }
 
 fn message_records(
     fork: &Fork,
     message: &ForkMessage,
-    lines: &[RecordKey],
+    keys: &[RecordKey],
     found: &mut FxHashMap<RecordKey, Value>,
 ) -> Vec<Value> {
     let original = &message.original;
     let view = &original.message.view;
-    let whole: Vec<Value> = lines.iter().filter_map(|key| found.remove(key)).collect();
+    let whole: Vec<Value> = keys.iter().filter_map(|key| found.remove(key)).collect();
     let content = take(&mut message.value(), "content");
     if view.role != Role::Assistant && view.results.is_empty() {
         return if whole.is_empty() { vec![user_record(content, original.origin, original.time)] } else { whole };

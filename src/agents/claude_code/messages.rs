@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Value, json};
 
+use super::authorship::Authorship;
 use crate::agents::files::record::{self, MessageNumbering, take};
 use crate::agents::files::record_key::RecordKey;
 use crate::conversation::{MessageId, MessageOrigin, OriginalMessage};
@@ -17,19 +18,36 @@ const LONG_WINDOW: u64 = 1_000_000;
 
 pub struct JoinedMessage {
     pub original: OriginalMessage,
-    pub lines: Vec<RecordKey>,
+    pub record_keys: Vec<RecordKey>,
+    pub reply_id: Option<String>,
     pub model: Option<String>,
     pub window: Option<u64>,
     pub report: Option<UsageReport>,
-    /// The turn that answers this reply's calls.
+    /// The message that answers this reply's calls.
     pub results: Option<usize>,
+    /// The messages that came next, and have no place in the tree of records.
+    pub unchained_followers: Vec<usize>,
+}
+
+/// What one record adds to a user message.
+pub struct RecordPart {
+    pub content: Value,
+    pub time: Option<i64>,
+    /// There is none if a fork cannot use the record as it is.
+    pub key: Option<RecordKey>,
+}
+
+impl RecordPart {
+    pub fn of(content: Value, record: &Value, key: RecordKey) -> Self {
+        Self { content, time: record::time(record), key: Some(key) }
+    }
 }
 
 /// The reply that further records may still add to.
 struct OpenReply {
     /// Message id and request id. Some gateways give every reply the same message id.
     name: [Value; 2],
-    turn: usize,
+    index: usize,
     calls: Vec<String>,
 }
 
@@ -40,8 +58,14 @@ pub struct MessageJoiner {
     reply: Option<OpenReply>,
     by_call: FxHashMap<String, usize>,
     answered: FxHashSet<String>,
-    /// Blocks that are not yet part of their turn's message.
+    /// Blocks that are not yet part of their message.
     added: FxHashMap<usize, Vec<Value>>,
+    /// What the user wrote beside the results in a message.
+    words_beside_results: FxHashMap<usize, String>,
+    /// The last reply, prompt or summary. Other messages may lie on a side branch.
+    last_on_branch: Option<usize>,
+    /// For each unchained message, the one that it follows.
+    predecessors: FxHashMap<usize, usize>,
 }
 
 impl MessageJoiner {
@@ -49,78 +73,125 @@ impl MessageJoiner {
         self.all.get(usize::try_from(id.0).ok()?.checked_sub(1)?)
     }
 
-    /// A user message that answers no call.
-    pub fn text(
-        &mut self,
-        content: Value,
-        origin: MessageOrigin,
-        time: Option<i64>,
-        key: RecordKey,
-    ) -> Result<usize, Problem> {
-        let message = message("user", content).1?;
-        // Hooks add text while calls are still running.
-        if origin != MessageOrigin::Host {
-            self.close_reply();
-        }
-        let turn = self.push(message, time);
-        let JoinedMessage { original, lines, .. } = &mut self.all[turn];
-        lines.push(key);
-        if origin != MessageOrigin::Author {
-            original.origin = origin;
-        }
-        Ok(turn)
+    pub fn reply_with_call(&self, call: &str) -> Option<usize> {
+        self.by_call.get(call).copied()
     }
 
-    pub fn reply(&mut self, record: &mut Value, time: Option<i64>, key: RecordKey) -> Result<usize, Problem> {
+    /// Adds a user message that answers no call.
+    pub fn add_user_message(&mut self, part: RecordPart, authorship: &Authorship) -> Result<usize, Problem> {
+        let index = self.push(message("user", part.content).1?, part.time);
+        self.attribute(index, part.key, authorship);
+        Ok(index)
+    }
+
+    /// Makes a message that the records do not chain follow the last one that they do.
+    pub fn place_unchained(&mut self, index: usize) {
+        if let Some(predecessor) = self.last_on_branch {
+            self.all[predecessor].unchained_followers.push(index);
+            self.predecessors.insert(index, predecessor);
+        }
+    }
+
+    /// Gives an unchained message the content of the record that has now come for it. It keeps its id.
+    pub fn replace_unchained(
+        &mut self,
+        index: usize,
+        part: RecordPart,
+        authorship: &Authorship,
+    ) -> Result<(), Problem> {
+        self.all[index].original.message = Arc::new(message("user", part.content).1?);
+        self.attribute(index, part.key, authorship);
+        if let Some(predecessor) = self.predecessors.remove(&index) {
+            self.all[predecessor].unchained_followers.retain(|follower| *follower != index);
+        }
+        Ok(())
+    }
+
+    /// Notes a message that the conversation is sure to go on from.
+    pub fn mark_on_branch(&mut self, index: usize) {
+        self.last_on_branch = Some(index);
+    }
+
+    fn attribute(&mut self, index: usize, key: Option<RecordKey>, authorship: &Authorship) {
+        let JoinedMessage { original, record_keys, .. } = &mut self.all[index];
+        record_keys.extend(key);
+        match authorship.origin() {
+            MessageOrigin::Author => record::attribute(original, authorship.words()),
+            origin => original.origin = origin,
+        }
+    }
+
+    pub fn add_reply(&mut self, record: &mut Value, key: RecordKey) -> Result<usize, Problem> {
+        let time = record::time(record);
         let mut fields = take(record, "message");
         let (content, part) = message("assistant", take(&mut fields, "content"));
         let part = part?;
         let calls: Vec<String> = part.view.calls.iter().map(|call| call.id.clone()).collect();
         let name = [take(&mut fields, "id"), take(record, "requestId")];
-        let turn = match &mut self.reply {
+        let index = match &mut self.reply {
             Some(open) if open.name == name && !name[0].is_null() => {
                 open.calls.extend(calls.iter().cloned());
-                self.added.entry(open.turn).or_default().extend(blocks(content));
-                open.turn
+                self.added.entry(open.index).or_default().extend(blocks(content));
+                open.index
             }
             _ => {
                 self.close_reply();
-                let turn = self.push(part, time);
-                self.reply = Some(OpenReply { name, turn, calls: calls.clone() });
-                turn
+                let index = self.push(part, time);
+                self.all[index].reply_id = record::text(&name[0]);
+                self.mark_on_branch(index);
+                self.reply = Some(OpenReply { name, index, calls: calls.clone() });
+                index
             }
         };
-        self.by_call.extend(calls.into_iter().map(|call| (call, turn)));
-        let reply = &mut self.all[turn];
-        reply.lines.push(key);
-        reply.model = record::text(&fields["model"]).filter(|model| model != "<synthetic>");
+        self.by_call.extend(calls.into_iter().map(|call| (call, index)));
+        let reply = &mut self.all[index];
+        reply.record_keys.push(key);
+        match record::text(&fields["model"]) {
+            // Claude Code wrote a stock reply itself.
+            Some(model) if model == "<synthetic>" => reply.original.origin = MessageOrigin::Host,
+            model => reply.model = model,
+        }
         let long = record["requestedModel"].as_str().is_some_and(|model| model.ends_with("[1m]"));
         reply.window = long.then_some(LONG_WINDOW);
         // Each record repeats the usage, and the last has the final count of the output.
         reply.report = UsageReport::read(&fields["usage"]).filter(|report| report.prompt > 0).or(reply.report);
-        Ok(turn)
+        Ok(index)
     }
 
-    /// Returns the reply whose calls these results answer. Like the agent, it drops those without one.
-    pub fn results(
+    /// Returns the reply whose calls these results answer, and their own message. Like the agent, it drops results
+    /// that answer no call.
+    pub fn add_results(
         &mut self,
-        content: Value,
-        time: Option<i64>,
-        key: RecordKey,
+        part: RecordPart,
+        user_words: &str,
         record: &Value,
-    ) -> Result<Option<usize>, Problem> {
+    ) -> Result<Option<(usize, usize)>, Problem> {
+        let RecordPart { content, time, key } = part;
         let caller = |block: &Value| self.by_call.get(call_id(block)?).copied();
         let mut content = blocks(content);
         let Some(reply) = content.iter().find_map(caller) else { return Ok(None) };
         content.retain(|block| call_id(block).is_none() || caller(block) == Some(reply));
         let refusal = content.iter().find_map(call_id).and_then(|call| super::actions::refusal_event(record, call));
-        let turn = self.answer(reply, content, time)?;
+        let index = self.answer(reply, content, time)?;
         if let Some(refusal) = refusal {
-            let events = &mut self.all[turn].original.tool_events;
+            let events = &mut self.all[index].original.tool_events;
             *events = events.iter().cloned().chain([refusal]).collect();
         }
-        self.all[turn].lines.push(key);
-        Ok(Some(reply))
+        self.all[index].record_keys.extend(key);
+        if !user_words.is_empty() {
+            let words = self.words_beside_results.entry(index).or_default();
+            words.push_str(if words.is_empty() { "" } else { "\n" });
+            words.push_str(user_words);
+        }
+        self.attribute_results(index);
+        Ok(Some((reply, index)))
+    }
+
+    fn attribute_results(&mut self, index: usize) {
+        let original = &mut self.all[index].original;
+        if !original.message.view.results.is_empty() {
+            record::attribute(original, self.words_beside_results.get(&index).map_or("", String::as_str));
+        }
     }
 
     fn answer(&mut self, reply: usize, mut content: Vec<Value>, time: Option<i64>) -> Result<usize, Problem> {
@@ -128,35 +199,36 @@ impl MessageJoiner {
         let (content, part) = message("user", content.into());
         let part = part?;
         self.answered.extend(part.view.results.iter().map(|result| result.call_id.clone()));
-        let turn = match self.all[reply].results {
-            Some(turn) => {
-                self.added.entry(turn).or_default().extend(blocks(content));
-                turn
+        let index = match self.all[reply].results {
+            Some(index) => {
+                self.added.entry(index).or_default().extend(blocks(content));
+                index
             }
             None => self.push(part, time),
         };
-        self.all[reply].results = Some(turn);
-        Ok(turn)
+        self.all[reply].results = Some(index);
+        Ok(index)
     }
 
     /// The conversation has moved on, so a call that is still open was interrupted.
     pub fn close_reply(&mut self) {
-        if let Some(OpenReply { turn, calls, .. }) = self.reply.take() {
+        if let Some(OpenReply { index, calls, .. }) = self.reply.take() {
             let open = calls.into_iter().filter(|call| !self.answered.contains(call));
             let stand_ins: Vec<Value> = open
                 .map(|call| json!({"type": "tool_result", "tool_use_id": call, "content": NO_RESULT, "is_error": true}))
                 .collect();
             if !stand_ins.is_empty() {
-                self.answer(turn, stand_ins, self.all[turn].original.time).ok();
+                self.answer(index, stand_ins, self.all[index].original.time).ok();
             }
         }
         self.answered.clear();
-        self.settle();
+        self.join_added_blocks();
     }
 
-    pub fn settle(&mut self) {
-        for (turn, added) in self.added.drain() {
-            let original = &mut self.all[turn].original;
+    /// Blocks are joined late, since rebuilding a message for each of its records would take quadratic time.
+    pub fn join_added_blocks(&mut self) {
+        for (index, added) in std::mem::take(&mut self.added) {
+            let original = &mut self.all[index].original;
             let mut whole = original.message.value();
             let mut content = blocks(take(&mut whole, "content"));
             content.extend(added);
@@ -165,6 +237,7 @@ impl MessageJoiner {
             // Each part was valid by itself.
             if let Ok(message) = Message::new(Format::Anthropic, &whole) {
                 original.message = Arc::new(message);
+                self.attribute_results(index);
             }
         }
     }
@@ -173,7 +246,9 @@ impl MessageJoiner {
         let original = self.numbering.number(message, time);
         self.all.push(JoinedMessage {
             original,
-            lines: Vec::new(),
+            record_keys: Vec::new(),
+            reply_id: None,
+            unchained_followers: Vec::new(),
             model: None,
             window: None,
             report: None,

@@ -2,10 +2,18 @@
 
 mod actions;
 mod agent;
+mod authorship;
+mod branch;
+mod copies;
 mod fork;
 mod messages;
+mod metadata;
+mod queue;
 mod read;
 mod session;
+#[cfg(test)]
+mod tests;
+mod tree;
 mod window;
 
 pub use agent::ClaudeCode;

@@ -1,190 +1,243 @@
-use rustc_hash::FxHashMap;
+//! Sorts each record into the tree, and into the message that it is part of.
+
 use serde_json::Value;
 
-use super::messages::{MessageJoiner, blocks, call_id};
+use super::authorship::{self, Authorship, SlashCommand};
+use super::branch::BranchSteps;
+use super::copies::RecentCompaction;
+use super::messages::{MessageJoiner, RecordPart, blocks, call_id};
+use super::metadata::{SessionMetadata, relocated_cwd};
+use super::queue::{self, InputQueue, UnrecordedMessage};
+use super::tree::{Entry, RecordTree};
 use crate::agents::files::record::{self, take};
 use crate::agents::files::record_key::RecordKey;
 use crate::agents::session::SessionInfo;
-use crate::conversation::{ActiveBranch, BranchStep, ConversationSource, MessageId, MessageOrigin};
+use crate::conversation::{ActiveBranch, ConversationSource, MessageOrigin};
 use crate::format::{Format, Problem};
 use crate::json;
 
 pub const SOURCE: ConversationSource = ConversationSource::named("claude-code");
 
-#[derive(Clone)]
-enum Entry {
-    /// A turn. The record of a result stands for the reply that it answers.
-    Message(usize),
-    /// The agent compacted, and kept these turns.
-    Boundary(Vec<usize>),
-    Link,
-}
-
-struct Node {
-    parent: Option<usize>,
-    entry: Entry,
-}
-
 #[derive(Default)]
-pub struct RecordTree {
-    nodes: Vec<Node>,
-    by_uuid: FxHashMap<String, usize>,
-    /// The last record that is more than a link. Links such as progress reports branch off anywhere.
-    leaf: Option<usize>,
-    pub(super) turns: MessageJoiner,
-    pub(super) version: Option<String>,
+pub struct SessionRecords {
+    pub tree: RecordTree,
+    pub messages: MessageJoiner,
+    pub metadata: SessionMetadata,
+    queue: InputQueue,
+    recent_compaction: Option<RecentCompaction>,
+    /// A slash command, and its message. It becomes the user's request if the model is asked to act on it.
+    undecided_command: Option<(usize, SlashCommand)>,
 }
 
-impl RecordTree {
-    pub fn add_record(&mut self, mut record: Value, key: RecordKey, session: &mut SessionInfo) -> Result<(), Problem> {
-        let is_link = record["uuid"].is_string() || matches!(json::kind(&record), "user" | "assistant");
-        if !is_link || record["isSidechain"] == true {
+impl SessionRecords {
+    pub fn add_record(&mut self, mut record: Value, key: RecordKey, info: &mut SessionInfo) -> Result<(), Problem> {
+        if record["isSidechain"] == true {
             return Ok(());
         }
-        session.fill_in(record["sessionId"].as_str(), record["cwd"].as_str());
-        self.version = record::text(&record["version"]).or(self.version.take());
-        // A parent's line may be broken, or cut off with the start of the file.
-        let parent = match record.get("parentUuid") {
-            _ if record["subtype"] == "compact_boundary" => self.find(&record["logicalParentUuid"]).or(self.leaf),
-            Some(Value::Null) => None,
-            _ => self.find(&record["parentUuid"]).or(self.leaf),
-        };
-        // Some versions write earlier records again when they resume.
-        let repeated = self.find(&record["uuid"]).map(|node| Ok(self.nodes[node].entry.clone()));
-        let (entry, outcome) = match repeated.unwrap_or_else(|| self.entry(&mut record, key)) {
-            Ok(entry) => (entry, Ok(())),
-            Err(problem) => (Entry::Link, Err(problem)),
-        };
-        let node = self.nodes.len();
-        if !matches!(entry, Entry::Link) {
-            self.leaf = Some(node);
+        self.metadata.note(&record);
+        if !record["uuid"].is_string() && !matches!(json::kind(&record), "user" | "assistant") {
+            info.cwd = relocated_cwd(&record).or(info.cwd.take());
+            return self.add_unchained(&mut record, key);
         }
-        self.by_uuid.extend(record::text(&record["uuid"]).map(|uuid| (uuid, node)));
-        self.nodes.push(Node { parent, entry });
-        outcome
+        info.fill_in(record["sessionId"].as_str(), record["cwd"].as_str());
+        let (uuid, mut parent) = (record::text(&record["uuid"]), self.tree.parent_of(&record));
+        let entry = if let Some(node) = self.tree.find(&record["uuid"]) {
+            // Some versions write earlier records again when they resume.
+            Ok(self.tree.nodes[node].entry.clone())
+        } else if let Some(compaction) = self.recent_compaction
+            && let Some(copy) = compaction.copy_entry(&record, &self.tree, &self.messages)
+        {
+            // The copy of a result names the original call as its parent, which lies before the compaction.
+            parent = self.tree.leaf;
+            Ok(copy)
+        } else {
+            self.entry(&mut record, key)
+        };
+        self.tree.push(uuid, parent, entry.clone().unwrap_or(Entry::Link));
+        entry.map(drop)
     }
 
-    fn find(&self, uuid: &Value) -> Option<usize> {
-        self.by_uuid.get(uuid.as_str()?).copied()
+    /// Reads a record that has no place in the tree. Its place in the conversation is where it stands in the file.
+    fn add_unchained(&mut self, record: &mut Value, key: RecordKey) -> Result<(), Problem> {
+        match json::kind(record) {
+            "queue-operation" => {
+                let Some(input) = self.queue.apply(record) else { return Ok(()) };
+                if !authorship::is_host_command(&input.text) {
+                    let authorship = Authorship::of(&Value::Null, &input.content);
+                    let part = RecordPart { content: input.content, time: input.time, key: None };
+                    let index = self.messages.add_user_message(part, &authorship)?;
+                    self.messages.place_unchained(index);
+                    let by_user = !authorship.words().is_empty();
+                    self.queue.note_unrecorded(UnrecordedMessage { index, text: input.text, by_user, answered: false });
+                }
+            }
+            "attachment" => {
+                if let Entry::Message(index) = self.attachment(record, key)? {
+                    self.messages.place_unchained(index);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     fn entry(&mut self, record: &mut Value, key: RecordKey) -> Result<Entry, Problem> {
-        let time = record::time(record);
-        let (content, origin) = match (json::kind(record), record["subtype"].as_str()) {
-            ("assistant", _) if record["isApiErrorMessage"] == true || is_empty(&record["message"]["content"]) => {
-                return Ok(Entry::Link);
+        match (json::kind(record), record["subtype"].as_str()) {
+            ("assistant", _) => self.reply(record, key),
+            ("user", _) => self.user_record(record, key),
+            ("attachment", _) => self.attachment(record, key),
+            ("system", Some("local_command")) => {
+                let part = RecordPart::of(take(record, "content"), record, key);
+                self.decide_command(&part.content, false);
+                self.host_message(part)
             }
-            ("assistant", _) => return self.turns.reply(record, time, key).map(Entry::Message),
-            ("user", _) => (take(&mut record["message"], "content"), origin(record)),
-            ("attachment", _) => attachment(record),
-            ("system", Some("local_command")) => (take(record, "content"), MessageOrigin::Host),
             ("system", Some("compact_boundary")) => {
-                self.turns.close_reply();
-                return Ok(Entry::Boundary(self.preserved(&record["compactMetadata"])));
+                self.messages.close_reply();
+                self.undecided_command = None;
+                let (boundary_node, earlier_messages) = (self.tree.nodes.len(), self.messages.all.len());
+                self.recent_compaction = Some(RecentCompaction { boundary_node, earlier_messages });
+                Ok(Entry::Boundary(self.preserved(&record["compactMetadata"])))
             }
-            _ => return Ok(Entry::Link),
+            _ => Ok(Entry::Link),
+        }
+    }
+
+    fn reply(&mut self, record: &mut Value, key: RecordKey) -> Result<Entry, Problem> {
+        if record["isApiErrorMessage"] == true || is_empty(&record["message"]["content"]) {
+            return Ok(Entry::Link);
+        }
+        let index = self.messages.add_reply(record, key)?;
+        if self.messages.all[index].original.origin == MessageOrigin::Author {
+            self.accept_command();
+        }
+        self.recent_compaction = None;
+        self.queue.note_reply();
+        Ok(Entry::Message(index))
+    }
+
+    fn user_record(&mut self, record: &mut Value, key: RecordKey) -> Result<Entry, Problem> {
+        let part = RecordPart::of(take(&mut record["message"], "content"), record, key);
+        if is_empty(&part.content) {
+            return Ok(Entry::Link);
+        }
+        let mut authorship = Authorship::of(record, &part.content);
+        if part.content.as_array().is_some_and(|blocks| blocks.iter().any(|block| call_id(block).is_some())) {
+            let added = self.messages.add_results(part, authorship.words(), record)?;
+            return Ok(added.map_or(Entry::Link, |(reply, results)| Entry::Results { reply, results }));
+        }
+        if self.is_summary_by_mod(record, &authorship) {
+            authorship = Authorship::Summary;
+        }
+        self.decide_command(&part.content, record["isMeta"] == true);
+        // Hooks add text while calls are still running.
+        if authorship.origin() != MessageOrigin::Host {
+            self.messages.close_reply();
+        }
+        let from_queue = match record["isMeta"].as_bool() {
+            Some(true) => None,
+            _ => self.queue.note_prompt(&queue::text_of(&part.content), part.time),
         };
-        if is_empty(&content) {
-            Ok(Entry::Link)
-        } else if content.as_array().is_some_and(|blocks| blocks.iter().any(|block| call_id(block).is_some())) {
-            Ok(self.turns.results(content, time, key, record)?.map_or(Entry::Link, Entry::Message))
+        let index = self.add_or_replace(from_queue, part, &authorship)?;
+        if authorship.origin() != MessageOrigin::Host {
+            self.messages.mark_on_branch(index);
+        }
+        if let Authorship::SlashCommand(command) = authorship {
+            self.undecided_command = Some((index, command));
+        }
+        Ok(Entry::Message(index))
+    }
+
+    /// A mod's summary has no flag. It is known by its place, straight after the boundary.
+    fn is_summary_by_mod(&self, record: &Value, authorship: &Authorship) -> bool {
+        let follows_boundary =
+            self.recent_compaction.is_some_and(|recent| self.tree.leaf == Some(recent.boundary_node));
+        let is_plain_text = matches!(authorship, Authorship::Words(_)) && record.get("promptSource").is_none();
+        follows_boundary && (is_plain_text || record["rowSource"] == "hook")
+    }
+
+    /// Reads what the model gets of an attachment. One kind holds what arrived while the agent worked.
+    fn attachment(&mut self, record: &mut Value, key: RecordKey) -> Result<Entry, Problem> {
+        let mut attachment = take(record, "attachment");
+        let rendered = record["rendered"].as_array_mut().into_iter().flatten();
+        let rendered = rendered.flat_map(|part| blocks(take(part, "content"))).collect();
+        let mut part = RecordPart::of(rendered, record, key);
+        let prompt = take(&mut attachment, "prompt");
+        if json::kind(&attachment) != "queued_command" || is_empty(&prompt) {
+            return self.host_message(part);
+        }
+        let authorship = Authorship::of(&attachment, &prompt);
+        let from_queue = self.queue.note_attachment(&queue::text_of(&prompt), !authorship.words().is_empty());
+        if authorship.origin() != MessageOrigin::Host || is_empty(&part.content) {
+            part.content = prompt;
+        }
+        self.add_or_replace(from_queue, part, &authorship).map(Entry::Message)
+    }
+
+    fn host_message(&mut self, part: RecordPart) -> Result<Entry, Problem> {
+        if is_empty(&part.content) {
+            return Ok(Entry::Link);
+        }
+        self.messages.add_user_message(part, &Authorship::Host).map(Entry::Message)
+    }
+
+    fn add_or_replace(
+        &mut self,
+        from_queue: Option<usize>,
+        part: RecordPart,
+        authorship: &Authorship,
+    ) -> Result<usize, Problem> {
+        match from_queue {
+            Some(index) => self.messages.replace_unchained(index, part, authorship).map(|()| index),
+            None => self.messages.add_user_message(part, authorship),
+        }
+    }
+
+    /// Looks at the text after a slash command. A prompt's text follows as a meta record, and a command to Claude
+    /// Code itself prints its output. One with arguments, such as `/plan TASK`, may still start a turn after that.
+    fn decide_command(&mut self, next_content: &Value, is_meta: bool) {
+        let Some((_, command)) = &mut self.undecided_command else { return };
+        if authorship::is_command_output(next_content) && command.has_arguments {
+            command.has_printed = true;
+        } else if is_meta && !command.has_printed && !authorship::is_command_caveat(next_content) {
+            self.accept_command();
         } else {
-            self.turns.text(content, origin, time, key).map(Entry::Message)
+            self.undecided_command = None;
+        }
+    }
+
+    fn accept_command(&mut self) {
+        if let Some((index, command)) = self.undecided_command.take() {
+            record::attribute(&mut self.messages.all[index].original, &command.line);
         }
     }
 
     fn preserved(&self, metadata: &Value) -> Vec<usize> {
         let nodes: Vec<usize> = match metadata["preservedMessages"]["uuids"].as_array() {
-            Some(uuids) => uuids.iter().filter_map(|uuid| self.find(uuid)).collect(),
+            Some(uuids) => uuids.iter().filter_map(|uuid| self.tree.find(uuid)).collect(),
             None => {
-                let end = |name: &str| self.find(&metadata["preservedSegment"][name]);
-                let branch = record::path_from_root(end("tailUuid"), |node| self.nodes[node].parent);
+                let end = |name: &str| self.tree.find(&metadata["preservedSegment"][name]);
                 let head = end("headUuid");
-                branch.into_iter().skip_while(|node| Some(*node) != head).collect()
+                self.tree.path_to(end("tailUuid")).into_iter().skip_while(|node| Some(*node) != head).collect()
             }
         };
-        let turn = |node: usize| match self.nodes[node].entry {
-            Entry::Message(turn) => Some(turn),
-            _ => None,
-        };
-        nodes.into_iter().filter_map(turn).collect()
+        nodes.into_iter().filter_map(|node| self.tree.nodes[node].entry.leading_message()).collect()
     }
 
     pub fn branch(&self) -> ActiveBranch {
-        let turns = &self.turns.all;
-        let (mut steps, mut model, mut window, mut model_since) = (Vec::new(), None, None, 0);
-        let mut shown = vec![false; turns.len()];
-        // The step of a boundary whose summary is still to come.
-        let mut boundary = None;
-        for node in record::path_from_root(self.leaf, |node| self.nodes[node].parent) {
-            match &self.nodes[node].entry {
-                Entry::Message(index) if !std::mem::replace(&mut shown[*index], true) => {
-                    let turn = &turns[*index];
-                    if turn.original.origin == MessageOrigin::Summary
-                        && let Some(BranchStep::Compacted { opening, .. }) =
-                            boundary.take().and_then(|at| steps.get_mut(at))
-                    {
-                        opening.push(turn.original.clone());
-                        continue;
-                    }
-                    if turn.model.is_some() && (model, window) != (turn.model.as_ref(), turn.window) {
-                        model_since = steps.len();
-                        (model, window) = (turn.model.as_ref(), turn.window);
-                    }
-                    steps.push(BranchStep::Message(turn.original.clone()));
-                    steps.extend(record::report_step(turn.report));
-                    steps.extend(turn.results.map(|results| BranchStep::Message(turns[results].original.clone())));
-                }
-                Entry::Boundary(preserved) => {
-                    boundary = Some(steps.len());
-                    steps.push(BranchStep::Compacted { opening: Vec::new(), kept: self.kept(preserved, &shown) });
-                }
-                Entry::Message(_) | Entry::Link => {}
-            }
-        }
-        let (model, last_id) = (model.cloned(), self.turns.numbering.last);
+        let BranchSteps { steps, model_reply, model_since, .. } = BranchSteps::collect(&self.tree, &self.messages.all);
         ActiveBranch {
             source: SOURCE,
             format: Format::Anthropic,
-            model,
+            model: model_reply.and_then(|reply| reply.model.clone()),
+            window: model_reply.and_then(|reply| reply.window),
             model_since,
-            window,
             steps,
-            last_id,
+            last_id: self.messages.numbering.last,
             ..ActiveBranch::default()
         }
-    }
-
-    fn kept(&self, preserved: &[usize], shown: &[bool]) -> Vec<MessageId> {
-        let turns = &self.turns.all;
-        let unique: indexmap::IndexSet<usize> = preserved.iter().copied().filter(|turn| shown[*turn]).collect();
-        let with_results = unique.into_iter().flat_map(|turn| [Some(turn), turns[turn].results]).flatten();
-        with_results.map(|turn| turns[turn].original.id).collect()
     }
 }
 
 fn is_empty(content: &Value) -> bool {
     content.is_null() || content == "" || content.as_array().is_some_and(Vec::is_empty)
-}
-
-fn origin(record: &Value) -> MessageOrigin {
-    let from_elsewhere = record["origin"]["kind"].as_str().is_some_and(|kind| kind != "human");
-    if record["isCompactSummary"] == true {
-        MessageOrigin::Summary
-    } else if record["isMeta"] == true || from_elsewhere {
-        MessageOrigin::Host
-    } else {
-        MessageOrigin::Author
-    }
-}
-
-/// What the model gets of an attachment. One kind holds what the user typed while the agent worked.
-fn attachment(record: &mut Value) -> (Value, MessageOrigin) {
-    let mut attachment = take(record, "attachment");
-    let typed = attachment["commandMode"].as_str().is_none_or(|mode| mode == "prompt");
-    if json::kind(&attachment) == "queued_command" && typed && origin(&attachment) == MessageOrigin::Author {
-        return (take(&mut attachment, "prompt"), MessageOrigin::Author);
-    }
-    let rendered = record["rendered"].as_array_mut().into_iter().flatten();
-    (rendered.flat_map(|part| blocks(take(part, "content"))).collect(), MessageOrigin::Host)
 }

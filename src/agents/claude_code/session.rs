@@ -6,13 +6,14 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::fork::fork_records;
-use super::read::{RecordTree, SOURCE};
+use super::read::{SOURCE, SessionRecords};
 use super::window;
 use crate::agents::files::input::TranscriptFile;
 use crate::agents::files::record::to_lines;
 use crate::agents::files::record_key::RecordKey;
 use crate::agents::files::record_session::{RecordPosition, RecordSession};
 use crate::agents::fork::Fork;
+use crate::agents::record_ids::RecordIds;
 use crate::agents::session::{Session, SessionInfo};
 use crate::conversation::{ActiveBranch, ConversationSource};
 use crate::format::Problem;
@@ -20,12 +21,12 @@ use crate::format::Problem;
 pub struct ClaudeCodeSession {
     file: Option<Arc<TranscriptFile>>,
     info: SessionInfo,
-    tree: RecordTree,
+    records: SessionRecords,
 }
 
 impl ClaudeCodeSession {
     pub fn new(file: Option<Arc<TranscriptFile>>) -> Self {
-        Self { file, info: SessionInfo::default(), tree: RecordTree::default() }
+        Self { file, info: SessionInfo::default(), records: SessionRecords::default() }
     }
 }
 
@@ -39,25 +40,31 @@ impl Session for ClaudeCodeSession {
     }
 
     fn branch(&self) -> ActiveBranch {
-        let branch = self.tree.branch();
+        let branch = self.records.branch();
         ActiveBranch {
-            agent_windows: window::windows(&branch, self.tree.version.as_deref(), self.info.cwd.as_deref()),
+            agent_windows: window::windows(&branch, self.records.metadata.version.as_deref(), self.info.cwd.as_deref()),
             ..branch
         }
     }
 
+    fn records(&self) -> RecordIds<'_> {
+        let SessionRecords { tree, messages, .. } = &self.records;
+        let message_of = |node: usize| tree.nodes[node].entry.message().map(|index| messages.all[index].original.id);
+        RecordIds::new(tree.by_uuid.iter().map(|(uuid, node)| (*node, uuid.as_str(), message_of(*node))))
+    }
+
     fn render_fork(&self, fork: &Fork, cwd: &Path) -> Vec<u8> {
-        to_lines(fork_records(fork, &cwd.to_string_lossy(), &self.tree, self.file.as_deref()))
+        to_lines(fork_records(fork, &cwd.to_string_lossy(), &self.records, self.file.as_deref()))
     }
 }
 
 impl RecordSession for ClaudeCodeSession {
     fn add_record(&mut self, record: Value, key: RecordKey, _position: RecordPosition) -> Result<(), Problem> {
-        self.tree.add_record(record, key, &mut self.info)
+        self.records.add_record(record, key, &mut self.info)
     }
 
     fn end_of_file(&mut self) -> Result<Vec<(RecordPosition, Problem)>, String> {
-        self.tree.turns.settle();
+        self.records.messages.join_added_blocks();
         Ok(Vec::new())
     }
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::actions::CodexTools;
-use super::folders::sessions_folder;
+use super::folders::{FILE_ENDINGS, sessions_folder};
 use super::read::SOURCE;
 use super::session::CodexSession;
 use crate::actions::Toolset;
@@ -43,7 +43,7 @@ impl Agent for Codex {
     }
 
     fn session_folders(&self, _workspace: &Path) -> Vec<SessionFolder> {
-        let folder = |path| SessionFolder { path, layout: FolderLayout::ByDate, file_endings: &[".jsonl"] };
+        let folder = |path| SessionFolder { path, layout: FolderLayout::ByDate, file_endings: FILE_ENDINGS };
         Vec::from_iter(sessions_folder(None).map(folder))
     }
 

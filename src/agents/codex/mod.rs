@@ -2,11 +2,14 @@
 
 mod actions;
 mod agent;
+mod authorship;
 mod folders;
 mod fork;
 mod parent_history;
 mod read;
 mod session;
+#[cfg(test)]
+mod tests;
 mod window;
 mod world_state;
 

@@ -1,15 +1,16 @@
+//! Reads the records of a rollout into the steps of its one branch.
+
 use std::path::PathBuf;
 
 use rustc_hash::FxHashSet;
 use serde_json::Value;
 
 use super::actions::ToolEventLog;
-use super::parent_history;
-use super::window;
 use super::world_state::WorldState;
+use super::{authorship, parent_history, window};
 use crate::agents::files::record::{self, MessageNumbering, take};
 use crate::agents::session::SessionInfo;
-use crate::conversation::{ActiveBranch, BranchStep, ConversationSource, MessageOrigin, OriginalMessage};
+use crate::conversation::{ActiveBranch, BranchStep, ConversationSource, MessageId, MessageOrigin, OriginalMessage};
 use crate::format::{Format, Message, MessageView, Problem, Role, UsageReport};
 use crate::json;
 
@@ -26,6 +27,7 @@ pub struct Rollout {
     path: Option<PathBuf>,
     pub(super) header: Option<Value>,
     pub(super) world_state: WorldState,
+    pub(super) item_ids: Vec<(String, MessageId)>,
     ancestors: FxHashSet<String>,
     base_missing: bool,
     steps: Vec<BranchStep>,
@@ -36,6 +38,8 @@ pub struct Rollout {
     /// The last figures and the running total beside them. Codex repeats both.
     reported: Option<(UsageReport, Option<u64>)>,
     unreported_reply: bool,
+    /// The last item of the role `user`, if it has no marks. An event may follow which says that the user typed it.
+    unmarked_user_item: Option<MessageId>,
 }
 
 impl Rollout {
@@ -57,8 +61,10 @@ impl Rollout {
             "compacted" => return self.compacted(payload, time),
             // The reply to a request for a summary does not join the history.
             "response_item" if record["metadata"]["compaction_output"] != true => {
+                let item_id = record::text(&payload["id"]);
                 if let Some(original) = self.item(payload, time)? {
                     self.unreported_reply |= original.message.view.role == Role::Assistant;
+                    self.item_ids.extend(item_id.map(|id| (id, original.id)));
                     self.steps.push(BranchStep::Message(original));
                 }
             }
@@ -85,12 +91,26 @@ impl Rollout {
     fn event(&mut self, event: &Value) {
         let window = event["model_context_window"].as_u64().or(event["info"]["model_context_window"].as_u64());
         self.window = window.filter(|window| *window > 0).or(self.window);
+        if let Some(text) = authorship::typed_text(event) {
+            self.confirm_typed(text);
+        }
         match json::kind(event) {
             "token_count" => self.report(&event["info"]["last_token_usage"], &event["info"]["total_token_usage"]),
             "item_completed" => self.tool_events.read_event(&event["item"]),
             "thread_rolled_back" => self.roll_back(event["num_turns"].as_u64().unwrap_or(0)),
             kind if kind.ends_with("_end") => self.tool_events.read_event(event),
             _ => {}
+        }
+    }
+
+    fn confirm_typed(&mut self, text: &str) {
+        if let Some(BranchStep::Message(original)) = self.steps.last_mut()
+            && self.unmarked_user_item.take() == Some(original.id)
+            && original.corrected_words.is_some()
+            && original.message.view.text.contains(text.trim())
+        {
+            let words = authorship::user_words(&original.message.value()["content"], &[], true);
+            record::attribute(original, &words);
         }
     }
 
@@ -124,12 +144,11 @@ impl Rollout {
         let kinds: Vec<&str> = kinds.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
         record::remove(&mut item, NOTES);
         let mut original = self.numbering.original(Format::Responses, &item, time)?;
-        let view = &original.message.view;
-        let by_user = |kind: &&str| kind.starts_with("user.") || *kind == "unknown";
         if kinds.contains(&"compaction.summary") {
             original.origin = MessageOrigin::Summary;
-        } else if view.role == Role::User && !kinds.is_empty() && !kinds.iter().any(by_user) {
-            original.origin = MessageOrigin::Host;
+        } else if original.message.view.role == Role::User {
+            record::attribute(&mut original, &authorship::user_words(&item["content"], &kinds, false));
+            self.unmarked_user_item = if kinds.is_empty() { Some(original.id) } else { None };
         }
         self.tool_events.read_message(&mut original);
         Ok(Some(original))
@@ -147,12 +166,13 @@ impl Rollout {
                 continue;
             }
             let Some(mut original) = self.item(item, time)? else { continue };
-            let is_summary =
-                |words: &str| summary.as_ref().is_some_and(|summary| words.trim().ends_with(summary.trim()));
-            match original.user_words() {
-                Some(words) if is_summary(words) => original.origin = MessageOrigin::Summary,
-                Some(words) if self.was_said(words) => original.origin = MessageOrigin::Host,
-                _ => {}
+            let view = &original.message.view;
+            if view.role == Role::User
+                && summary.as_ref().is_some_and(|summary| view.text.trim().ends_with(summary.trim()))
+            {
+                original.origin = MessageOrigin::Summary;
+            } else if original.user_words().is_some_and(|words| self.was_said(words)) {
+                original.origin = MessageOrigin::Host;
             }
             opening.push(original);
         }
@@ -186,7 +206,7 @@ impl Rollout {
         let mut steps = self.steps.clone();
         for step in &mut steps {
             let originals = match step {
-                BranchStep::Message(original) => std::slice::from_mut(original),
+                BranchStep::Message(original) | BranchStep::OutOfContext(original) => std::slice::from_mut(original),
                 BranchStep::Compacted { opening, .. } => opening,
                 BranchStep::Report(_) => continue,
             };

@@ -13,6 +13,7 @@ use crate::agents::files::record::to_lines;
 use crate::agents::files::record_key::RecordKey;
 use crate::agents::files::record_session::{RecordPosition, RecordSession};
 use crate::agents::fork::Fork;
+use crate::agents::record_ids::RecordIds;
 use crate::agents::session::{Session, SessionInfo};
 use crate::conversation::{ActiveBranch, ConversationSource};
 use crate::format::Problem;
@@ -45,6 +46,11 @@ impl Session for CodexSession {
 
     fn warnings(&self) -> Vec<String> {
         Vec::from_iter(self.rollout.warning())
+    }
+
+    fn records(&self) -> RecordIds<'_> {
+        let items = self.rollout.item_ids.iter().enumerate();
+        RecordIds::new(items.map(|(position, (id, message))| (position, id.as_str(), Some(*message))))
     }
 
     fn render_fork(&self, fork: &Fork, cwd: &Path) -> Vec<u8> {

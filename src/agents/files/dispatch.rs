@@ -10,6 +10,7 @@ use super::record_key::RecordKey;
 use super::record_session::{RecordPosition, RecordSession};
 use crate::agents::message_list::MessageList;
 use crate::agents::registry::{AGENTS, agent_names, find_agent};
+use crate::agents::unsupported::unsupported_format;
 use crate::format::Format;
 use crate::json;
 use crate::text::counted;
@@ -22,6 +23,7 @@ pub struct RecordDispatcher {
     file: Arc<TranscriptFile>,
     format: Option<Format>,
     recognised: bool,
+    unsupported_format: Option<&'static str>,
     warnings: Vec<String>,
     unlisted_warnings: usize,
 }
@@ -29,12 +31,23 @@ pub struct RecordDispatcher {
 impl RecordDispatcher {
     pub fn new(file: Arc<TranscriptFile>, format: Option<Format>) -> Self {
         let session = Box::new(MessageList::new(format));
-        Self { session, file, format, recognised: false, warnings: Vec::new(), unlisted_warnings: 0 }
+        Self {
+            session,
+            file,
+            format,
+            recognised: false,
+            unsupported_format: None,
+            warnings: Vec::new(),
+            unlisted_warnings: 0,
+        }
     }
 
     pub fn add_record(&mut self, record: Value, key: RecordKey, position: RecordPosition) {
         if !self.recognised {
             self.recognise(&record);
+        }
+        if self.unsupported_format.is_some() {
+            return;
         }
         if !record.is_object() && self.is_agents_file() {
             self.skip(position, "it is no JSON object");
@@ -44,7 +57,8 @@ impl RecordDispatcher {
     }
 
     fn recognise(&mut self, record: &Value) {
-        if record.get("role").is_some() {
+        self.unsupported_format = unsupported_format(record);
+        if self.unsupported_format.is_some() || record.get("role").is_some() {
             self.recognised = true;
         } else if let Some(agent) = AGENTS.iter().find(|agent| agent.recognises(record)) {
             self.session = agent.empty_session(Some(Arc::clone(&self.file)));
@@ -69,6 +83,9 @@ impl RecordDispatcher {
 
     /// An error completes a sentence that starts with the file's name.
     pub fn end_of_file(&mut self) -> Result<(), String> {
+        if let Some(format) = self.unsupported_format {
+            return Err(format!("is {format}, which this release does not read; {}", expected_files()));
+        }
         if !self.recognised {
             return Err(no_conversation());
         }
@@ -117,8 +134,9 @@ impl RecordDispatcher {
 }
 
 pub fn no_conversation() -> String {
-    format!(
-        "holds no conversation; expected a transcript of {}, a JSON list of messages, or an object with `messages`",
-        agent_names()
-    )
+    format!("holds no conversation; {}", expected_files())
+}
+
+fn expected_files() -> String {
+    format!("expected a transcript of {}, a JSON list of messages, or an object with `messages`", agent_names())
 }

@@ -1,7 +1,8 @@
 //! Describes where an agent keeps its sessions.
 
 use std::env;
-use std::fs::File;
+use std::ffi::OsStr;
+use std::fs::{self, File};
 use std::io::{BufRead, Read};
 use std::path::{Path, PathBuf};
 
@@ -25,9 +26,9 @@ pub struct SessionFolder {
 pub enum FolderLayout {
     /// The files lie in the folder itself.
     Flat,
-    /// There is a subfolder for each working folder. Those of the workspace, and of the folders in it, have a name
-    /// that starts with one of these, in any letter case.
-    ByProject(Vec<String>),
+    /// There is a subfolder for each working folder, with the name that this function gives it. The sessions' first
+    /// records state the working folder as `cwd`.
+    ByProject(fn(&Path) -> String),
     /// There are subfolders for year, month and day.
     ByDate,
 }
@@ -40,27 +41,31 @@ impl FolderLayout {
             Self::ByDate => 3,
         }
     }
-
-    fn allows(&self, subfolder: &str) -> bool {
-        match self {
-            Self::Flat => false,
-            Self::ByProject(prefixes) => {
-                let subfolder = subfolder.to_lowercase();
-                prefixes.iter().any(|prefix| subfolder.starts_with(&prefix.trim_end_matches('-').to_lowercase()))
-            }
-            Self::ByDate => subfolder.parse::<u16>().is_ok(),
-        }
-    }
 }
 
 impl SessionFolder {
-    /// How many levels below `folder` the workspace's sessions may lie, or `None` if they are not below it.
+    /// How many levels below `folder` sessions may lie, or `None` if they are not below it.
     pub fn levels_left(&self, folder: &Path) -> Option<usize> {
         let below = folder.strip_prefix(&self.path).ok()?;
-        if !below.iter().all(|name| self.layout.allows(&name.to_string_lossy())) {
+        let is_number = |name: &OsStr| name.to_string_lossy().parse::<u16>().is_ok();
+        if matches!(self.layout, FolderLayout::ByDate) && !below.iter().all(is_number) {
             return None;
         }
         self.layout.depth().checked_sub(below.iter().count())
+    }
+
+    /// Whether a subfolder may hold sessions of `workspace`, or `None` if nothing in it tells yet.
+    pub fn concerns(&self, subfolder: &Path, workspace: &Path) -> Option<bool> {
+        let FolderLayout::ByProject(folder_name) = self.layout else { return Some(true) };
+        let name = subfolder.file_name()?.to_string_lossy().to_lowercase();
+        if name.starts_with(folder_name(workspace).trim_end_matches('-').to_lowercase().as_str()) {
+            return Some(true);
+        }
+        // The agent may have reached the workspace through a symbolic link, and named the subfolder after that.
+        let mut files = children(subfolder).filter(|file| self.may_hold(file));
+        let cwd =
+            files.find_map(|file| search_first_records(&file, |record| record["cwd"].as_str().map(PathBuf::from)))?;
+        Some(is_in_workspace(&cwd, workspace))
     }
 
     pub fn may_hold(&self, file: &Path) -> bool {
@@ -76,11 +81,24 @@ pub fn agent_home(name: &str, default: &[&str]) -> Option<PathBuf> {
 }
 
 pub fn path_variable(name: &str) -> Option<PathBuf> {
-    let path = PathBuf::from(env::var_os(name)?);
+    std::path::absolute(expand_home(Path::new(&env::var_os(name)?))?).ok()
+}
+
+/// Replaces a leading `~`.
+pub fn expand_home(path: &Path) -> Option<PathBuf> {
     match path.strip_prefix("~") {
         Ok(below_home) => Some(env::home_dir()?.join(below_home)),
-        Err(_) => std::path::absolute(path).ok(),
+        Err(_) => Some(path.to_owned()),
     }
+}
+
+/// `workspace` must have no symbolic link in its path.
+pub fn is_in_workspace(folder: &Path, workspace: &Path) -> bool {
+    folder.starts_with(workspace) || dunce::canonicalize(folder).is_ok_and(|real| real.starts_with(workspace))
+}
+
+pub fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 /// The folder of the `parent` session, if it has that `name`.

@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::compression::{Decompressor, is_compressed};
 use crate::agents::session::Change;
 use crate::error::{Error, ErrorKind, Result};
 
@@ -54,7 +55,7 @@ impl TranscriptFile {
             return Err(ErrorKind::Unreadable.error(format!("{self} is no regular file; pipe it in and name `-`")));
         }
         if metadata.len() > MAX_BYTES {
-            return Err(ErrorKind::TooLarge.error(format!("{self} is larger than the limit of 2 GiB")));
+            return Err(self.failed(&io::ErrorKind::FileTooLarge.into()));
         }
         let file = match self {
             Self::Named(path) => File::open(path),
@@ -71,6 +72,9 @@ impl TranscriptFile {
     pub fn failed(&self, error: &io::Error) -> Error {
         match error.kind() {
             io::ErrorKind::NotFound => ErrorKind::NotFound.error(format!("{self} does not exist")),
+            io::ErrorKind::FileTooLarge => {
+                ErrorKind::TooLarge.error(format!("{self} is larger than the limit of 2 GiB"))
+            }
             _ => ErrorKind::Unreadable.error(format!("cannot read {self}: {error}")),
         }
     }
@@ -85,10 +89,16 @@ impl fmt::Display for TranscriptFile {
     }
 }
 
-/// The file from its start, as UTF-8 without a byte order mark.
-pub fn text(mut file: &File) -> io::Result<impl BufRead> {
+/// The file from its start, as uncompressed UTF-8 without a byte order mark.
+pub fn text<'a>(mut file: impl Read + Seek + 'a) -> io::Result<impl BufRead + 'a> {
     file.rewind()?;
-    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+    let mut stored = BufReader::new(file);
+    let bytes: Box<dyn Read> = if is_compressed(stored.fill_buf()?) {
+        Box::new(Decompressor::new(stored, MAX_BYTES))
+    } else {
+        Box::new(stored)
+    };
+    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
     Ok(BufReader::with_capacity(BUFFER_BYTES, decoded))
 }
 

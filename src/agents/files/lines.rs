@@ -5,6 +5,7 @@ use std::io::{self, BufRead};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use super::broken_line::BrokenLine;
 use super::dispatch::RecordDispatcher;
 use super::record_key::RecordKey;
 use super::record_session::RecordPosition;
@@ -16,7 +17,7 @@ const HEAD_LINES: usize = 20;
 
 #[derive(Default)]
 pub struct LineReader {
-    ended: usize,
+    ended_lines: usize,
     bytes: u64,
     /// A last line that its writer has not finished.
     unfinished: Vec<u8>,
@@ -31,28 +32,52 @@ impl LineReader {
         let mut line = std::mem::take(&mut self.unfinished);
         loop {
             self.bytes += text.read_until(b'\n', &mut line)? as u64;
-            let position = RecordPosition::Line(self.ended + 1);
             let ended = line.ends_with(b"\n");
-            if !line.trim_ascii().is_empty() {
-                match json::parse(&line) {
-                    Ok(record) => dispatcher.add_record(record, RecordKey::of(&line), position),
-                    Err(ParseError::Syntax(_)) if !ended => self.unfinished = std::mem::take(&mut line),
-                    Err(ParseError::Syntax(_)) => dispatcher.skip(position, "it is not valid JSON"),
-                    Err(too_deep) => dispatcher.skip(position, too_deep),
-                }
+            if !line.trim_ascii().is_empty() && !self.read_record(&line, dispatcher) {
+                self.read_broken_line(&line, dispatcher);
             }
             if !ended {
                 return Ok(());
             }
-            self.ended += 1;
+            self.ended_lines += 1;
             line.clear();
+        }
+    }
+
+    /// Returns false if `text` is not one JSON value.
+    fn read_record(&self, text: &[u8], dispatcher: &mut RecordDispatcher) -> bool {
+        let position = RecordPosition::Line(self.ended_lines + 1);
+        match json::parse(text) {
+            Ok(record) => dispatcher.add_record(record, RecordKey::of(text), position),
+            Err(ParseError::Syntax(_)) => return false,
+            Err(too_deep) => dispatcher.skip(position, too_deep),
+        }
+        true
+    }
+
+    fn read_broken_line(&mut self, line: &[u8], dispatcher: &mut RecordDispatcher) {
+        let BrokenLine { mut records, mut first_gap, ends_unfinished } = BrokenLine::split(line);
+        if ends_unfinished
+            && !line.ends_with(b"\n")
+            && let Some(gap) = first_gap.take()
+        {
+            records.retain(|record| record.end <= gap);
+            self.unfinished = line[gap..].to_vec();
+        }
+        let mut has_lost_text = first_gap.is_some();
+        for record in &records {
+            has_lost_text |= !self.read_record(&line[record.clone()], dispatcher);
+        }
+        if has_lost_text {
+            let position = if records.is_empty() { RecordPosition::Line } else { RecordPosition::PartOfLine };
+            dispatcher.skip(position(self.ended_lines + 1), "it is not valid JSON");
         }
     }
 
     /// For a file that nobody is going to complete.
     pub fn finish(self, dispatcher: &mut RecordDispatcher) {
         if !self.unfinished.is_empty() {
-            dispatcher.skip(RecordPosition::Line(self.ended + 1), "it is not valid JSON");
+            dispatcher.skip(RecordPosition::Line(self.ended_lines + 1), "it is not valid JSON");
         }
     }
 }

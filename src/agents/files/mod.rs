@@ -1,5 +1,7 @@
 //! What all agents share that keep a session as a file of JSON records.
 
+mod broken_line;
+mod compression;
 mod dispatch;
 mod document;
 pub mod file_reader;

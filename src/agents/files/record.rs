@@ -23,12 +23,26 @@ impl MessageNumbering {
         self.last = self.last.next();
         let mut original = OriginalMessage::new(self.last, Arc::new(message));
         original.time = original.time.or(time);
-        let view = &original.message.view;
-        let only_injected = view.role == Role::User && view.text.trim().is_empty() && view.opaque_tokens == 0;
-        if only_injected && original.origin == MessageOrigin::Author {
-            original.origin = MessageOrigin::Host;
-        }
+        mark_if_hosts(&mut original);
         original
+    }
+}
+
+/// Gives a message of the role `user` the reader's verdict on what the user wrote in it, which may be nothing.
+pub fn attribute(original: &mut OriginalMessage, user_words: &str) {
+    if original.origin != MessageOrigin::Summary {
+        original.origin = MessageOrigin::Author;
+        original.set_user_words(user_words);
+        mark_if_hosts(original);
+    }
+}
+
+/// A message without words is still the user's if it has a picture or a file.
+fn mark_if_hosts(original: &mut OriginalMessage) {
+    let view = &original.message.view;
+    let has_users_part = original.user_words().is_some() || view.opaque_tokens > 0;
+    if view.role == Role::User && original.origin == MessageOrigin::Author && !has_users_part {
+        original.origin = MessageOrigin::Host;
     }
 }
 

@@ -38,6 +38,7 @@ pub enum FileShape {
 #[derive(Debug, Clone, Copy)]
 pub enum RecordPosition {
     Line(usize),
+    PartOfLine(usize),
     Index(usize),
 }
 
@@ -45,6 +46,7 @@ impl fmt::Display for RecordPosition {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Line(number) => write!(formatter, "line {number}"),
+            Self::PartOfLine(number) => write!(formatter, "part of line {number}"),
             Self::Index(index) => write!(formatter, "the entry at index {index}"),
         }
     }

@@ -7,6 +7,7 @@ use crate::agents::files::record::{self, MessageNumbering};
 use crate::agents::files::record_key::RecordKey;
 use crate::agents::files::record_session::{FileShape, RecordPosition, RecordSession};
 use crate::agents::fork::Fork;
+use crate::agents::record_ids::RecordIds;
 use crate::agents::session::{Session, SessionInfo};
 use crate::conversation::{ActiveBranch, BranchStep, ConversationSource, MessageOrigin, OriginalMessage};
 use crate::format::{Format, Message, Problem, UsageReport};
@@ -108,6 +109,10 @@ impl Session for MessageList {
 
     fn branch(&self) -> ActiveBranch {
         self.branch.clone()
+    }
+
+    fn records(&self) -> RecordIds<'_> {
+        RecordIds::new([])
     }
 
     fn render_fork(&self, fork: &Fork, _cwd: &Path) -> Vec<u8> {

@@ -8,20 +8,16 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::actions::PiTools;
+use super::folders::{chosen_session_folders, default_sessions_folder, project_folder_name};
 use super::read::SOURCE;
 use super::session::PiSession;
 use crate::actions::Toolset;
 use crate::agents::agent::{Agent, SessionsInFile};
-use crate::agents::files::folders::{
-    FolderLayout, SessionFolder, agent_home, parent_folder_named, path_variable, search_first_records,
-};
+use crate::agents::files::folders::{FolderLayout, SessionFolder, parent_folder_named, search_first_records};
 use crate::agents::files::input::TranscriptFile;
 use crate::agents::files::record_session::RecordSession;
 use crate::conversation::ConversationSource;
 use crate::json;
-
-/// Names one folder for the sessions of all projects.
-const SESSION_FOLDER_VARIABLE: &str = "PI_CODING_AGENT_SESSION_DIR";
 
 pub struct Pi;
 
@@ -52,14 +48,9 @@ impl Agent for Pi {
     }
 
     fn session_folders(&self, workspace: &Path) -> Vec<SessionFolder> {
-        let folders = [
-            (path_variable(SESSION_FOLDER_VARIABLE), FolderLayout::Flat),
-            (default_sessions_folder(), FolderLayout::ByProject(vec![project_folder_name(workspace)])),
-        ];
-        let folder = |(path, layout): (Option<PathBuf>, _)| {
-            Some(SessionFolder { path: path?, layout, file_endings: &[".jsonl"] })
-        };
-        folders.into_iter().filter_map(folder).collect()
+        let chosen = chosen_session_folders(workspace).into_iter().map(|path| (path, FolderLayout::Flat));
+        let default = default_sessions_folder().map(|path| (path, FolderLayout::ByProject(project_folder_name)));
+        chosen.chain(default).map(|(path, layout)| SessionFolder { path, layout, file_endings: &[".jsonl"] }).collect()
     }
 
     fn sessions_in(&self, file: &Path, workspace: &Path) -> SessionsInFile {
@@ -76,7 +67,7 @@ impl Agent for Pi {
     fn fork_path(&self, session_id: &str, cwd: &Path, parent: Option<&Path>) -> Option<PathBuf> {
         let name = project_folder_name(cwd);
         let folder = parent_folder_named(parent, &name)
-            .or_else(|| path_variable(SESSION_FOLDER_VARIABLE))
+            .or_else(|| chosen_session_folders(cwd).into_iter().next())
             .or_else(|| Some(default_sessions_folder()?.join(name)))?;
         Some(folder.join(format!("{}_{session_id}.jsonl", Timestamp::now().strftime("%Y-%m-%dT%H-%M-%S-%3fZ"))))
     }
@@ -84,13 +75,4 @@ impl Agent for Pi {
     fn resume_command(&self, _session_id: &str, path: &Path, _at_fork_path: bool) -> Option<Vec<String>> {
         Some(vec!["pi".into(), "--session".into(), path.to_string_lossy().into()])
     }
-}
-
-fn default_sessions_folder() -> Option<PathBuf> {
-    Some(agent_home("PI_CODING_AGENT_DIR", &[".pi", "agent"])?.join("sessions"))
-}
-
-fn project_folder_name(cwd: &Path) -> String {
-    let cwd = cwd.to_string_lossy();
-    format!("--{}--", cwd.strip_prefix(['/', '\\']).unwrap_or(&cwd).replace(['/', '\\', ':'], "-"))
 }

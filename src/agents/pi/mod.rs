@@ -2,9 +2,13 @@
 
 mod actions;
 mod agent;
+mod authorship;
+mod folders;
 mod fork;
 mod read;
 mod session;
+#[cfg(test)]
+mod tests;
 mod window;
 
 pub use agent::Pi;

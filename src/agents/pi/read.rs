@@ -1,8 +1,11 @@
+//! Reads the entries into a tree, and lists the messages on the path to the last one.
+
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
+use super::authorship;
 use crate::agents::files::record::{self, MessageNumbering, take};
 use crate::agents::files::record_key::RecordKey;
 use crate::agents::session::SessionInfo;
@@ -103,8 +106,10 @@ impl EntryTree {
             _ => return Ok(Entry::Other),
         };
         let mut original = self.numbering.original(Format::Pi, &message, time)?;
-        if matches!(message["role"].as_str(), Some("custom" | "hookMessage")) {
-            original.origin = MessageOrigin::Host;
+        match message["role"].as_str() {
+            Some("user") => record::attribute(&mut original, &authorship::user_words(&message["content"])),
+            Some("custom" | "hookMessage") => original.origin = MessageOrigin::Host,
+            _ => {}
         }
         Ok(Entry::Message(original))
     }
@@ -124,6 +129,16 @@ impl EntryTree {
         let mut message = original.message.value();
         message["content"] = content;
         Ok(Entry::Edit { target, replacement: Some(Arc::new(Message::new(Format::Pi, &message)?)) })
+    }
+
+    /// The position, id and message of each entry.
+    pub fn entry_ids(&self) -> impl Iterator<Item = (usize, &str, Option<MessageId>)> {
+        self.by_id.iter().map(|(id, node)| match &self.nodes[*node].entry {
+            Entry::Message(original) | Entry::Compaction { summary: original, .. } => {
+                (*node, id.as_str(), Some(original.id))
+            }
+            _ => (*node, id.as_str(), None),
+        })
     }
 
     fn entries_on_branch(&self) -> impl Iterator<Item = (usize, &Entry)> {
@@ -150,6 +165,9 @@ impl EntryTree {
                         stale_until = stale_until.max(*edit);
                         let Some(replacement) = replacement else { continue };
                         shown.message = Arc::clone(replacement);
+                        if shown.user_words().is_some() {
+                            shown.set_user_words(&authorship::user_words(&replacement.value()["content"]));
+                        }
                     }
                     let view = &original.message.view;
                     if view.model.is_some() && (model, provider) != (view.model.as_ref(), view.provider.as_ref()) {

@@ -13,6 +13,7 @@ use crate::agents::files::record::to_lines;
 use crate::agents::files::record_key::RecordKey;
 use crate::agents::files::record_session::{RecordPosition, RecordSession};
 use crate::agents::fork::Fork;
+use crate::agents::record_ids::RecordIds;
 use crate::agents::session::{Session, SessionInfo};
 use crate::conversation::{ActiveBranch, ConversationSource};
 use crate::format::Problem;
@@ -41,6 +42,10 @@ impl Session for PiSession {
     fn branch(&self) -> ActiveBranch {
         let branch = self.tree.branch();
         ActiveBranch { agent_windows: Vec::from_iter(window::window(&branch, self.info.cwd.as_deref())), ..branch }
+    }
+
+    fn records(&self) -> RecordIds<'_> {
+        RecordIds::new(self.tree.entry_ids())
     }
 
     fn render_fork(&self, fork: &Fork, cwd: &Path) -> Vec<u8> {

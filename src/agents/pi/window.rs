@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::agents::files::folders::agent_home;
+use super::folders::agent_folder;
 use crate::agents::files::settings;
 use crate::catalogue::{self, WindowTable};
 use crate::conversation::{ActiveBranch, AgentWindow};
@@ -33,7 +33,7 @@ struct DownloadedModel {
 
 pub fn window(branch: &ActiveBranch, cwd: Option<&Path>) -> Option<AgentWindow> {
     let (provider, model) = (branch.provider.as_deref().unwrap_or_default(), branch.model.as_deref()?);
-    let home = agent_home("PI_CODING_AGENT_DIR", &[".pi", "agent"]);
+    let home = agent_folder();
     let home = home.as_deref();
     let stated = home.and_then(|home| configured(home, provider, model).or_else(|| downloaded(home, provider, model)));
     let stated = stated.filter(|window| *window > 0);

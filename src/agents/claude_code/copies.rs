@@ -1,0 +1,73 @@
+//! After a compaction by a mod, Claude Code writes the kept records again under new ids. They are no new messages.
+
+use serde_json::Value;
+
+use super::messages::{JoinedMessage, MessageJoiner, call_id};
+use super::tree::{Entry, RecordTree};
+use crate::agents::files::record;
+use crate::conversation::MessageOrigin;
+use crate::format::{Format, Message, UsageReport};
+use crate::json;
+
+/// A context holds fewer messages than this, so no older one can have been kept.
+const MOST_KEPT_MESSAGES: usize = 5_000;
+
+/// A compaction after which the model has not replied yet, so that copies may still follow.
+#[derive(Clone, Copy)]
+pub struct RecentCompaction {
+    pub boundary_node: usize,
+    pub earlier_messages: usize,
+}
+
+impl RecentCompaction {
+    /// The entry for `record`, if it repeats one from before the compaction.
+    pub fn copy_entry(self, record: &Value, tree: &RecordTree, joiner: &MessageJoiner) -> Option<Entry> {
+        let (kept, message) = match tree.find(&record["copyOf"]) {
+            Some(node) if node < self.boundary_node => {
+                let entry = &tree.nodes[node].entry;
+                (entry.leading_message()?, entry.message()?)
+            }
+            _ => self.find_by_content(record, joiner)?,
+        };
+        // An earlier summary that is kept opens the new context, as a new one would.
+        if joiner.all[kept].original.origin == MessageOrigin::Summary {
+            None
+        } else {
+            Some(Entry::Copy { kept, message })
+        }
+    }
+
+    /// For a record that does not name its original, such as a result that the mod has rebuilt.
+    fn find_by_content(self, record: &Value, joiner: &MessageJoiner) -> Option<(usize, usize)> {
+        let message = record.get("message")?;
+        if let Some(call) = message["content"].as_array().into_iter().flatten().find_map(call_id) {
+            let reply = joiner.reply_with_call(call)?;
+            return Some((reply, joiner.all[reply].results?));
+        }
+        let copy = Message::new(Format::Anthropic, message).ok()?;
+        let time = record::time(record);
+        let is_original = |earlier: &JoinedMessage| match json::kind(record) {
+            "assistant" => {
+                earlier.reply_id.as_deref().is_some_and(|id| message["id"] == id) && is_part_of(&copy, message, earlier)
+            }
+            _ => {
+                time.is_some()
+                    && earlier.original.time == time
+                    && earlier.original.message.fingerprint() == copy.fingerprint()
+            }
+        };
+        let candidates = joiner.all[..self.earlier_messages].iter().enumerate().rev().take(MOST_KEPT_MESSAGES);
+        candidates.into_iter().find(|(_, earlier)| is_original(earlier)).map(|(index, _)| (index, index))
+    }
+}
+
+/// An id alone proves nothing, since some gateways give every reply the same one.
+fn is_part_of(copy: &Message, fields: &Value, reply: &JoinedMessage) -> bool {
+    let (part, whole) = (&copy.view, &reply.original.message.view);
+    let is_blank = part.text.is_empty() && part.thinking.is_empty() && part.calls.is_empty();
+    let was_charged = UsageReport::read(&fields["usage"]).is_some_and(|report| report.prompt > 0);
+    !(is_blank && was_charged)
+        && whole.text.contains(&part.text)
+        && whole.thinking.contains(&part.thinking)
+        && part.calls.iter().all(|call| whole.calls.iter().any(|earlier| earlier.id == call.id))
+}

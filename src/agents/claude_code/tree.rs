@@ -1,0 +1,118 @@
+//! The tree that the records form by `uuid` and `parentUuid`.
+
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use crate::agents::files::record;
+
+/// What a record contributes. The numbers are indices of joined messages.
+#[derive(Clone)]
+pub enum Entry {
+    Message(usize),
+    /// A part of the message `results`, which answers the calls of `reply`.
+    Results {
+        reply: usize,
+        results: usize,
+    },
+    /// The agent compacted, and kept these messages.
+    Boundary(Vec<usize>),
+    /// A mod compacted, and the agent wrote a kept record again. `kept` is the reply, where `message` holds results.
+    Copy {
+        kept: usize,
+        message: usize,
+    },
+    /// Nothing for the model. The record only connects others.
+    Link,
+}
+
+impl Entry {
+    /// The message that the record is part of.
+    pub fn message(&self) -> Option<usize> {
+        match self {
+            Self::Message(message) | Self::Results { results: message, .. } | Self::Copy { message, .. } => {
+                Some(*message)
+            }
+            Self::Boundary(_) | Self::Link => None,
+        }
+    }
+
+    /// The message that the record puts on the branch. A reply brings all of its results along.
+    pub fn leading_message(&self) -> Option<usize> {
+        match self {
+            Self::Message(message) | Self::Results { reply: message, .. } | Self::Copy { kept: message, .. } => {
+                Some(*message)
+            }
+            Self::Boundary(_) | Self::Link => None,
+        }
+    }
+}
+
+pub struct Node {
+    pub parent: Option<usize>,
+    pub entry: Entry,
+    /// Where the conversation stood when it first went on from this link. It is `None` for a link that leads nowhere.
+    pub leaf_when_continued: Option<usize>,
+}
+
+#[derive(Default)]
+pub struct RecordTree {
+    pub nodes: Vec<Node>,
+    pub by_uuid: FxHashMap<String, usize>,
+    /// The last record that is more than a link. Links such as progress reports branch off anywhere.
+    pub leaf: Option<usize>,
+}
+
+impl RecordTree {
+    pub fn find(&self, uuid: &Value) -> Option<usize> {
+        self.by_uuid.get(uuid.as_str()?).copied()
+    }
+
+    pub fn parent_of(&self, record: &Value) -> Option<usize> {
+        // A parent's line may be broken, or cut off with the start of the file.
+        match record.get("parentUuid") {
+            _ if record["subtype"] == "compact_boundary" => self.find(&record["logicalParentUuid"]).or(self.leaf),
+            Some(Value::Null) => None,
+            _ => self.find(&record["parentUuid"]).or(self.leaf),
+        }
+    }
+
+    pub fn push(&mut self, uuid: Option<String>, parent: Option<usize>, entry: Entry) {
+        let node = self.nodes.len();
+        if !matches!(entry, Entry::Link) {
+            let mut ancestor = parent;
+            while let Some(link) = ancestor.map(|index| &mut self.nodes[index])
+                && matches!(link.entry, Entry::Link)
+                && link.leaf_when_continued.is_none()
+            {
+                link.leaf_when_continued = self.leaf.or(Some(0));
+                ancestor = link.parent;
+            }
+            self.leaf = Some(node);
+        }
+        self.by_uuid.extend(uuid.map(|uuid| (uuid, node)));
+        self.nodes.push(Node { parent, entry, leaf_when_continued: None });
+    }
+
+    pub fn path_to(&self, node: Option<usize>) -> Vec<usize> {
+        record::path_from_root(node, |node| self.nodes[node].parent)
+    }
+
+    /// The records that the agent lost by going on from the old link `node`, though the user never went back.
+    ///
+    /// A rewind differs: it returns to a record from which the conversation had already gone on, or writes new links.
+    pub fn skipped_at(&self, node: usize, visited: &mut [bool]) -> Vec<usize> {
+        let mut skipped = Vec::new();
+        let mut next = self.nodes[node].leaf_when_continued;
+        if next < Some(node) {
+            return skipped;
+        }
+        while let Some(current) = next
+            && !std::mem::replace(&mut visited[current], true)
+        {
+            skipped.push(current);
+            next = self.nodes[current].parent;
+        }
+        skipped.reverse();
+        skipped
+    }
+}

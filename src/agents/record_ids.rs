@@ -1,0 +1,30 @@
+//! Translates between an agent's own record ids and the ids of the messages in its session.
+#![cfg_attr(not(test), expect(dead_code, reason = "no hook asks yet"))]
+
+use crate::conversation::MessageId;
+
+/// Each record's id, and the message that it is part of, if any. For a fork, `ForkIdMap` translates the messages further.
+pub struct RecordIds<'a>(Vec<(&'a str, Option<MessageId>)>);
+
+impl<'a> RecordIds<'a> {
+    /// `records` gives each one's position in the file, its id and its message.
+    pub fn new(records: impl IntoIterator<Item = (usize, &'a str, Option<MessageId>)>) -> Self {
+        let mut records = Vec::from_iter(records);
+        records.sort_unstable_by_key(|(position, ..)| *position);
+        Self(records.into_iter().map(|(_, id, message)| (id, message)).collect())
+    }
+
+    /// An agent may name a record to a hook shortly before it writes it.
+    pub fn has_arrived(&self, record_id: &str) -> bool {
+        self.0.iter().any(|(id, _)| *id == record_id)
+    }
+
+    pub fn message_of(&self, record_id: &str) -> Option<MessageId> {
+        self.0.iter().find(|(id, _)| *id == record_id)?.1
+    }
+
+    /// Oldest first. If the agent wrote the message again after a compaction, the ids of that copy come last.
+    pub fn of_message(&self, message: MessageId) -> Vec<&'a str> {
+        self.0.iter().filter(|(_, owner)| *owner == Some(message)).map(|(id, _)| *id).collect()
+    }
+}
