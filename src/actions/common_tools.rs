@@ -6,7 +6,10 @@ use super::toolset::{ToolNames, ToolPurpose, Toolset, quoted_answers};
 use crate::text;
 
 /// It comes after the agents' toolsets, and reads every result that none of them has read.
-pub struct CommonTools;
+pub struct CommonTools {
+    /// An agent marks or wraps each failed command. A host may only say so somewhere in the output.
+    pub searches_command_output: bool,
+}
 
 impl Toolset for CommonTools {
     fn names(&self) -> ToolNames {
@@ -53,6 +56,9 @@ impl Toolset for CommonTools {
 
     fn unwrap_result<'a>(&self, purpose: ToolPurpose, call: &ToolUse, result: RawResult<'a>) -> Option<Reply<'a>> {
         let output = result.text();
+        if purpose == ToolPurpose::Shell && !self.searches_command_output && !result.is_error() {
+            return Some(Reply::new(Outcome::Succeeded, output));
+        }
         if purpose == ToolPurpose::Shell
             && let Some(exit_code) = stated_exit_code(output)
             && (exit_code != 0 || !result.is_error())

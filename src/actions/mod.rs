@@ -6,6 +6,8 @@
 mod action;
 mod arguments;
 mod common_tools;
+#[cfg(test)]
+pub mod outline;
 mod owned;
 mod patch;
 mod reader;

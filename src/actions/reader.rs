@@ -160,8 +160,8 @@ impl<'a> ActionReader<'a, '_> {
         }
         if is_news {
             (action.result_message, action.outcome) = (Some(message), update.outcome);
-            correct_by_output(action);
         }
+        correct_by_output(action);
         true
     }
 

@@ -7,7 +7,7 @@ use crate::actions::{self, Action, CommonTools, ToolPurpose, Toolset};
 use crate::conversation::{ConversationSource, OriginalMessage};
 
 fn all_toolsets() -> impl Iterator<Item = &'static dyn Toolset> {
-    AGENTS.iter().map(|agent| agent.toolset()).chain([&CommonTools as &dyn Toolset])
+    AGENTS.iter().map(|agent| agent.toolset()).chain([&CommonTools { searches_command_output: true } as &dyn Toolset])
 }
 
 /// What was done in `messages`, in the order of the calls.
@@ -19,7 +19,7 @@ pub fn read_actions<'a>(
     messages: impl IntoIterator<Item = &'a OriginalMessage>,
 ) -> Vec<Action<'a>> {
     let toolsets: Vec<&dyn Toolset> = match find_agent(source) {
-        Some(agent) => vec![agent.toolset(), &CommonTools],
+        Some(agent) => vec![agent.toolset(), &CommonTools { searches_command_output: false }],
         None => all_toolsets().collect(),
     };
     actions::read(&toolsets, tool_purpose, messages)
@@ -36,3 +36,6 @@ pub fn repeatable_tools() -> Vec<String> {
     let names: IndexSet<&str> = repeatable.flat_map(|(_, names)| names.iter().copied()).collect();
     names.into_iter().map(str::to_owned).collect()
 }
+
+#[cfg(test)]
+pub mod tests;

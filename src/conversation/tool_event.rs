@@ -8,6 +8,8 @@ use serde_json::Value;
 pub enum ToolEvent {
     /// A script called a tool, and that call ended before this result.
     NestedCall(NestedCall),
+    /// A command ended, after a result had said that it was running in this session.
+    ProcessEnded { session: String, exit_code: i64 },
     /// The result is the user's refusal, and no tool wrote it.
     RefusedByUser { call_id: String },
     /// The result is not what a shell command printed. A tool of another kind may have written it.

@@ -3,6 +3,7 @@
 use super::effect::{self, is_one_of, without_prefixes};
 use super::files;
 use super::syntax::{self, Separator, SimpleCommand};
+use super::variables;
 use crate::actions::action::{ChangeKind, Command, CommandEffect, FileChange, Text};
 
 /// The commands of a line, each as its program and arguments.
@@ -20,7 +21,7 @@ pub fn read_command<'a>(line: Text<'a>, folder: Option<Text<'a>>) -> Command<'a>
 
 fn read_line<'a>(line: &'a str, folder: Option<Text<'a>>) -> Command<'a> {
     let (line, folder) = without_leading_cd(line.trim(), folder);
-    let parts = syntax::parse(line);
+    let parts = commands_run_by(line);
     let mut command = Command {
         line: line.into(),
         folder: folder.clone(),
@@ -69,6 +70,28 @@ fn read_line<'a>(line: &'a str, folder: Option<Text<'a>>) -> Command<'a> {
     command
 }
 
+/// The simple commands, with variables filled in. A shell that is given a line stands for that line's commands.
+fn commands_run_by(line: &str) -> Vec<SimpleCommand<'_>> {
+    let mut commands = Vec::new();
+    for command in syntax::parse(line) {
+        match without_prefixes(&command.words) {
+            [shell, .., option, Text::Borrowed(inner_line)]
+                if is_one_of(effect::program_name(shell), "sh bash zsh pwsh powershell")
+                    && is_one_of(option, "-c -lc -Command") =>
+            {
+                commands.extend(syntax::parse(inner_line));
+                if let Some(last) = commands.last_mut() {
+                    last.separator = command.separator;
+                    last.redirections.extend(command.redirections);
+                }
+            }
+            _ => commands.push(command),
+        }
+    }
+    variables::substitute(&mut commands);
+    commands
+}
+
 fn without_leading_cd<'a>(line: &'a str, folder: Option<Text<'a>>) -> (&'a str, Option<Text<'a>>) {
     match line.strip_prefix("cd ").and_then(|rest| rest.split_once("&&")) {
         Some((target, rest)) if !target.contains([';', '\n', '|', '>']) => {
@@ -95,7 +118,10 @@ fn resolved<'a>(folder: Option<&str>, change: FileChange<'a>) -> Option<FileChan
 /// `path` as a command that runs in `folder` means it.
 fn within<'a>(folder: Option<&str>, path: Text<'a>) -> Text<'a> {
     let is_absolute = path.starts_with(['/', '\\', '~', '$']) || path.get(1..2) == Some(":");
-    let Some(folder) = folder.filter(|_| !is_absolute) else { return path };
+    let folder = match folder {
+        Some(folder) if !is_absolute && folder != "." => folder,
+        _ => return path,
+    };
     let separator = if folder.contains('\\') { '\\' } else { '/' };
     let mut segments: Vec<&str> = folder.trim_end_matches(separator).split(separator).collect();
     for segment in path.split(['/', separator]) {
@@ -107,5 +133,5 @@ fn within<'a>(folder: Option<&str>, path: Text<'a>) -> Text<'a> {
             _ => segments.push(segment),
         }
     }
-    segments.join(&separator.to_string()).into()
+    if segments.is_empty() { ".".into() } else { segments.join(&separator.to_string()).into() }
 }

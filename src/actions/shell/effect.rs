@@ -34,6 +34,11 @@ pub fn without_prefixes<'w, 'a>(words: &'w [Text<'a>]) -> &'w [Text<'a>] {
     let is_prefix = |word: &&Text| {
         word.contains('=') || word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) || is_one_of(word, PREFIXES)
     };
+    // PowerShell assigns a command's output as in `$text = Get-Content a.txt`.
+    let words = match words {
+        [variable, equals, command @ ..] if variable.starts_with('$') && equals == "=" && command.len() > 1 => command,
+        _ => words,
+    };
     &words[words.iter().take_while(is_prefix).count()..]
 }
 
@@ -45,11 +50,15 @@ pub fn program_name(word: &str) -> &str {
 pub fn effect(words: &[Text]) -> CommandEffect {
     let Some((first, arguments)) = words.split_first() else { return CommandEffect::Inspects };
     let program = program_name(first);
-    // With a folder, `test` is a script of the project and not the shell's own.
-    let is_bare = program.len() == first.len();
-    if program == "git" && git_subcommand(arguments).is_some_and(|word| is_one_of(word, GIT_INSPECTIONS)) {
-        CommandEffect::Inspects
-    } else if (is_bare || program != "test") && (first.starts_with('$') || is_one_of(program, INSPECTORS)) {
+    let inspects = match program {
+        "git" => git_subcommand(arguments).is_some_and(|word| is_one_of(word, GIT_INSPECTIONS)),
+        // With a folder, it is a script of the project and not the shell's own command.
+        "test" => program == first,
+        // PowerShell sets or prints a variable so.
+        _ if first.starts_with('$') => arguments.first().is_none_or(|word| word == "="),
+        _ => is_one_of(program, INSPECTORS),
+    };
+    if inspects {
         CommandEffect::Inspects
     } else if is_one_of(program, FILE_MANAGERS) {
         CommandEffect::ManagesFiles
@@ -74,10 +83,14 @@ fn is_check(program: &str, arguments: &[Text]) -> bool {
     if arguments.iter().any(|word| is_one_of(word, NO_CHECK)) {
         return false;
     }
+    // `cargo run` and `go run` start the project's own program, whatever its arguments.
+    if is_one_of(program, "cargo go dotnet swift") && arguments.first().is_some_and(|word| word == "run") {
+        return false;
+    }
     let names_check = |word: &str| {
-        let name = program_name(word);
-        // A script such as `test:unit` or `lint.sh` goes by its first part.
-        is_one_of(name, CHECKERS) || is_one_of(name.split([':', '.']).next().unwrap_or(name), CHECK_WORDS)
+        let name = program_name(word).trim_end_matches(".sh");
+        // A script such as `test:unit` goes by its first part.
+        is_one_of(name, CHECKERS) || is_one_of(name.split(':').next().unwrap_or(name), CHECK_WORDS)
     };
     let operands = arguments.iter().filter(|word| !word.starts_with('-') || *word == "--test");
     let runs_check = || operands.take(6).any(|word| names_check(word.trim_start_matches('-')));

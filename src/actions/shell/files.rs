@@ -49,6 +49,10 @@ pub fn changes<'a>(words: &[Text<'a>], input: Option<&'a str>) -> Vec<FileChange
             (None, Some(text)) => patch::file_changes(text).into_iter().map(FileChange::into_owned).collect(),
             (None, None) => Vec::new(),
         },
+        method if ["::writeall", "::appendall"].iter().any(|name| method.contains(name)) => {
+            let path = arguments.first().and_then(|word| word.split(',').next()).map(|path| path.to_owned().into());
+            Vec::from_iter(path.map(|path| FileChange { path, kind: written(None, method.contains("append")) }))
+        }
         _ => Vec::new(),
     }
 }

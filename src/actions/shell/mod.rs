@@ -5,6 +5,9 @@ mod effect;
 mod failure;
 mod files;
 mod syntax;
+#[cfg(test)]
+mod tests;
+mod variables;
 
 pub use command::{read_command, simple_commands};
 pub use failure::states_failure;

@@ -65,12 +65,20 @@ impl<'a> Parser<'a> {
             [b'&', b'&', ..] => self.end_command_at(2, Separator::And),
             [b'|', b'|', ..] => self.end_command_at(2, Separator::Or),
             [b'|', ..] => self.end_command_at(1, Separator::Pipe),
+            // Inside `[[ ]]` these compare.
+            [b'>' | b'<', ..] if self.current.words.iter().take(2).any(|word| word == "[[") => {
+                self.rest = &self.rest[1..]
+            }
             [b'>' | b'<', ..] | [b'0'..=b'9' | b'&' | b'*', b'>', ..] => self.read_redirection(),
             [b';' | b'&' | b'(' | b')', ..] => self.end_command_at(1, Separator::Sequence),
             [b'@', b'\'', b'\r' | b'\n', ..] => self.read_here_string("\n'@"),
             [b'@', b'"', b'\r' | b'\n', ..] => self.read_here_string("\n\"@"),
             _ => {
                 let word = self.read_word();
+                // The arguments of a call to .NET, as in `[IO.File]::Delete('a')`, stay with it.
+                if word.contains("]::") {
+                    self.take_any(&["("]);
+                }
                 self.current.words.push(word);
             }
         }

@@ -126,7 +126,13 @@ fn error(purpose: ToolPurpose, result: RawResult<'_>) -> Option<Reply<'_>> {
     }
     let message =
         text.strip_prefix("<tool_use_error>").map(|rest| rest.split("</tool_use_error>").next().unwrap_or(rest));
-    let never_ran = ["[Request interrupted", "[Tool call skipped", "Cancelled: parallel", "Sibling tool call errored"];
+    let never_ran = [
+        "[Request interrupted",
+        "[Tool call skipped",
+        "Cancelled: parallel",
+        "Sibling tool call errored",
+        "[The call was interrupted",
+    ];
     if never_ran.iter().any(|opening| message.unwrap_or(text).starts_with(opening)) {
         return Some(Reply::new(Outcome::Interrupted, ""));
     }
@@ -145,7 +151,7 @@ fn refusal(purpose: ToolPurpose, result: RawResult<'_>) -> Reply<'_> {
     let is_recorded = result.message.tool_events.iter().any(|event| match event {
         ToolEvent::RefusedByUser { call_id } => *call_id == result.result.call_id,
         ToolEvent::NoCommandOutput { call_id } => *call_id == result.result.call_id && purpose == ToolPurpose::Shell,
-        ToolEvent::NestedCall(_) => false,
+        _ => false,
     });
     if !is_hosts_text && !is_recorded {
         return Reply::failed(result.text());
@@ -263,3 +269,6 @@ fn job_outcome(status: Option<&str>, exit_code: Option<i64>) -> Outcome<'static>
         _ => Outcome::Running,
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -50,3 +50,29 @@ impl Toolset for PiTools {
 }
 
 const NO_OUTPUT: &str = "(no output)";
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use crate::agents::toolsets::tests::actions_of;
+
+    #[test]
+    fn only_pis_own_last_words_tell_how_a_command_ended() {
+        for (result, is_error, expected) in [
+            ("(no output)", false, "$ ./x | Succeeded"),
+            ("Exit code 1", false, r#"$ ./x | Succeeded | "Exit code 1""#),
+            ("half\n\nCommand aborted", true, r#"$ ./x | Interrupted | "half""#),
+            ("Command aborted\n\nCommand exited with code 4", true, r#"$ ./x | Failed 4 | "Command aborted""#),
+        ] {
+            let call = json!({"type": "toolCall", "id": "1", "name": "bash", "arguments": {"command": "./x"}});
+            let records = [
+                json!({"type": "session", "id": "s", "cwd": "/farm"}),
+                json!({"type": "message", "message": {"role": "assistant", "content": [call]}}),
+                json!({"type": "message", "message":
+                    {"role": "toolResult", "toolCallId": "1", "content": result, "isError": is_error}}),
+            ];
+            assert_eq!(actions_of(&records), [expected]);
+        }
+    }
+}

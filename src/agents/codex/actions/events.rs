@@ -1,6 +1,6 @@
 //! What a rollout's events tell of tool calls. The model never sees them, so they are copied onto the results.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 use super::scripts::{self, COMMAND_TOOL, PATCH_TOOL, RUN_TOOL, WAIT_TOOL};
@@ -17,6 +17,10 @@ pub struct ToolEventLog {
     open_scripts: Vec<OpenScript>,
     /// Commands that ended while no script was running. They go with the next script's result.
     late_calls: Vec<NestedCall>,
+    /// The session of each direct call whose result said that it was still running.
+    running_calls: FxHashMap<String, String>,
+    /// The ends of such calls. They go with the next message.
+    ended_processes: Vec<ToolEvent>,
 }
 
 /// A call of `exec` or `wait` that has no result yet.
@@ -34,8 +38,13 @@ impl ToolEventLog {
             if let Some(call) = nested_call(event) {
                 self.add_nested_call(call);
             }
-        } else if shows_failure(event) {
+            return;
+        }
+        if shows_failure(event) {
             self.failed_calls.insert(id.to_owned());
+        }
+        if let (Some(session), Some(exit_code)) = (self.running_calls.remove(id), event["exit_code"].as_i64()) {
+            self.ended_processes.push(ToolEvent::ProcessEnded { session, exit_code });
         }
     }
 
@@ -60,7 +69,11 @@ impl ToolEventLog {
             let source = call.arguments.as_str().unwrap_or_default().to_owned();
             self.open_scripts.push(OpenScript { call_id: call.id.clone(), source, ended_calls: Vec::new() });
         }
+        let mut events = std::mem::take(&mut self.ended_processes);
         for result in &view.results {
+            if let Some(session) = wrapper::running_session(&result.text) {
+                self.running_calls.insert(result.call_id.clone(), session.to_owned());
+            }
             let mut failed = wrapper::shows_failure(&result.text) || script_output::shows_failure(&result.text);
             let is_last_result =
                 script_output::read(&result.text).is_some() || wrapper::host_error(&result.text).is_some();
@@ -70,11 +83,14 @@ impl ToolEventLog {
                 let mut calls = std::mem::take(&mut self.late_calls);
                 calls.extend(self.open_scripts.remove(index).ended_calls);
                 failed |= calls.iter().any(|call| call.status != NestedCallStatus::Succeeded);
-                message.tool_events = calls.into_iter().map(ToolEvent::NestedCall).collect();
+                events.extend(calls.into_iter().map(ToolEvent::NestedCall));
             }
             if failed {
                 self.failed_calls.insert(result.call_id.clone());
             }
+        }
+        if !events.is_empty() {
+            message.tool_events = events.into();
         }
     }
 

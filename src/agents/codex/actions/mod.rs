@@ -5,6 +5,8 @@ mod javascript;
 mod script_calls;
 mod script_output;
 mod scripts;
+#[cfg(test)]
+mod tests;
 mod tools;
 mod wrapper;
 

@@ -34,7 +34,10 @@ pub fn calls(source: &str) -> Vec<ScriptCall> {
                 evaluator.constants.insert(name, value);
             }
             // A variable that is changed later no longer has its first value.
-            [Word(name), Symbol('+'), Symbol('='), ..] => {
+            [before, Word(name), Symbol('+'), Symbol('='), ..]
+            | [before, Word(name), Symbol('='), Word(_) | Token::String(_) | Token::Template(_), ..]
+                if !matches!(before, Word("const" | "let" | "var")) =>
+            {
                 evaluator.constants.remove(name);
             }
             [Word("for"), Symbol('('), Word("const" | "let" | "var"), rest @ ..] => {

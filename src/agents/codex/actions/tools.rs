@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{scripts, wrapper};
 use crate::actions::{JobUpdate, Notice, Outcome, RawResult, Reply, ToolNames, ToolPurpose, ToolUse, Toolset, element};
-use crate::conversation::OriginalMessage;
+use crate::conversation::{OriginalMessage, ToolEvent};
 use crate::format::Role;
 use crate::json;
 
@@ -68,6 +68,12 @@ impl Toolset for CodexTools {
                 .any(|approval| first_line.trim_end_matches(['.', ':']).eq_ignore_ascii_case(approval))
         {
             notices.push(Notice::PlanApproved);
+        }
+        for event in message.tool_events.iter() {
+            if let ToolEvent::ProcessEnded { session, exit_code } = event {
+                let Reply { outcome, output, .. } = Reply::exited(*exit_code, "");
+                notices.push(Notice::Job(JobUpdate { job: session.into(), outcome, output }));
+            }
         }
         for text in message.host_texts() {
             notices.extend(final_answer(text).map(Notice::Job));

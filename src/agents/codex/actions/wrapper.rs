@@ -7,6 +7,7 @@ use crate::{json, text};
 
 /// Older versions repeat the command in the header.
 const LONGEST_HEADER_BYTES: usize = 16_000;
+const RUNNING: &str = "Process running with session ID ";
 const HEADER_OPENINGS: [&str; 5] = ["Chunk ID: ", "Command: ", "Exit code: ", "Wall time", "Process "];
 const ERROR_OPENINGS: [&str; 9] = [
     "apply_patch verification failed",
@@ -29,10 +30,14 @@ pub fn process_reply(result: &str) -> Option<Reply<'_>> {
     let (header, output) = split_header(result)?;
     let output = without_truncation_notice(output);
     // The repeated command can hold anything, so the header is read from its end.
-    header.lines().rev().find_map(|line| match line.strip_prefix("Process running with session ID ") {
+    header.lines().rev().find_map(|line| match line.strip_prefix(RUNNING) {
         Some(session) => Some(Reply::running(session.trim(), output)),
         None => Some(Reply::exited(exit_code(line)?, output)),
     })
+}
+
+pub fn running_session(result: &str) -> Option<&str> {
+    split_header(result)?.0.lines().find_map(|line| line.strip_prefix(RUNNING)).map(str::trim)
 }
 
 fn split_header(result: &str) -> Option<(&str, &str)> {
