@@ -5,7 +5,6 @@ use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use crate::conversation::{ContextMessage, Conversation, MessageId, RawSize};
-use crate::format::Role;
 use crate::text::counted;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -25,8 +24,8 @@ pub struct ClearableResults {
 }
 
 impl ClearingRule {
-    fn lists(&self, slot: &ContextMessage, index: usize) -> bool {
-        let tool = slot.results[index].tool.as_deref().unwrap_or_default();
+    fn lists(&self, message: &ContextMessage, index: usize) -> bool {
+        let tool = message.results[index].tool.as_deref().unwrap_or_default();
         self.tools.iter().any(|listed| listed.eq_ignore_ascii_case(tool))
     }
 
@@ -43,20 +42,20 @@ impl ClearingRule {
         let mut selection = ClearableResults::default();
         let mut to_end = RawSize::default();
         let mut spared = spare_unread;
-        for slot in conversation.unsummarised().iter().rev() {
-            to_end += slot.size();
-            spared &= slot.header.role != Role::Assistant;
-            let old = match slot.header.time {
+        for message in conversation.unsummarised().iter().rev() {
+            to_end += message.size();
+            spared &= !message.header.is_reply();
+            let old = match message.header.time {
                 Some(time) => time <= self.latest_old_time(now),
                 None => conversation.meter.tokens(to_end) > self.tail_tokens || self.age_secs == 0,
             };
-            for (index, saving) in savings(slot).rev() {
-                if !self.lists(slot, index) {
+            for (index, saving) in savings(message).rev() {
+                if !self.lists(message, index) {
                     selection.unlisted += 1;
                 } else if spared || !old {
                     selection.too_young += 1;
                 } else {
-                    selection.results.push((slot.header.id, index));
+                    selection.results.push((message.header.id, index));
                     selection.saving += saving;
                 }
             }
@@ -83,8 +82,8 @@ impl ClearingRule {
     }
 }
 
-fn savings(slot: &ContextMessage) -> impl DoubleEndedIterator<Item = (usize, u64)> {
-    (0..slot.results.len()).filter_map(|index| Some((index, slot.saving(index)?)))
+fn savings(message: &ContextMessage) -> impl DoubleEndedIterator<Item = (usize, u64)> {
+    (0..message.results.len()).filter_map(|index| Some((index, message.saving(index)?)))
 }
 
 fn duration(seconds: u64) -> String {
@@ -111,9 +110,9 @@ impl ReclaimableTokens {
         if self.rule != *rule {
             *self = Self { rule: rule.clone(), ..Self::default() };
         }
-        for slot in conversation.history.from(self.scanned.max(conversation.cut())) {
-            for (_, saving) in savings(slot).filter(|(index, _)| rule.lists(slot, *index)) {
-                match slot.header.time {
+        for message in conversation.history.from(self.scanned.max(conversation.cut())) {
+            for (_, saving) in savings(message).filter(|(index, _)| rule.lists(message, *index)) {
+                match message.header.time {
                     Some(time) => self.ageing.push(Reverse((time, saving))),
                     None => self.untimed = true,
                 }

@@ -79,7 +79,7 @@ impl<'a> BatchBuilder<'a> {
 
     pub fn add(&mut self, original: OriginalMessage) {
         let header = self.store_text(original);
-        if header.role == Role::System && self.length == 0 {
+        if header.is_instruction() && self.length == 0 {
             self.system.push(header.clone());
             // One entry serves a whole run of leading system messages.
             match self.batch.entries.last_mut() {

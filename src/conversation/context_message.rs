@@ -4,17 +4,17 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{MessageFlag, MessageHeader, MessageId, RawSize, TokensByRole};
+use super::{MessageFlag, MessageHeader, MessageId, RawSize, TokensByRole, placeholder};
 use crate::format::{self, Fingerprint, Format, Message, Role};
 
 #[derive(Debug, Clone)]
 pub struct ContextMessage {
-    /// Shared between the copies of a conversation.
+    /// Shared between the clones of a conversation.
     pub header: Arc<MessageHeader>,
     /// One for each result.
     pub results: Vec<ResultState>,
-    /// The position of the earliest message whose call this one results.
-    pub first_call: Option<usize>,
+    /// The position of the earliest message that this one answers or continues.
+    pub first_needed: Option<usize>,
     pub(super) edits: RewriteEdits,
     /// The model wrote it after a rewrite that has since been undone, so its signed thinking is invalid.
     pub(super) follows_undone_rewrite: bool,
@@ -28,6 +28,16 @@ pub struct ResultState {
     /// The name of the tool. It is unknown where the call is not in the conversation.
     pub tool: Option<String>,
     pub cleared: bool,
+    /// The tokens that it may take, if a compaction has shortened it.
+    pub shortened_to: Option<u64>,
+    /// A program that the model wrote made the call, and needs the result whole.
+    pub goes_to_program: bool,
+}
+
+impl ResultState {
+    fn is_replaced(&self) -> bool {
+        self.cleared || self.shortened_to.is_some()
+    }
 }
 
 /// What the rewrites in force do to a message.
@@ -47,14 +57,6 @@ pub struct MessageStub {
     pub leads_reply: bool,
 }
 
-pub fn placeholder(tool: &str, id: MessageId) -> String {
-    format!("[Compacted] {tool} result (recall {id})")
-}
-
-pub(super) fn is_placeholder(text: &str, id: MessageId) -> bool {
-    text.starts_with("[Compacted] ") && text.ends_with(&format!(" result (recall {id})"))
-}
-
 impl ContextMessage {
     pub(super) fn new(header: MessageHeader) -> Self {
         let results = vec![ResultState::default(); header.results.len()];
@@ -62,7 +64,7 @@ impl ContextMessage {
         Self {
             header,
             results,
-            first_call: None,
+            first_needed: None,
             edits: RewriteEdits::default(),
             follows_undone_rewrite: false,
             hint_moved: false,
@@ -103,8 +105,22 @@ impl ContextMessage {
     pub fn saving(&self, index: usize) -> Option<u64> {
         let (header, result) = (self.header.results.get(index)?, self.results.get(index)?);
         let tool = result.tool.as_deref().filter(|_| header.clearable && !result.cleared && self.in_context())?;
-        let saving = self.header.cost.results.get(index)?.checked_sub(self.placeholder_tokens(result))?;
-        (saving > 0 && header.length > placeholder(tool, self.header.id).len() as u64).then_some(saving)
+        let saving = self.result_tokens(index).checked_sub(self.placeholder_tokens(result))?;
+        (saving > 0 && header.length > placeholder::cleared(tool, self.header.id).len() as u64).then_some(saving)
+    }
+
+    /// The size of the `index`th result as it stands in the context.
+    pub fn result_tokens(&self, index: usize) -> u64 {
+        match &self.results[index] {
+            result if result.cleared => self.placeholder_tokens(result),
+            ResultState { shortened_to: Some(tokens), .. } => *tokens,
+            _ => self.header.cost.results.get(index).copied().unwrap_or(0),
+        }
+    }
+
+    pub fn can_shorten(&self, index: usize) -> bool {
+        let (header, result) = (&self.header.results[index], &self.results[index]);
+        (header.clearable || header.only_shortenable) && !result.cleared && !result.goes_to_program && self.in_context()
     }
 
     /// An estimate. Counting would be too slow, since every rewrite sums this for the whole context.
@@ -120,12 +136,11 @@ impl ContextMessage {
             return tokens;
         }
         let cost = &self.header.cost;
-        let results = cost.results.iter().zip(&self.results);
         tokens.tool_calls.tokens = cost.calls;
-        tokens.tool_results.tokens =
-            results.map(|(cost, result)| if result.cleared { self.placeholder_tokens(result) } else { *cost }).sum();
+        tokens.tool_results.tokens = (0..self.results.len()).map(|index| self.result_tokens(index)).sum();
         let own = match self.header.role {
             _ if self.header.is(MessageFlag::Summary) => &mut tokens.summary,
+            _ if self.header.is(MessageFlag::Lasting) => &mut tokens.system,
             Role::System => &mut tokens.system,
             Role::User => &mut tokens.user,
             Role::Assistant if cost.text + cost.thinking == 0 && cost.calls > 0 => &mut tokens.tool_calls,
@@ -136,7 +151,7 @@ impl ContextMessage {
         // Each result has a frame of its own, also where several share a message.
         *own += RawSize::of_text(cost.text + thinking, self.results.len().max(1) as u64);
         cost.media.iter().filter(|media| media.result.is_none()).for_each(|media| own.set_apart(media));
-        let is_whole = |index: usize| self.results.get(index).is_some_and(|result| !result.cleared);
+        let is_whole = |index: usize| self.results.get(index).is_some_and(|result| !result.is_replaced());
         for media in cost.media.iter().filter(|media| media.result.is_some_and(is_whole)) {
             tokens.tool_results.set_apart(media);
         }
@@ -150,16 +165,18 @@ impl ContextMessage {
 
     /// The message as it stands in the context, if that differs from the original.
     pub fn edited(&self, format: Format, message: &Message) -> Option<Value> {
-        if !(self.loses_thinking() || self.hint_moved || self.results.iter().any(|result| result.cleared)) {
+        if !(self.loses_thinking() || self.hint_moved || self.results.iter().any(ResultState::is_replaced)) {
             return None;
         }
-        let mut value = message.value();
-        for (index, result) in self.results.iter().enumerate().filter(|(_, result)| result.cleared) {
-            format.replace_result(
-                &mut value,
-                index,
-                &placeholder(result.tool.as_deref().unwrap_or("tool"), self.header.id),
-            );
+        let (mut value, id) = (message.value(), self.header.id);
+        let results = self.results.iter().zip(&message.view.results).zip(&self.header.cost.results);
+        for (index, ((state, result), tokens)) in results.enumerate() {
+            let text = match state.shortened_to {
+                _ if state.cleared => placeholder::cleared(state.tool.as_deref().unwrap_or("tool"), id),
+                Some(budget) => placeholder::shortened(&result.text, *tokens, budget, id),
+                None => continue,
+            };
+            format.replace_result(&mut value, index, &text);
         }
         if self.loses_thinking() {
             format::drop_thinking(&mut value);

@@ -140,6 +140,9 @@ pub struct CompactionMeta {
     pub tokens_before: u64,
     pub tokens_after: u64,
     pub keep_thinking: bool,
+    /// The position of the reply whose tool round was under way, if it kept its thinking.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub thinking_kept_from: Option<usize>,
     /// The history's last message at the time. If a followed agent leaves it behind, the rewrite is void.
     pub last_message: MessageId,
     /// How often the agent had compacted by itself. Its next compaction voids the rewrite too.
@@ -161,9 +164,24 @@ pub struct Compaction {
     pub carried: Vec<String>,
     /// System messages from within the span that stay in the context.
     pub kept_system: Vec<MessageHeader>,
+    /// Whether those stand before the tail's first reply, and not before the summary.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub kept_system_in_tail: bool,
+    /// The results in the tail that this compaction or an earlier one has shortened.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub shortened: Vec<ShortenedResult>,
     pub summariser: SummariserKind,
     pub passes: u8,
     pub workflow: Workflow,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct ShortenedResult {
+    pub message: MessageId,
+    /// Which of the message's results it is.
+    pub index: usize,
+    /// The most that it may take, its note included.
+    pub tokens: u64,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -183,6 +201,9 @@ pub struct Preview {
     /// Format version 1 recorded the cut and the summary in force here, which the span's revision now covers.
     #[serde(rename = "base", skip_serializing_if = "Option::is_none")]
     pub version_1_base: Option<(usize, Option<CompactionId>)>,
+    /// The size to which unread results are shortened, where nothing else can be freed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unread_limit: Option<u64>,
     pub body: String,
     pub summariser: SummariserKind,
     pub passes: u8,

@@ -2,6 +2,7 @@
 
 use super::context_message::MessageStub;
 use super::{ContextMessage, MessageHeader, MessageId, revision};
+use crate::format::LinkKind;
 
 /// How far back a result's call is looked for. It bounds the cost of results that have no call.
 const CALL_SEARCH_DEPTH: usize = 2_000;
@@ -67,18 +68,38 @@ impl History {
         let hash_before = self.hashes.last().copied().unwrap_or(0);
         self.hashes.push(revision::with_message(hash_before, header.id, header.fingerprint));
         let mut message = ContextMessage::new(header);
+        let mut needed = Vec::new();
         for (result, state) in message.header.results.iter().zip(&mut message.results) {
-            let mut earlier = self.messages.iter().enumerate().rev().take(CALL_SEARCH_DEPTH);
-            let call = earlier.find_map(|(index, earlier)| {
-                Some((index, earlier.header.calls.iter().find(|call| call.id == result.call)?))
+            let call = self.recent().find_map(|(position, earlier)| {
+                Some((position, earlier, earlier.calls.iter().find(|call| call.id == result.call)?))
             });
-            if let Some((index, call)) = call {
-                let position = self.released.len() + index;
-                state.tool = Some(call.tool.clone());
-                message.first_call = Some(message.first_call.map_or(position, |first| first.min(position)));
+            match call {
+                Some((position, earlier, call)) => {
+                    state.tool = Some(call.tool.clone());
+                    state.goes_to_program = earlier.links.iter().any(|link| link.kind == LinkKind::Continues);
+                    needed.push(position);
+                }
+                None => needed.extend(self.opening_of(&result.call)),
             }
         }
+        let links = &message.header.links;
+        for link in links.iter().filter(|link| !links.iter().any(|own| own.opens() && own.id == link.id)) {
+            needed.extend(self.opening_of(&link.id));
+        }
+        message.first_needed = needed.into_iter().min();
         self.messages.push_mut(message)
+    }
+
+    /// The latest messages with their positions, newest first.
+    fn recent(&self) -> impl Iterator<Item = (usize, &MessageHeader)> {
+        let newest_first = self.messages.iter().enumerate().rev().take(CALL_SEARCH_DEPTH);
+        newest_first.map(|(index, message)| (self.released.len() + index, &*message.header))
+    }
+
+    /// The position of the message that began the exchange `id`.
+    fn opening_of(&self, id: &str) -> Option<usize> {
+        let opens = |header: &MessageHeader| header.links.iter().any(|link| link.opens() && link.id == id);
+        self.recent().find(|(_, header)| opens(header)).map(|(position, _)| position)
     }
 
     pub(super) fn truncate(&mut self, length: usize) {

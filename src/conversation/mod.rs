@@ -14,6 +14,7 @@ mod history;
 mod id;
 mod meter;
 mod original;
+mod placeholder;
 mod revision;
 mod rewrites;
 mod size;
@@ -29,14 +30,15 @@ pub use branch::{ActiveBranch, BranchStep};
 pub use branch_entries::plan_branch;
 pub use context_message::ContextMessage;
 pub use entry::{
-    Compaction, CompactionMeta, ConversationOptions, EntryBatch, LogEntry, Microcompaction, Preview, SummariserKind,
-    Trigger,
+    Compaction, CompactionMeta, ConversationOptions, EntryBatch, LogEntry, Microcompaction, Preview, ShortenedResult,
+    SummariserKind, Trigger,
 };
 pub use fork_ids::ForkIdMap;
 pub use header::{MessageFlag, MessageHeader};
 pub use id::{CompactionId, MessageId, PinId, PreviewId};
 pub use meter::TokenBreakdown;
 pub use original::{MessageOrigin, OriginalMessage};
+pub use placeholder::SHORTENING_NOTE_TOKENS;
 pub use revision::SummarisedSpan;
 pub use size::{RawSize, TokensByRole};
 pub use source::ConversationSource;

@@ -32,6 +32,8 @@ struct Rewrite {
     end: usize,
     /// Whether the messages from `from` to `end` lose their thinking.
     drops_thinking: bool,
+    /// The messages from this position on keep it all the same.
+    thinking_kept_from: Option<usize>,
     effect: RewriteEffect,
 }
 
@@ -55,6 +57,7 @@ enum RewriteEffect {
 #[derive(Debug, Clone)]
 pub(super) struct ContextOpening {
     pub kept_system: Vec<(MessageId, Fingerprint)>,
+    pub kept_system_in_tail: bool,
     pub messages: Vec<(String, Fingerprint)>,
     /// The position at which the history went on after the opening.
     pub cut: usize,
@@ -76,7 +79,7 @@ impl Rewrites {
         }
     }
 
-    /// The messages that the last full compaction put before the tail. Our summary is not among them.
+    /// The messages that the last full compaction added to the tail. Our summary is not among them.
     pub fn opening(&self) -> &[ContextMessage] {
         match self.last_full().map(|rewrite| &rewrite.effect) {
             Some(RewriteEffect::Summary { kept_system, .. }) => kept_system,
@@ -88,6 +91,15 @@ impl Rewrites {
     /// The opening of the agent's last own compaction, also where a later summary covers it.
     pub fn agent_opening(&self) -> &[MessageId] {
         &self.agent_opening
+    }
+
+    /// The system messages that our summary kept, split into those that stand before it and
+    /// those that stand in the tail. An agent's own opening counts as the first kind.
+    pub(super) fn opening_by_place(&self) -> (&[ContextMessage], &[ContextMessage]) {
+        match self.summary() {
+            Some(summary) if summary.kept_system_in_tail => (&[], self.opening()),
+            _ => (self.opening(), &[]),
+        }
     }
 
     pub(super) fn past_openings(&self) -> &[ContextOpening] {
@@ -130,6 +142,7 @@ impl Rewrites {
         let Compaction { meta, span, .. } = &*compaction;
         self.past_openings.push(ContextOpening {
             kept_system: compaction.kept_system.iter().map(|header| (header.id, header.fingerprint)).collect(),
+            kept_system_in_tail: compaction.kept_system_in_tail,
             messages: vec![(meta.id.to_string(), compaction.summary_fingerprint)],
             cut: span.cut,
             through: Some(span.through),
@@ -141,6 +154,7 @@ impl Rewrites {
             from: span.cut,
             end: history.len(),
             drops_thinking: !meta.keep_thinking,
+            thinking_kept_from: meta.thinking_kept_from,
             effect: RewriteEffect::Summary { compaction, kept_system },
         });
     }
@@ -153,6 +167,7 @@ impl Rewrites {
             from: first_cleared.unwrap_or(history.len()),
             end: history.len(),
             drops_thinking: !microcompaction.meta.keep_thinking,
+            thinking_kept_from: microcompaction.meta.thinking_kept_from,
             effect: RewriteEffect::Microcompaction(microcompaction),
         });
     }
@@ -167,13 +182,22 @@ impl Rewrites {
         self.agent_compactions += 1;
         self.past_openings.push(ContextOpening {
             kept_system: Vec::new(),
+            kept_system_in_tail: false,
             messages: opening.iter().map(|header| (header.id.to_string(), header.fingerprint)).collect(),
             cut,
             through: history.last_before(cut).map(|stub| stub.id),
         });
         let opening = opening.into_iter().map(ContextMessage::new).collect();
         let effect = RewriteEffect::AgentCompaction { opening, kept };
-        self.stack.push(Rewrite { id: None, cut: Some(cut), from: cut, end, drops_thinking: false, effect });
+        self.stack.push(Rewrite {
+            id: None,
+            cut: Some(cut),
+            from: cut,
+            end,
+            drops_thinking: false,
+            thinking_kept_from: None,
+            effect,
+        });
     }
 
     pub(super) fn make_permanent(&mut self) {
@@ -221,7 +245,8 @@ impl Rewrites {
         }
         for rewrite in self.stack.iter().filter(|rewrite| rewrite.end > cut) {
             if rewrite.drops_thinking {
-                for message in history.range_mut(rewrite.from.max(cut), rewrite.end) {
+                let end = rewrite.end.min(rewrite.thinking_kept_from.unwrap_or(usize::MAX));
+                for message in history.range_mut(rewrite.from.max(cut), end) {
                     message.edits.without_thinking = true;
                 }
             }
@@ -239,10 +264,13 @@ impl Rewrites {
                 RewriteEffect::Summary { .. } | RewriteEffect::Released => {}
             }
         }
+        let shortened = self.summary().map_or(&[][..], |summary| &summary.shortened);
         for message in history.range_mut(cut, usize::MAX) {
             let cleared = cleared.get(&message.header.id).map_or(&[][..], Vec::as_slice);
             for (index, result) in message.results.iter_mut().enumerate() {
                 result.cleared = cleared.contains(&index);
+                let own = shortened.iter().find(|own| own.message == message.header.id && own.index == index);
+                result.shortened_to = own.map(|own| own.tokens);
             }
         }
     }

@@ -101,9 +101,16 @@ impl Conversation {
 
     /// What the model gets, in order.
     pub fn context(&self) -> impl Iterator<Item = ContextItem<'_>> {
-        let head = self.leading_system.iter().chain(self.rewrites.opening()).map(ContextItem::Message);
-        let tail = self.unsummarised().iter().filter(|message| message.in_context()).map(ContextItem::Message);
-        head.chain(self.rewrites.summary().map(ContextItem::Summary)).chain(tail)
+        let (before_summary, in_tail) = self.rewrites.opening_by_place();
+        let tail = self.unsummarised();
+        // A system message in the tail must follow a user's message, and precede a reply or nothing.
+        let first_reply = tail.iter().position(|message| message.header.is_reply() && message.in_context());
+        let before_reply = &tail[..first_reply.unwrap_or(tail.len())];
+        let last_user = before_reply.iter().rposition(|message| matches!(message.header.role, Role::User | Role::Tool));
+        let (requests, rest) = tail.split_at(last_user.map_or(0, |index| index + 1));
+        let head = self.leading_system.iter().chain(before_summary).map(ContextItem::Message);
+        let tail = requests.iter().chain(in_tail).chain(rest).filter(|message| message.in_context());
+        head.chain(self.rewrites.summary().map(ContextItem::Summary)).chain(tail.map(ContextItem::Message))
     }
 
     /// The first `cut` messages, as they are now.

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use super::append::BatchBuilder;
-use super::context_message::{MessageStub, is_placeholder};
+use super::context_message::MessageStub;
 use super::rewrites::ContextOpening;
 use super::{
     Conversation, ConversationSource, EntryBatch, IncomingMessages, LogEntry, MessageFlag, MessageHeader, MessageId,
+    placeholder,
 };
 use crate::format::{Message, Role};
 
@@ -23,31 +24,98 @@ pub fn plan_sync(conversation: &Conversation, incoming: &IncomingMessages) -> (E
     if !incoming.messages.is_empty() {
         builder.open(incoming.format, ConversationSource::CLIENT);
     }
-    let (system, rest) = incoming.messages.split_at(leading_system(&incoming.messages));
-    let opening = conversation.rewrites.past_openings().iter().rfind(|opening| opens_with(conversation, rest, opening));
-    let (system, kept_system) = split_kept_system(system, opening);
-    let opening_ids = opening.map_or(&[][..], |opening| &opening.messages);
-    let rest = &rest[opening_ids.len()..];
-
+    let HostList { system, opening, kept_system, history: rest } = HostList::split(conversation, &incoming.messages);
     let start = opening.map_or(0, |opening| opening.cut);
-    let (matched, length) = match_history(conversation, rest, start);
+    let (matched, length) = match_history(conversation, &rest, start);
     let rewound = conversation.history.len() - length;
     if rewound > 0 {
         builder.push(conversation.rewrites.rewind_entry(length));
         builder.length = length;
     }
     let (system_ids, new_system) = sync_system(conversation, &mut builder, system, incoming);
-    let moved = moved_hints(conversation, system_ids.iter().zip(system).chain(matched.iter().zip(rest)));
+    let moved = moved_hints(conversation, system_ids.iter().zip(system).chain(matched.iter().zip(&rest)));
     if !moved.is_empty() {
         builder.push(LogEntry::HintsMoved(moved));
     }
     let added = builder.add_all(&rest[matched.len()..], incoming);
     builder.report_incoming(incoming);
 
-    let names = |ids: &[MessageId]| ids.iter().map(ToString::to_string).collect::<Vec<_>>();
-    let opening_ids = opening_ids.iter().map(|(id, _)| id.clone()).collect();
-    let ids = [names(&system_ids), names(&kept_system), opening_ids, names(&matched), names(&added)].concat();
+    let opening_ids = opening.into_iter().flat_map(|opening| &opening.messages).map(|(id, _)| id.clone());
+    let mut ids: Vec<String> = system_ids.iter().map(ToString::to_string).chain(opening_ids).collect();
+    ids.extend(matched.iter().chain(&added).map(ToString::to_string));
+    for (index, id) in kept_system {
+        ids.insert(index, id.to_string());
+    }
     (builder.finish(), SyncResult { ids, appended: new_system + added.len(), rewound })
+}
+
+/// The parts of a host's list.
+struct HostList<'a> {
+    /// The host's own system prompt.
+    system: &'a [Arc<Message>],
+    /// The compaction whose context the list begins with.
+    opening: Option<&'a ContextOpening>,
+    /// The system messages that this compaction moved, each with its index in the list.
+    kept_system: Vec<(usize, MessageId)>,
+    /// All that follows, which is matched against the history.
+    history: Vec<Arc<Message>>,
+}
+
+impl<'a> HostList<'a> {
+    fn split(conversation: &'a Conversation, messages: &'a [Arc<Message>]) -> Self {
+        let is_system = |message: &&Arc<Message>| message.view.role == Role::System;
+        let is_instruction = |message: &&Arc<Message>| message.view.is_instruction();
+        let (instructions, rest) = messages.split_at(messages.iter().take_while(is_instruction).count());
+        let mut openings = conversation.rewrites.past_openings().iter();
+        if let Some(opening) = openings.rfind(|opening| opens_with(conversation, rest, opening)) {
+            let mut list = Self {
+                system: instructions,
+                opening: Some(opening),
+                kept_system: Vec::new(),
+                history: rest[opening.messages.len()..].to_vec(),
+            };
+            if opening.kept_system_in_tail {
+                list.take_kept_from_history(opening);
+            } else {
+                list.take_kept_from_system(opening);
+            }
+            return list;
+        }
+        // Format version 1 began the history at the first leading item that is no system message.
+        let system_count = instructions.iter().take_while(is_system).count();
+        let first_stored = conversation.history.stub(0).map(|stub| stub.fingerprint);
+        let is_stored_so = instructions.get(system_count).is_some_and(|item| Some(item.fingerprint()) == first_stored);
+        let (system, history) = messages.split_at(if is_stored_so { system_count } else { instructions.len() });
+        Self { system, opening: None, kept_system: Vec::new(), history: history.to_vec() }
+    }
+
+    fn take_kept_from_system(&mut self, opening: &ContextOpening) {
+        for (id, fingerprint) in opening.kept_system.iter().rev() {
+            match self.system.split_last() {
+                Some((last, before)) if last.fingerprint() == *fingerprint => {
+                    self.system = before;
+                    self.kept_system.insert(0, (before.len(), *id));
+                }
+                _ => break,
+            }
+        }
+    }
+
+    /// They stood before the first reply when the host got its context. A reply may have lost its
+    /// place in the context since, so the search goes on to the first that has more than thinking.
+    fn take_kept_from_history(&mut self, opening: &ContextOpening) {
+        let is_reply = |message: &Message| message.view.role == Role::Assistant && !message.view.only_thinks();
+        let offset = self.system.len() + opening.messages.len();
+        let mut start = 0;
+        for (id, fingerprint) in &opening.kept_system {
+            let mut candidates = self.history[start..].iter().take_while(|message| !is_reply(message));
+            if let Some(distance) = candidates.position(|message| message.fingerprint() == *fingerprint) {
+                start += distance;
+                self.history.remove(start);
+                self.kept_system.push((offset + start + self.kept_system.len(), *id));
+            }
+        }
+    }
 }
 
 fn opens_with(conversation: &Conversation, messages: &[Arc<Message>], opening: &ContextOpening) -> bool {
@@ -117,23 +185,8 @@ fn moved_hints<'a>(
     matched.filter(|(id, message)| !message.view.cache_hint && hinted.contains(id)).map(|(id, _)| *id).collect()
 }
 
-fn leading_system(messages: &[Arc<Message>]) -> usize {
-    messages.iter().take_while(|message| message.view.role == Role::System).count()
-}
-
-/// Separates the host's own system prompt from the system messages that a compaction moved up to it.
-fn split_kept_system<'a>(
-    system: &'a [Arc<Message>],
-    opening: Option<&ContextOpening>,
-) -> (&'a [Arc<Message>], Vec<MessageId>) {
-    let kept = opening.map_or(&[][..], |opening| &opening.kept_system);
-    let pairs = system.iter().rev().zip(kept.iter().rev());
-    let count = pairs.take_while(|(message, (_, fingerprint))| message.fingerprint() == *fingerprint).count();
-    (&system[..system.len() - count], kept[kept.len() - count..].iter().map(|(id, _)| *id).collect())
-}
-
 fn matches(message: &Message, stub: MessageStub) -> bool {
     let fingerprint = message.fingerprint();
-    let cleared = || message.view.results.iter().any(|result| is_placeholder(&result.text, stub.id));
+    let cleared = || message.view.results.iter().any(|result| placeholder::stands_for(&result.text, stub.id));
     fingerprint.shape == stub.fingerprint.shape && (fingerprint.results == stub.fingerprint.results || cleared())
 }

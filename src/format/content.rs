@@ -99,6 +99,7 @@ impl ContentReader {
             opaque_tokens: inner.opaque_tokens,
             media: inner.media,
             clearable: true,
+            shortenable: true,
         })
     }
 

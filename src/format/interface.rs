@@ -22,6 +22,11 @@ pub trait MessageFormat {
     /// The definition of a tool whose arguments follow the JSON Schema `schema`.
     fn tool_definition(&self, name: &str, description: &str, schema: &Value) -> Value;
 
+    /// True if a system message after the prompt must stand between a user's message and a reply.
+    fn system_messages_follow_user(&self) -> bool {
+        false
+    }
+
     /// Replaces the content of the message's `index`th result by `text`.
     fn replace_result(&self, message: &mut Value, index: usize, text: &str);
 }

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::content::{self, ContentReader};
 use super::interface::{MessageFormat, Problem};
+use super::maker::ModelMaker;
 use super::media::PictureFormula;
 use super::view::{MessageView, Role, ToolCall};
 
@@ -51,6 +52,9 @@ fn view_without_result(message: &Value) -> Result<MessageView, Problem> {
     }
     READER.read_plain(&mut view, &message["content"])?;
     content::push_line(&mut view.thinking, message["reasoning_content"].as_str().unwrap_or_default());
+    // A gateway passes Claude's blocks on with their signatures. Mistral's have none.
+    let is_signed = content::blocks(message).iter().any(|block| block["signature"].is_string());
+    view.set_maker(ModelMaker::Unknown, is_signed || content::has_block(message, &["redacted_thinking"]));
     match &message["tool_calls"] {
         Value::Null => {}
         Value::Array(calls) => {

@@ -4,9 +4,10 @@ use serde_json::{Value, json};
 
 use super::content::{self, ContentReader};
 use super::interface::{MessageFormat, Problem};
+use super::maker::ModelMaker;
 use super::media::PictureFormula;
 use super::report::UsageReport;
-use super::view::{MessageView, Role, ToolCall};
+use super::view::{InstructionScope, MessageView, Role, ToolCall};
 use crate::json;
 
 const READER: ContentReader = ContentReader { format: "pi", pictures: PictureFormula::Anthropic };
@@ -36,6 +37,10 @@ impl MessageFormat for PiMessages {
                 // A system message holds the prompt in named sections, and declares the tools.
                 for declared in ["sections", "toolsAdded"] {
                     content::read_unknown(&mut view, &message[declared]);
+                }
+                let lists_tools = |field: &str| message[field].as_array().is_some_and(|tools| !tools.is_empty());
+                if lists_tools("toolsAdded") || lists_tools("toolsRemoved") {
+                    view.scope = Some(InstructionScope::Conversation);
                 }
             }
             "assistant" => view = reply(message)?,
@@ -85,8 +90,14 @@ fn reply(message: &Value) -> Result<MessageView, Problem> {
         }
         Ok(is_call)
     })?;
+    let text = |field: &str| message[field].as_str().unwrap_or_default();
+    let maker = match ModelMaker::of(text("model")) {
+        ModelMaker::Unknown => ModelMaker::of(text("provider")),
+        known => known,
+    };
+    view.set_maker(maker, matches!(text("api"), "" | "anthropic-messages" | "bedrock-converse-stream"));
     // Behind the Responses API a thinking block holds the reasoning item that its calls need.
-    view.signed_thinking &= !message["api"].as_str().is_some_and(|api| api.contains("responses"));
+    view.signed_thinking &= !text("api").contains("responses");
     view.unsent = matches!(message["stopReason"].as_str(), Some("aborted" | "error"));
     view.provider = message["provider"].as_str().map(str::to_owned);
     view.model = message["model"].as_str().map(str::to_owned);

@@ -63,6 +63,11 @@ impl Format {
         self.implementation().tool_definition(name, description, schema)
     }
 
+    /// True if a system message after the prompt must stand between a user's message and a reply.
+    pub fn system_messages_follow_user(self) -> bool {
+        self.implementation().system_messages_follow_user()
+    }
+
     /// Replaces the content of the message's `index`th result by `text`.
     pub fn replace_result(self, message: &mut Value, index: usize, text: &str) {
         self.implementation().replace_result(message, index, text);

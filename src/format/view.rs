@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::link::{Link, LinkKind};
+use super::maker::ModelMaker;
 use super::media::MediaCost;
 use super::report::UsageReport;
 use crate::{json, tokens};
@@ -18,6 +20,15 @@ pub enum Role {
     Tool,
 }
 
+/// How long an instruction of the host holds, where its format says so.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum InstructionScope {
+    /// Until the next user message.
+    Turn,
+    /// It changes the tools or the settings for the rest of the conversation.
+    Conversation,
+}
+
 #[derive(Debug, Default)]
 pub struct MessageView {
     pub role: Role,
@@ -26,10 +37,18 @@ pub struct MessageView {
     /// What else the model reads: reminders that a host added, documents, blocks unknown to us.
     pub aside: String,
     pub thinking: String,
-    /// Thinking that a provider ties to everything before it.
+    /// Claude's thinking, which Anthropic ties to everything before it.
     pub signed_thinking: bool,
+    pub maker: ModelMaker,
     /// A reasoning item, which stays or goes with the items after it.
     pub leads_reply: bool,
+    /// The items after it may belong to it, though no id says so.
+    pub binds_next: bool,
+    /// The host wrote it, though its role is the assistant's. The role is part of the stored
+    /// fingerprint, so it cannot be corrected.
+    pub from_host: bool,
+    pub scope: Option<InstructionScope>,
+    pub links: Vec<Link>,
     pub calls: Vec<ToolCall>,
     pub results: Vec<ToolResult>,
     /// Tokens of what is no text: pictures, files, encrypted reasoning.
@@ -65,6 +84,8 @@ pub struct ToolResult {
     pub media: Vec<MediaCost>,
     /// False where the provider demands a shape that no placeholder has.
     pub clearable: bool,
+    /// The format can put a shorter text in its place.
+    pub shortenable: bool,
 }
 
 /// Tokens by kind of content, before calibration.
@@ -89,6 +110,25 @@ impl TokenCost {
 impl MessageView {
     pub(super) fn of(role: Role) -> Self {
         Self { role, ..Self::default() }
+    }
+
+    /// Adds a link, if `id` is a string.
+    pub(super) fn link(&mut self, id: &Value, kind: LinkKind) {
+        if let Some(id) = id.as_str() {
+            self.links.push(Link { id: id.to_owned(), kind });
+        }
+    }
+
+    /// Records who wrote the reply. Only Claude's thinking is tied to what precedes it, and other makers
+    /// require theirs back. `serves_claude` decides where the model's name does not.
+    pub(super) fn set_maker(&mut self, maker: ModelMaker, serves_claude: bool) {
+        self.maker = maker;
+        self.signed_thinking &= maker == ModelMaker::Anthropic || (maker == ModelMaker::Unknown && serves_claude);
+    }
+
+    /// True for a system message, and for an item that changes tools or settings.
+    pub fn is_instruction(&self) -> bool {
+        self.role == Role::System || self.scope == Some(InstructionScope::Conversation)
     }
 
     /// True if nothing would remain without the thinking.

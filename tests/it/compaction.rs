@@ -89,6 +89,10 @@ fn a_newest_result_larger_than_the_tail_still_lets_the_context_shrink() {
     let sandbox = Sandbox::new();
     let mut server = sandbox.server();
     server.append(&[vec![user("Show the log.")], read(1, 50_000)].concat());
+    // The model has not read it, so it is shortened to the tail's size.
+    assert!(number(&server.request("compaction/run", json!({}))["tokensAfter"]) < 21_000);
+    server.request("compaction/undo", json!({}));
+    server.append(&[assistant("It is long.")]);
     assert!(number(&server.request("compaction/run", json!({}))["tokensAfter"]) < 1000);
 }
 

@@ -4,6 +4,7 @@ mod command_line;
 mod compaction;
 mod completions;
 mod crash;
+mod cuts;
 mod fuzz;
 mod limits;
 mod main_job;

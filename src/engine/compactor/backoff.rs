@@ -1,8 +1,8 @@
 //! Holds automatic compaction back after an attempt that left it due, so that it cannot loop.
 
-use crate::compaction::cut;
 use crate::compaction::policy::CompactionPolicy;
-use crate::conversation::{ContextMessage, Conversation};
+use crate::compaction::{cut, unread};
+use crate::conversation::{ContextMessage, Conversation, RawSize};
 use crate::settings::Settings;
 use crate::text::grouped;
 
@@ -26,10 +26,13 @@ impl Backoff {
     }
 }
 
-/// The size of the messages between the last summary and the tail.
+/// The size of the messages between the last summary and the tail, and of what unread results must lose.
 pub fn summarisable_tokens(conversation: &Conversation, settings: &Settings, policy: &CompactionPolicy) -> u64 {
-    let count = cut::choose(conversation, settings.keep_recent_tokens, policy) - conversation.cut();
-    conversation.meter.tokens(conversation.unsummarised().iter().take(count).map(ContextMessage::size).sum())
+    let cut = cut::choose(conversation, settings.keep_recent_tokens, policy);
+    let mut size: RawSize =
+        conversation.unsummarised().iter().take(cut - conversation.cut()).map(ContextMessage::size).sum();
+    size.tokens += unread::shortening(conversation, cut, 0, None, policy).saving;
+    conversation.meter.tokens(size)
 }
 
 /// The reason, if no compaction can bring the context below the threshold.

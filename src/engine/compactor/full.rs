@@ -135,6 +135,7 @@ async fn summarise(snapshot: &Arc<CompactionSnapshot>, progress: Progress) -> Re
         other => other?,
     };
     warnings.extend(flush.warning);
+    warnings.extend(snapshot.cut_warning.clone());
 
     progress("Writing the summary".to_owned());
     let snapshot = Arc::clone(snapshot);
@@ -151,6 +152,7 @@ async fn summarise(snapshot: &Arc<CompactionSnapshot>, progress: Progress) -> Re
         };
         let proposal = ProposedSummary {
             span: snapshot.span,
+            unread_limit: snapshot.unread_limit,
             body: frame::body(snapshot.span.through, &snapshot.carried, &sections),
             carried: snapshot.carried.clone(),
             summariser,
@@ -187,6 +189,7 @@ fn commit(
             }
             proposal.plan(backing.conversation(), &settings)
         })?;
+        let warnings = [warnings, outcome.warnings].concat();
         Ok(CompactionOutcome { warnings, memory_path, ..outcome })
     });
     drop(running);

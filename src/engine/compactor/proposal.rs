@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use crate::api::results::{CompactionOutcome, OutcomeStatus};
 use crate::clock;
-use crate::compaction::cut;
+use crate::compaction::{cut, kept_system, thinking, unread, warnings};
 use crate::conversation::{
-    Compaction, CompactionMeta, Conversation, EntryBatch, LogEntry, Preview, SummarisedSpan, SummariserKind, Trigger,
+    Compaction, CompactionMeta, Conversation, EntryBatch, LogEntry, Preview, RawSize, SummarisedSpan, SummariserKind,
+    Trigger,
 };
 use crate::engine::limits;
 use crate::error::{Error, Result};
@@ -16,6 +17,8 @@ use crate::summary::frame;
 
 pub struct ProposedSummary {
     pub span: SummarisedSpan,
+    /// The size to which unread results are shortened, where nothing else can be freed.
+    pub unread_limit: Option<u64>,
     pub body: String,
     /// The lines that the user added to this summary or to earlier ones.
     pub carried: Vec<String>,
@@ -33,10 +36,15 @@ pub fn can_commit(conversation: &Conversation, span: SummarisedSpan) -> bool {
 impl ProposedSummary {
     /// Pins and workflow are added only here, so that those which were set during the summary count.
     pub fn plan(self, conversation: &Conversation, settings: &Settings) -> Result<(EntryBatch, CompactionOutcome)> {
-        let Self { span, body, carried, summariser, passes, trigger, is_preview } = self;
+        let Self { span, unread_limit, body, carried, summariser, passes, trigger, is_preview } = self;
         let summary = frame::summary(&body, &conversation.pins, &conversation.workflow);
         let format = conversation.format.unwrap_or_default();
         let message = Message::new(format, &format.user_message(&summary, 0)).map_err(|_| Error::Internal)?;
+        let policy = limits::policy(conversation, settings);
+        let summary_tokens = conversation.meter.tokens(RawSize::of_text(message.cost().total(), 1));
+        let shortening = unread::shortening(conversation, span.cut, summary_tokens, unread_limit, &policy);
+        let warnings =
+            [warnings::shortened_results(&shortening.results), warnings::abandoned_calls(conversation, span.cut)];
         let mut compaction = Compaction {
             meta: next_meta(conversation, settings, trigger),
             span,
@@ -44,7 +52,9 @@ impl ProposedSummary {
             summary_tokens: message.cost().total(),
             summary_fingerprint: message.fingerprint(),
             carried,
-            kept_system: cut::kept_system(conversation, span.cut, &limits::policy(conversation, settings)),
+            kept_system: kept_system::select(conversation, span.cut, &policy),
+            kept_system_in_tail: format.system_messages_follow_user(),
+            shortened: shortening.results,
             summariser,
             passes,
             workflow: conversation.workflow.clone(),
@@ -55,12 +65,21 @@ impl ProposedSummary {
             summariser,
             passes,
             tokens_after: compaction.meta.tokens_after,
+            warnings: warnings.into_iter().flatten().collect(),
             ..skipped(conversation, None)
         };
         let entry = if is_preview {
             let id = conversation.last_ids.preview.next();
             (outcome.status, outcome.preview_id, outcome.body) = (OutcomeStatus::Preview, Some(id), Some(body.clone()));
-            LogEntry::Previewed(Arc::new(Preview { id, span, version_1_base: None, body, summariser, passes }))
+            LogEntry::Previewed(Arc::new(Preview {
+                id,
+                span,
+                version_1_base: None,
+                unread_limit,
+                body,
+                summariser,
+                passes,
+            }))
         } else {
             (outcome.status, outcome.compaction_id) = (OutcomeStatus::Compacted, Some(compaction.meta.id));
             LogEntry::Compacted(Arc::new(compaction))
@@ -95,7 +114,8 @@ pub fn next_meta(conversation: &Conversation, settings: &Settings, trigger: Trig
         time: clock::now_ms(),
         tokens_before: conversation.used(),
         tokens_after: 0,
-        keep_thinking: settings.keep_thinking,
+        keep_thinking: settings.keep_thinking || thinking::is_by_another_maker(conversation),
+        thinking_kept_from: thinking::unfinished_round(conversation),
         last_message: conversation.history.stubs().next_back().map(|stub| stub.id).unwrap_or_default(),
         agent_compactions: conversation.rewrites.agent_compactions(),
     }

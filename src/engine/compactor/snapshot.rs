@@ -6,8 +6,8 @@ use std::sync::atomic::AtomicBool;
 use super::first_pass::FirstPass;
 use super::model_choice::ModelChoice;
 use crate::api::params::RunParams;
-use crate::compaction::cut;
 use crate::compaction::policy::CompactionPolicy;
+use crate::compaction::{cut, kept_system, unread, warnings};
 use crate::conversation::{ContextMessage, Conversation, MessageId, RawSize, SummarisedSpan, Trigger, Workflow};
 use crate::engine::OpenConversation;
 use crate::engine::backing::MessageReader;
@@ -18,7 +18,6 @@ use crate::store::ConversationKey;
 use crate::summary::builtin::SummaryInput;
 use crate::summary::frame;
 use crate::summary::sections::Sections;
-use crate::text::grouped;
 use crate::{tokens, workspace};
 
 /// The introduction and the nine headings take most of this.
@@ -34,6 +33,9 @@ pub struct CompactionSnapshot {
     pub trigger: Trigger,
     pub is_preview: bool,
     pub span: SummarisedSpan,
+    /// The size to which unread results are shortened, where nothing else can be freed.
+    pub unread_limit: Option<u64>,
+    pub cut_warning: Option<String>,
     pub messages: MessageReader,
     /// Every message before the cut.
     pub summarised: Vec<MessageId>,
@@ -62,20 +64,31 @@ impl CompactionSnapshot {
         let (conversation, policy) = (open.conversation(), open.policy());
         let keep = params.keep_recent_tokens.unwrap_or(open.settings().keep_recent_tokens);
         let cut = cut::choose(conversation, keep, &policy);
-        match conversation.span(cut) {
-            Some(span) if cut > conversation.cut() => Self::of_span(open, span, params, trigger),
-            _ => Err(why_nothing_to_summarise(conversation, policy.tail_budget(keep))),
+        let is_worthwhile =
+            cut > conversation.cut() || unread::shortening(conversation, cut, 0, None, &policy).saving > 0;
+        let Some(span) = conversation.span(cut).filter(|_| is_worthwhile) else {
+            return Err(cut::why_nothing_to_summarise(conversation, policy.tail_budget(keep)));
+        };
+        // Where the tail holds nearly everything, the context can shrink only if unread results do.
+        let frees_nothing = largest_useful_body(conversation, span, None, &policy) < LEAST_SUMMARY_TOKENS;
+        let unread_limit = frees_nothing.then(|| policy.tail_budget(keep));
+        let mut snapshot = Self::of_span(open, span, unread_limit, params, trigger)?;
+        // A caller who asks for no tail knows that everything is summarised.
+        if keep > 0 || trigger == Trigger::Auto {
+            snapshot.cut_warning = warnings::summarised_unread_results(conversation, cut);
         }
+        Ok(snapshot)
     }
 
     pub fn of_span(
         open: &OpenConversation,
         span: SummarisedSpan,
+        unread_limit: Option<u64>,
         params: &RunParams,
         trigger: Trigger,
     ) -> Result<Self, SkipReason> {
         let (conversation, settings, policy) = (open.conversation(), open.settings(), open.policy());
-        let largest_useful_body = largest_useful_body(conversation, span, &policy);
+        let largest_useful_body = largest_useful_body(conversation, span, unread_limit, &policy);
         if largest_useful_body < LEAST_SUMMARY_TOKENS {
             return Err(
                 "the messages before the kept tail are shorter than a summary would be, so there is nothing to free"
@@ -96,6 +109,8 @@ impl CompactionSnapshot {
             trigger,
             is_preview: params.preview == Some(true),
             span,
+            unread_limit,
+            cut_warning: None,
             messages: open.backing().message_reader(&open.services().store),
             summarised: conversation.history.stubs().take(span.cut).map(|stub| stub.id).collect(),
             previous_cut: conversation.cut(),
@@ -134,29 +149,17 @@ impl CompactionSnapshot {
     }
 }
 
-fn largest_useful_body(conversation: &Conversation, span: SummarisedSpan, policy: &CompactionPolicy) -> u64 {
+fn largest_useful_body(
+    conversation: &Conversation,
+    span: SummarisedSpan,
+    unread_limit: Option<u64>,
+    policy: &CompactionPolicy,
+) -> u64 {
     let staying = conversation.leading_system().iter().chain(conversation.history.from(span.cut));
     let freed: RawSize = conversation.tokens_by_role.total() - staying.map(ContextMessage::size).sum();
     let pins_and_workflow = tokens::count(&frame::summary("", &conversation.pins, &conversation.workflow));
     let kept_system: u64 =
-        cut::kept_system(conversation, span.cut, policy).iter().map(|header| header.cost.total()).sum();
-    freed.tokens.saturating_sub(pins_and_workflow + kept_system + 1)
-}
-
-fn why_nothing_to_summarise(conversation: &Conversation, tail_budget: u64) -> SkipReason {
-    let recent = conversation.meter.tokens(conversation.unsummarised().iter().map(ContextMessage::size).sum());
-    if conversation.history.len() == 0 {
-        "the conversation has no messages yet".to_owned()
-    } else if conversation.unsummarised().is_empty() {
-        "nothing has been added since the last compaction".to_owned()
-    } else if recent <= tail_budget {
-        format!(
-            "all {} tokens of recent messages fit in the kept tail of {}; lower `keepRecentTokens` to compact them",
-            grouped(recent),
-            grouped(tail_budget)
-        )
-    } else {
-        "only the turn under way is left, and it must stay; compact again after the next reply or tool result"
-            .to_owned()
-    }
+        kept_system::select(conversation, span.cut, policy).iter().map(|header| header.cost.total()).sum();
+    let shortening = unread::shortening(conversation, span.cut, 0, unread_limit, policy);
+    (freed.tokens + freed.exact + shortening.saving).saturating_sub(pins_and_workflow + kept_system + 1)
 }

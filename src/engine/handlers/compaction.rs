@@ -41,8 +41,9 @@ pub fn apply(open: &mut OpenConversation, params: ApplyParams) -> Result<Compact
     let settings = Arc::clone(open.settings());
     let mut history_for_notes = None;
     if settings.memory_flush_enabled {
-        let span = find_preview(open.conversation(), &params.preview_id)?.span;
-        history_for_notes = CompactionSnapshot::of_span(open, span, &RunParams::default(), Trigger::Manual).ok();
+        let &Preview { span, unread_limit, .. } = find_preview(open.conversation(), &params.preview_id)?;
+        history_for_notes =
+            CompactionSnapshot::of_span(open, span, unread_limit, &RunParams::default(), Trigger::Manual).ok();
     }
     let mut outcome = open.write(|backing| {
         let conversation = backing.conversation();
@@ -51,6 +52,7 @@ pub fn apply(open: &mut OpenConversation, params: ApplyParams) -> Result<Compact
         let body = edited.unwrap_or_else(|| preview.body.clone());
         let proposal = ProposedSummary {
             span: preview.span,
+            unread_limit: preview.unread_limit,
             carried: frame::carried_lines(&preview.body, &body, carried_before),
             body,
             summariser: preview.summariser,

@@ -13,7 +13,6 @@ use crate::api::results::ExportResult;
 use crate::conversation::{LogEntry, MessageId, RECALL_HEADING};
 use crate::engine::OpenConversation;
 use crate::error::{ErrorKind, Result};
-use crate::format::Role;
 use crate::store::{ConversationKey, ConversationRow, cannot_write};
 use crate::{clock, private, workspace};
 
@@ -80,7 +79,7 @@ fn build_fork(open: &mut OpenConversation) -> Result<Fork> {
             LoadedContextItem::Summary { text, .. } => fork.summary = Some(text),
             LoadedContextItem::Message { original, edited } => {
                 let leads =
-                    original.message.view.role == Role::System && fork.summary.is_none() && fork.messages.is_empty();
+                    original.message.view.is_instruction() && fork.summary.is_none() && fork.messages.is_empty();
                 let file_id =
                     open.backing().transcript().and_then(|_| open.backing().log().fork_ids().file_id(original.id));
                 let list = if leads { &mut fork.system } else { &mut fork.messages };

@@ -8,6 +8,7 @@ use tokio_util::sync::CancellationToken;
 use super::context_messages::{self, LoadedContextItem};
 use crate::api::params::{ContextParams, MessagesParams};
 use crate::api::results::{AppendResult, ContextResult, SyncResult};
+use crate::compaction::warnings::shortened_unread_results;
 use crate::conversation::{Conversation, EntryBatch, IncomingMessages, plan_append, plan_sync};
 use crate::engine::backing::Backing;
 use crate::engine::compactor::automatic;
@@ -137,6 +138,11 @@ fn current_context(open: &mut OpenConversation) -> Result<ContextResult> {
         && open.is_due()
     {
         warnings.extend_from_slice(&backoff.warnings);
+    }
+    if let Some(warning) = shortened_unread_results(open.conversation())
+        && !warnings.contains(&warning)
+    {
+        warnings.push(warning);
     }
     Ok(ContextResult { format, messages, ids, generation: open.conversation().generation, usage, warnings })
 }

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::model::{Effect, Entry, Model, Rewrite, thinks};
 use super::script::{Line, Script};
+use crate::support::exchanges::changes_tools;
 use crate::support::messages::Format;
 use crate::support::stress::Trace;
 use crate::support::validity::assert_valid;
@@ -130,7 +131,14 @@ impl<'a> Host<'a> {
             let id = record["id"].as_str().unwrap();
             if self.model.rewrites.get(index).is_none() {
                 assert_eq!(record["kind"], "full", "{record}");
+                let cut_before = self.model.opening().0;
                 self.adopt_summary(id, &record["summary"], context);
+                if record["trigger"] == "auto" {
+                    self.assert_unread_results_stay(cut_before);
+                }
+                if context.iter().any(|(id, _)| self.model.shortened(id, 0).is_some()) {
+                    self.count("shortening");
+                }
                 self.count(if record["trigger"] == "auto" { "automatic" } else { "full" });
             }
             assert_eq!(self.model.rewrites[index].id, id);
@@ -143,15 +151,59 @@ impl<'a> Host<'a> {
         let at = context.iter().position(|(shown, _)| shown == id).expect("the summary is in the context");
         let (history, summary) = (&self.model.history, &context[at].1);
         assert!(summary["role"] == "user" && [&summary["content"], &summary["content"][0]["text"]].contains(&text));
-        let first_kept = context.get(at + 1).and_then(|(id, _)| history.iter().position(|entry| entry.id == *id));
-        let from = first_kept.unwrap_or(history.len());
+        let position = |id: &String| history.iter().position(|entry| entry.id == *id).unwrap();
+        // The summary's introduction names the last message that it covers.
+        let mut words = text.as_str().unwrap().split(|letter: char| !letter.is_alphanumeric());
+        let covered = words.find_map(|word| history.iter().position(|entry| entry.id == word));
+        let from = covered.expect("the summary says what it covers") + 1;
+        let is_instruction = |message: &Value| message["role"] == "system" || changes_tools(message);
         assert!(from >= self.model.opening().0, "a summary gave messages back");
-        for (id, message) in &context[..at] {
-            assert_eq!(message["role"], "system");
-            assert!(history[..from].iter().any(|entry| entry.id == *id && entry.line.value == *message));
+        let mut opening: Vec<_> =
+            context.iter().filter(|(shown, _)| shown != id && position(shown) < from).cloned().collect();
+        for (id, message) in &opening {
+            assert!(is_instruction(message) && message["clear_at"].is_null());
+            assert_eq!(history[position(id)].line.value, *message);
         }
-        let effect = Effect::Summary(context[..=at].to_vec());
+        for entry in history[..from].iter().filter(|entry| changes_tools(&entry.line.value)) {
+            assert!(opening.iter().any(|(id, _)| *id == entry.id), "the change of tools in {} is lost", entry.id);
+        }
+        opening.push(context[at].clone());
+        let effect = Effect::Summary { opening, shortened: self.shortened_results(context) };
         self.model.rewrites.push(Rewrite { id: id.to_owned(), from, end: history.len(), effect });
+    }
+
+    /// How much of a result stays is the server's choice. It may shorten only what the model has not read.
+    fn shortened_results(&self, context: &[(String, Value)]) -> HashMap<(String, usize), String> {
+        let mut shortened = HashMap::new();
+        for (position, entry) in self.model.history.iter().enumerate() {
+            let Some((id, message)) = context.iter().find(|(id, _)| *id == entry.id) else { continue };
+            for (index, call) in entry.line.results.iter().enumerate() {
+                let text = message.pointer(&self.model.result_pointer(index)).unwrap().as_str().unwrap();
+                let earlier = self.model.shortened(id, index);
+                if let [start, note, end] = text.split('\n').collect::<Vec<_>>()[..] {
+                    assert!(
+                        call.output.starts_with(start)
+                            && call.output.ends_with(end)
+                            && note.contains(&format!("recall {id}"))
+                    );
+                    assert!(position >= self.model.first_unread() || earlier.is_some_and(|earlier| earlier == text));
+                    shortened.insert((id.clone(), index), text.to_owned());
+                } else if let Some(earlier) = earlier.filter(|_| text != call.output) {
+                    // It is cleared now, and is shortened again if that is undone.
+                    shortened.insert((id.clone(), index), earlier.clone());
+                }
+            }
+        }
+        shortened
+    }
+
+    /// `cut_before` is where the tail began before the last compaction.
+    pub fn assert_unread_results_stay(&self, cut_before: usize) {
+        let summarised =
+            self.model.history[..self.model.opening().0].iter().skip(self.model.first_unread().max(cut_before));
+        for entry in summarised {
+            assert!(entry.line.results.is_empty(), "the unread result {} is summarised", entry.id);
+        }
     }
 
     pub fn claim(&mut self, compaction_id: &str) {

@@ -46,7 +46,7 @@ fn follows_the_model(format: Format, keep_thinking: bool) {
         }
         host.recall_everything();
     }
-    for effect in ["full", "automatic", "micro", "apply", "undo", "rewind"] {
+    for effect in ["full", "automatic", "micro", "apply", "undo", "rewind", "shortening"] {
         assert!(effects.contains_key(effect), "no {effect} among {effects:?}");
     }
 }

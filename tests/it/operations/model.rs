@@ -1,5 +1,7 @@
 //! What the context should be, by the protocol's rules. It keeps everything and derives nothing ahead.
 
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 
 use super::script::Line;
@@ -23,8 +25,12 @@ pub struct Rewrite {
 }
 
 pub enum Effect {
-    /// The system messages that moved up, then the summary.
-    Summary(Vec<(String, Value)>),
+    Summary {
+        /// The system messages that stay, then the summary.
+        opening: Vec<(String, Value)>,
+        /// The text of each shortened result, by its message and its index there.
+        shortened: HashMap<(String, usize), String>,
+    },
     /// The ids of the calls whose results are gone.
     Clearing(Vec<String>),
 }
@@ -41,7 +47,7 @@ impl Model {
     /// Where the tail begins, and what stands before it.
     pub fn opening(&self) -> (usize, &[(String, Value)]) {
         let summary = self.rewrites.iter().rev().find_map(|rewrite| match &rewrite.effect {
-            Effect::Summary(opening) => Some((rewrite.from, &opening[..])),
+            Effect::Summary { opening, .. } => Some((rewrite.from, &opening[..])),
             Effect::Clearing(_) => None,
         });
         summary.unwrap_or_default()
@@ -51,20 +57,53 @@ impl Model {
     pub fn context(&self) -> Vec<(String, Value)> {
         let (cut, opening) = self.opening();
         let tail = (cut..self.history.len()).filter_map(|at| Some((self.history[at].id.clone(), self.shown(at)?)));
-        opening.iter().cloned().chain(tail).collect()
+        let mut context: Vec<_> = opening.iter().cloned().chain(tail).collect();
+        if self.format == Format::Anthropic && !opening.is_empty() {
+            let kept: Vec<_> = context.drain(..opening.len() - 1).collect();
+            let first_not_user =
+                context.iter().position(|(_, message)| message["role"] != "user").unwrap_or(context.len());
+            context.splice(first_not_user..first_not_user, kept);
+        }
+        context
+    }
+
+    pub fn shortened(&self, id: &str, index: usize) -> Option<&String> {
+        let last = self.rewrites.iter().rev().find_map(|rewrite| match &rewrite.effect {
+            Effect::Summary { shortened, .. } => Some(shortened),
+            Effect::Clearing(_) => None,
+        });
+        last?.get(&(id.to_owned(), index))
+    }
+
+    /// The position after the last message that the model wrote and gets back.
+    pub fn first_unread(&self) -> usize {
+        let is_reply = |message: &Value| match (message["role"].as_str(), message["type"].as_str()) {
+            (Some(role), _) => role == "assistant" && message["stopReason"] != "aborted",
+            (None, kind) => !kind.is_some_and(|kind| kind.ends_with("_output") || kind == "mcp_approval_response"),
+        };
+        self.history.iter().rposition(|entry| is_reply(&entry.line.value)).map_or(0, |last| last + 1)
+    }
+
+    /// Where the text of a message's `index`th result stands.
+    pub fn result_pointer(&self, index: usize) -> String {
+        match self.format {
+            Format::Openai => "/content".to_owned(),
+            Format::Anthropic => format!("/content/{index}/content"),
+            Format::Responses => "/output".to_owned(),
+            Format::Pi => "/content/0/text".to_owned(),
+        }
     }
 
     /// `None` for a message that had nothing but thinking, and lost it.
     pub fn shown(&self, position: usize) -> Option<Value> {
         let Entry { id, line, orphaned } = &self.history[position];
         let mut value = line.value.clone();
-        for (index, call) in line.results.iter().enumerate().filter(|(_, call)| self.is_cleared(call)) {
-            let placeholder = json!(format!("[Compacted] {} result (recall {id})", call.tool));
-            match self.format {
-                Format::Openai => value["content"] = placeholder,
-                Format::Anthropic => value["content"][index]["content"] = placeholder,
-                Format::Responses => value["output"] = placeholder,
-                Format::Pi => value["content"][0]["text"] = placeholder,
+        for (index, call) in line.results.iter().enumerate() {
+            let text = value.pointer_mut(&self.result_pointer(index)).unwrap();
+            if self.is_cleared(call) {
+                *text = json!(format!("[Compacted] {} result (recall {id})", call.tool));
+            } else if let Some(shortened) = self.shortened(id, index) {
+                *text = json!(shortened);
             }
         }
         let follows_change = self.rewrites.iter().any(|rewrite| (rewrite.from..rewrite.end).contains(&position));
@@ -109,7 +148,7 @@ impl Model {
         self.rewrites.retain_mut(|rewrite| {
             rewrite.end = rewrite.end.min(length);
             match &mut rewrite.effect {
-                Effect::Summary(_) => rewrite.from <= length,
+                Effect::Summary { .. } => rewrite.from <= length,
                 Effect::Clearing(calls) => {
                     calls.retain(|call| !is_dropped(call));
                     !calls.is_empty()

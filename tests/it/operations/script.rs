@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use fastrand::Rng;
 use serde_json::{Value, json};
 
+use crate::support::exchanges::{exchanges, instructed_turns};
 use crate::support::messages::{Call, Format, PICTURE, call, filler, system};
 
 /// A message, and what its author knows about it.
@@ -50,7 +51,7 @@ impl Script {
         let (format, blocks) = (self.format, matches!(self.format, Format::Anthropic | Format::Pi));
         let thought = self.random.bool().then(|| format!("thought-{}", self.random.u32(..)));
         let text = self.text(80);
-        let kind = if std::mem::take(&mut self.user_is_next) { 0 } else { self.random.usize(..14) };
+        let kind = if std::mem::take(&mut self.user_is_next) { 0 } else { self.random.usize(..18) };
         let values = match kind {
             0 | 1 => vec![format.user(&text)],
             2 => vec![self.with_picture(format.user(&text))],
@@ -64,6 +65,11 @@ impl Script {
                 let mut aborted = format.reply(thought.as_deref(), &text, &[self.call()]);
                 aborted[0]["stopReason"] = "aborted".into();
                 aborted
+            }
+            14.. if matches!(format, Format::Anthropic | Format::Responses) => {
+                let call = self.call();
+                let runs = [exchanges(format, &text, &call), instructed_turns(format, &text)].concat();
+                return (self.random.choice(runs).unwrap(), vec![call]);
             }
             3..=6 => format.reply(thought.as_deref(), &text, &[]),
             _ => {
@@ -102,7 +108,12 @@ impl Script {
 
     /// Its output is either shorter than a placeholder or far longer.
     fn call(&mut self) -> Call {
-        let output = if self.random.usize(..5) == 0 { self.text(1) } else { self.text(400) + &filler(60) };
+        let output = match self.random.usize(..25) {
+            0..5 => self.text(1),
+            // The small window cannot hold this one.
+            5 => self.text(1) + &filler(3_500),
+            _ => self.text(400) + &filler(60),
+        };
         let tool = self.random.choice(["read", "Read", "bash", "deploy"]).unwrap();
         let call =
             call(format!("call-{}", self.count), tool, json!({"path": format!("src/{}.rs", self.count)}), &output);

@@ -92,7 +92,11 @@ impl Host<'_> {
             "preview" => self.previews.push(outcome),
             _ => {
                 assert!(!preview && outcome["tokensAfter"].as_u64() < outcome["tokensBefore"].as_u64(), "{outcome}");
+                let cut_before = self.model.opening().0;
                 self.expect_summary(&outcome);
+                if keep > 0 {
+                    self.assert_unread_results_stay(cut_before);
+                }
             }
         }
     }

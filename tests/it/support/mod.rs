@@ -1,6 +1,7 @@
 //! Drives the real binary, in a scratch home and a cleared environment.
 
 mod client;
+pub mod exchanges;
 pub mod messages;
 pub mod stress;
 pub mod transcripts;

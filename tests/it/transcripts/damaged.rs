@@ -24,7 +24,8 @@ fn every_whole_record_of_a_broken_line_is_read() {
             let middle = rows[1..rows.len() - 1].join(between);
             let path = sandbox.write("glued", format!("{}\n{middle}\n{}\n", rows[0], rows[rows.len() - 1]));
             assert_eq!(context(&mut client, &path), whole, "{name}: {between}");
-            let expected = if warns { json!(["part of line 2 was skipped: it is not valid JSON"]) } else { json!(null) };
+            let expected =
+                if warns { json!(["part of line 2 was skipped: it is not valid JSON"]) } else { json!(null) };
             assert_eq!(client.request("conversation/import", json!({"path": path}))["warnings"], expected);
         }
     }

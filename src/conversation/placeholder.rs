@@ -1,0 +1,42 @@
+//! The texts that stand in the context for a cleared or shortened tool result.
+
+use super::id::MessageId;
+use crate::{text, tokens};
+
+/// More than the note in a shortened result takes.
+pub const SHORTENING_NOTE_TOKENS: u64 = 40;
+
+pub fn cleared(tool: &str, id: MessageId) -> String {
+    format!("[Compacted] {tool} result (recall {id})")
+}
+
+/// The start and the end of `result` with a note between them, in at most `budget` tokens.
+/// `result_tokens` is the size of the whole.
+pub fn shortened(result: &str, result_tokens: u64, budget: u64, id: MessageId) -> String {
+    let half = budget.saturating_sub(SHORTENING_NOTE_TOKENS) / 2;
+    let bytes = (result.len() as u64 * half / result_tokens.max(budget).max(1)) as usize;
+    let (start, end) = (part(result, text::head, bytes, half), part(result, text::tail, bytes, half));
+    format!("{start}\n{}\n{end}", shortening_note(id))
+}
+
+/// True if `text` is what [`cleared`] or [`shortened`] made of a result of that message.
+pub fn stands_for(text: &str, id: MessageId) -> bool {
+    (text.starts_with("[Compacted] ") && text.ends_with(&format!(" result (recall {id})")))
+        || text.contains(&shortening_note(id))
+}
+
+fn shortening_note(id: MessageId) -> String {
+    format!("[Compacted] Part of this result is left out here, since it is too long for the context (recall {id})")
+}
+
+/// What `take` gives for `bytes`, or for fewer where that part of the text is dense in tokens.
+fn part(result: &str, take: fn(&str, usize) -> &str, mut bytes: usize, budget: u64) -> &str {
+    loop {
+        let part = take(result, bytes);
+        let size = tokens::count(part);
+        if size <= budget {
+            return part;
+        }
+        bytes = (part.len() as u64 * budget / size * 99 / 100) as usize;
+    }
+}
