@@ -1,6 +1,12 @@
+mod agent_compactions;
+mod media;
+mod reports;
+mod sessions;
+mod windows;
+
 use serde_json::{Value, json};
 
-use crate::support::messages::{FORMATS, Format, assistant, filler, read, system, user};
+use crate::support::messages::{assistant, filler, read, system, user};
 use crate::support::{Client, Sandbox, number, tokens};
 
 fn report(server: &mut Client, usage: Value) -> Value {
@@ -104,34 +110,6 @@ fn an_aborted_pi_reply_does_not_count() {
     let before = server.request("conversation/append", json!({"format": "pi", "messages": [user("Start.")]}));
     let aborted = json!({"role": "assistant", "content": filler(900), "stopReason": "aborted", "usage": {"input": 70_000, "output": 9}});
     assert_eq!(server.append(&[aborted])["usage"]["usedTokens"], before["usage"]["usedTokens"]);
-}
-
-#[test]
-fn a_picture_costs_by_its_dimensions() {
-    use base64::Engine;
-    let png = |side: u32, bytes: usize| {
-        let mut file =
-            [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR".as_slice(), &side.to_be_bytes(), &side.to_be_bytes(), b"\x08\x02\0\0\0"]
-                .concat();
-        file.resize(bytes, 7);
-        base64::engine::general_purpose::STANDARD.encode(file)
-    };
-    let sandbox = Sandbox::new();
-    let mut server = sandbox.server();
-    for format in FORMATS {
-        let [light, heavy, small] = [(900, 100_000), (900, 5_000_000), (200, 100_000)].map(|(side, bytes)| {
-            let (data, name) = (png(side, bytes), format!("{format:?} {side} {bytes}"));
-            let block = match format {
-                Format::Openai => json!({"type": "image_url", "image_url": {"url": format!("data:image/png;base64,{data}")}}),
-                Format::Responses => json!({"type": "input_image", "image_url": format!("data:image/png;base64,{data}")}),
-                Format::Anthropic => json!({"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": data}}),
-                Format::Pi => json!({"type": "image", "mimeType": "image/png", "data": data}),
-            };
-            let params = json!({"conversation": name, "format": format.name(), "messages": [{"role": "user", "content": [block]}]});
-            number(&server.request("conversation/append", params)["usage"]["usedTokens"])
-        });
-        assert!(light == heavy && small < light && light < 1700, "{format:?}: {light}, {heavy}, {small}");
-    }
 }
 
 #[test]
