@@ -7,8 +7,8 @@ use serde_json::Value;
 use crate::agents::files::folders::agent_home;
 use crate::agents::files::settings;
 use crate::catalogue;
-use crate::conversation::{ActiveBranch, AgentWindow, BranchStep, MessageOrigin, OriginalMessage};
-use crate::format::UsageReport;
+use crate::conversation::{ActiveBranch, AgentWindow, BranchStep, MessageOrigin};
+use crate::format::{MessageView, UsageReport};
 
 /// Codex records this share of the model's window as its own, and compacts at a smaller one.
 const RECORDED_PERCENT: u64 = 95;
@@ -37,14 +37,20 @@ fn configured_threshold(path: &Path) -> Option<u64> {
 /// Codex's own estimate of the context that a compaction left. We need it only where the summary is encrypted.
 pub fn estimate_step(tokens: u64, previous: Option<&BranchStep>, header: Option<&Value>) -> Option<BranchStep> {
     let Some(BranchStep::Compacted { opening, .. }) = previous else { return None };
-    let is_readable_summary = |original: &OriginalMessage| {
-        original.origin == MessageOrigin::Summary && !original.message.view.full_text().is_empty()
-    };
-    if opening.iter().any(is_readable_summary) {
+    let readable: Vec<_> = opening.iter().filter(|original| is_only_text(&original.message.view)).collect();
+    if readable.iter().any(|original| original.origin == MessageOrigin::Summary) {
         return None;
     }
-    // The estimate includes the base instructions, which the meter already has in its fixed part.
-    let instructions = header?["base_instructions"]["text"].as_str().map_or(0, str::len) as u64;
-    let prompt = tokens.checked_sub(instructions / BYTES_PER_TOKEN).filter(|prompt| *prompt > 0)?;
+    // Codex goes by bytes, so our own count replaces its estimate of all that we can read. The base
+    // instructions are taken out, because the meter has them in its fixed part.
+    let instructions = header?["base_instructions"]["text"].as_str().map_or(0, str::len);
+    let bytes = instructions + readable.iter().map(|original| original.message.json().len()).sum::<usize>();
+    let counted: u64 = readable.iter().map(|original| original.message.cost().total()).sum();
+    let prompt = tokens.checked_sub(bytes as u64 / BYTES_PER_TOKEN)? + counted;
     Some(BranchStep::Report(UsageReport { prompt, is_estimate: true, ..UsageReport::default() }))
+}
+
+/// A message with a picture is left to Codex, which does not go by a picture's bytes.
+fn is_only_text(view: &MessageView) -> bool {
+    view.opaque_tokens == 0 && !(view.text.is_empty() && view.aside.is_empty())
 }
