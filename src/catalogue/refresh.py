@@ -39,6 +39,7 @@ def table_key(model: str) -> str:
 def catalogue_rows(api: dict[str, Any]) -> Iterator[Row]:
     windows: dict[str, dict[str, int]] = defaultdict(dict)
     makers: dict[str, str] = {}
+    known_makers = {maker_of(model) for listing in api.values() for model in listing["models"].values()}
     for provider, listing in sorted(api.items()):
         for name, model in sorted(listing["models"].items()):
             limit = model.get("limit", {})
@@ -48,22 +49,27 @@ def catalogue_rows(api: dict[str, Any]) -> Iterator[Row]:
             if not key or window < SMALLEST_WINDOW or "text" not in model["modalities"]["output"]:
                 continue
             windows[key][provider] = min(window, windows[key].get(provider, window))
-            if model.get("canonical_model_id", "").split("/")[0] == provider:
+            if provider in known_makers and maker_of(model) in (provider, ""):
                 makers[key] = provider
     for key, by_provider in windows.items():
-        usual = by_provider[makers[key]] if key in makers else usual_window(key, sorted(by_provider.values()))
-        if usual:
-            yield Row(key, ANY_PROVIDER, usual)
+        # A name such as `auto` or `small` means another model at each provider.
+        if key.isalpha():
+            yield from (Row(key, provider, window) for provider, window in by_provider.items())
+            continue
+        usual = by_provider[makers[key]] if key in makers else usual_window(sorted(by_provider.values()))
+        yield Row(key, ANY_PROVIDER, usual)
         for provider, window in by_provider.items():
-            if not usual or abs(window / usual - 1) > TOLERANCE:
+            if abs(window / usual - 1) > TOLERANCE:
                 yield Row(key, provider, window)
 
 
-def usual_window(key: str, ascending: list[int]) -> int | None:
+def maker_of(model: dict[str, Any]) -> str:
+    """Empty where the catalogue does not say, as in many of a maker's own entries."""
+    return model.get("canonical_model_id", "").split("/")[0]
+
+
+def usual_window(ascending: list[int]) -> int:
     """For a model that its maker does not serve: what three of four providers give at least."""
-    # A name such as `fast` or `small` is one provider's word, and says nothing of another's model.
-    if len(ascending) < 3 and not re.search("[0-9]", key):
-        return None
     quartile = ascending[(len(ascending) - 1) // 4]
     # Providers round one size in several ways, as 128,000, 131,000 and 131,072. The most common spelling holds.
     return statistics.mode(window for window in ascending if quartile <= window <= quartile * 1.05)

@@ -9,7 +9,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::layout::{self, RANK_MASK};
 
 static SLOTS: &[[u8; 8]] = include_bytes!(concat!(env!("OUT_DIR"), "/vocabulary")).as_chunks().0;
-/// Slots with a piece's count in place of a rank. Code repeats its names, and merging them is the slow part.
+/// A cache of the counts of recent pieces, laid out like `SLOTS` with a count in place of the rank. Code
+/// repeats its names, and merging them is the slow part.
 static RECENT: [AtomicU64; 1 << 14] = [const { AtomicU64::new(0) }; _];
 
 /// Keeps its buffers from one piece to the next.
@@ -46,7 +47,7 @@ impl Merger {
     fn merge(&mut self, piece: &[u8]) -> usize {
         self.parts.clear();
         self.parts.extend((0..piece.len()).map(|at| Part { previous: at.saturating_sub(1), end: at + 1, pair: None }));
-        (0..piece.len()).for_each(|start| self.offer(piece, start));
+        (0..piece.len()).for_each(|start| self.queue_pair(piece, start));
         let mut count = piece.len();
         while let Some(Reverse((rank, start))) = self.pairs.pop() {
             let start = start as usize;
@@ -59,16 +60,16 @@ impl Merger {
             if let Some(next) = self.parts.get_mut(end) {
                 next.previous = start;
             }
-            self.offer(piece, start);
+            self.queue_pair(piece, start);
             if start > 0 {
-                self.offer(piece, previous);
+                self.queue_pair(piece, previous);
             }
             count -= 1;
         }
         count
     }
 
-    fn offer(&mut self, piece: &[u8], start: usize) {
+    fn queue_pair(&mut self, piece: &[u8], start: usize) {
         let pair = self.parts.get(self.parts[start].end).and_then(|next| rank(&piece[start..next.end]));
         self.parts[start].pair = pair;
         if let Some(rank) = pair {
@@ -78,7 +79,7 @@ impl Merger {
 }
 
 fn rank(token: &[u8]) -> Option<u32> {
-    let (paths, mark) = layout::probe(token);
-    let mut filled = paths.map(|place| u64::from_le_bytes(SLOTS[place])).take_while(|slot| *slot != 0);
+    let (places, mark) = layout::probe(token);
+    let mut filled = places.map(|place| u64::from_le_bytes(SLOTS[place])).take_while(|slot| *slot != 0);
     filled.find(|slot| slot & !RANK_MASK == mark).map(|slot| (slot & RANK_MASK) as u32)
 }

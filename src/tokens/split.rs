@@ -19,5 +19,8 @@ pub fn first_piece(text: &str) -> usize {
         return end;
     }
     // The last of several spaces belongs to what follows.
-    Some(text.floor_char_boundary(end - 1)).filter(|last| *last > 0).unwrap_or(end)
+    match text.floor_char_boundary(end - 1) {
+        0 => end,
+        last_space => last_space,
+    }
 }

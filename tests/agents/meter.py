@@ -45,7 +45,9 @@ def claude_code_display(agent: Agent, arguments: list[str]) -> float:
 
 def codex_display(agent: Agent, arguments: list[str]) -> float:
     with (agent.home / ".codex/config.toml").open("a") as config:
-        config.write(f'\n[tui]\nstatus_line = ["context-used"]\n[projects."{agent.workspace}"]\ntrust_level = "trusted"\n')
+        config.write(
+            f'\n[tui]\nstatus_line = ["context-used"]\n[projects."{agent.workspace}"]\ntrust_level = "trusted"\n'
+        )
     tmux = ["tmux", "-S", str(agent.home / "tmux")]
     output(agent, [*tmux, "new-session", "-d", agent.command([], "")[0], "--no-daemon", *arguments])
     try:
