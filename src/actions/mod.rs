@@ -16,9 +16,7 @@ mod task_list;
 mod tool_use;
 mod toolset;
 
-pub use action::{
-    Action, ActionKind, ChangeKind, Command, CommandEffect, FileChange, Hunk, Outcome, Question, Task, TaskStatus, Text,
-};
+pub use action::{Action, ActionKind, ChangeKind, Command, CommandEffect, Hunk, Outcome, Task, TaskStatus, Text};
 pub use common_tools::CommonTools;
 pub use reader::read;
 pub use shell::{simple_commands, states_failure};

@@ -22,7 +22,6 @@ mod report;
 mod responses;
 #[cfg(test)]
 mod stored_fingerprints;
-pub mod tools;
 mod view;
 pub mod wrappers;
 
@@ -35,4 +34,4 @@ pub use media::MediaCost;
 pub use message::Message;
 pub use registry::{Format, SUMMARY_TITLE};
 pub use report::UsageReport;
-pub use view::{InstructionScope, MessageView, Role, TokenCost, ToolCall, ToolResult};
+pub use view::{InstructionScope, MessageView, Role, TokenCost, ToolResult};

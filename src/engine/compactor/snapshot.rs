@@ -8,7 +8,9 @@ use super::model_choice::ModelChoice;
 use crate::api::params::RunParams;
 use crate::compaction::policy::CompactionPolicy;
 use crate::compaction::{cut, kept_system, unread, warnings};
-use crate::conversation::{ContextMessage, Conversation, MessageId, RawSize, SummarisedSpan, Trigger, Workflow};
+use crate::conversation::{
+    ContextMessage, Conversation, ConversationSource, MessageId, RawSize, SummarisedSpan, Trigger, Workflow,
+};
 use crate::engine::OpenConversation;
 use crate::engine::backing::MessageReader;
 use crate::engine::services::Services;
@@ -30,6 +32,7 @@ pub struct CompactionSnapshot {
     pub services: Arc<Services>,
     pub settings: Arc<Settings>,
     pub key: ConversationKey,
+    pub source: ConversationSource,
     pub trigger: Trigger,
     pub is_preview: bool,
     pub span: SummarisedSpan,
@@ -106,6 +109,7 @@ impl CompactionSnapshot {
             services: Arc::clone(open.services()),
             settings: Arc::clone(settings),
             key: open.key().clone(),
+            source: conversation.source.clone(),
             trigger,
             is_preview: params.preview == Some(true),
             span,
@@ -139,6 +143,7 @@ impl CompactionSnapshot {
     /// Reads the original messages, so it blocks.
     pub fn summary_input(&self) -> Result<SummaryInput> {
         Ok(SummaryInput {
+            source: self.source.clone(),
             history: self.messages.get(&self.summarised)?,
             inherited: self.messages.get(&self.agent_opening)?,
             tail: self.messages.get(&self.tail)?,

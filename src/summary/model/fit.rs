@@ -2,25 +2,29 @@
 
 use super::reply::{FENCE, USER_MESSAGES};
 use crate::summary::builtin::{self, SummaryInput};
-use crate::summary::sections::Sections;
+use crate::summary::sections::{FACTS_LABEL, Sections};
 use crate::tokens;
 
-const FILES: usize = 2;
 /// Room for an ellipsis and a closing fence.
 const ENDING_TOKENS: u64 = 5;
 
-/// Adds the list of files and the user's messages. Together they may claim half of the budget, and
-/// they get whatever the model left over. Returns whether the model's text was shortened.
+/// Puts the built-in summary's facts below the model's text, section by section. They may claim half of
+/// the budget, and get whatever the model left over. Returns whether the model's text was shortened.
 pub fn add_facts(sections: &mut Sections, input: &SummaryInput, budget: u64) -> bool {
-    let facts = builtin::Facts::of(input);
-    let files = facts.files(budget / 8);
-    let budget = budget.saturating_sub(tokens::count(&files) + ENDING_TOKENS);
-    let claimed = tokens::count(&facts.user_messages(budget / 7 * 3));
+    sections.0[USER_MESSAGES].clear();
+    sections.0.iter_mut().filter(|text| text.trim() == "None.").for_each(String::clear);
+    let labels = sections.0.iter().filter(|text| !text.is_empty()).count() as u64 * tokens::count(FACTS_LABEL);
+    let budget = budget.saturating_sub(labels);
+    let size = |sections: &Sections| sections.0.iter().map(|text| tokens::count(text)).sum::<u64>();
+    let claimed = size(&builtin::summarise(input, budget / 2));
     let shortened = fit(sections, budget.saturating_sub(claimed));
-    let written: u64 = sections.0.iter().map(|text| tokens::count(text)).sum();
-    sections.0[USER_MESSAGES] = facts.user_messages(budget.saturating_sub(written));
-    let described = if sections.0[FILES] == "None." { "" } else { &sections.0[FILES] };
-    sections.0[FILES] = format!("{described}\n\n{files}").trim().to_owned();
+    let facts = builtin::summarise(input, budget.saturating_sub(size(sections)));
+    for (story, facts) in sections.0.iter_mut().zip(facts.0) {
+        if !story.is_empty() && !facts.is_empty() {
+            story.push_str(FACTS_LABEL);
+        }
+        story.push_str(&facts);
+    }
     shortened
 }
 

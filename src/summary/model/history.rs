@@ -8,7 +8,7 @@ use crate::actions::ToolPurpose;
 use crate::agents;
 use crate::conversation::{MessageOrigin, OriginalMessage};
 use crate::format::Role;
-use crate::summary::secrets;
+use crate::summary::{secrets, sections};
 use crate::{text, tokens};
 
 /// Enough to tell what a call or a result was. The assistant can recall the rest.
@@ -46,7 +46,11 @@ pub struct Piece {
 impl History {
     pub fn new(earlier_summary: Option<&str>, messages: &[OriginalMessage]) -> Self {
         let mut history = Self::default();
-        history.push("earlier summary".into(), earlier_summary.unwrap_or_default(), usize::MAX);
+        history.push(
+            "earlier summary".into(),
+            &sections::without_facts(earlier_summary.unwrap_or_default()),
+            usize::MAX,
+        );
         let mut tool_names = HashMap::new();
         for original in messages.iter().filter(|original| !original.message.view.unsent) {
             let (id, view) = (original.id, &original.message.view);

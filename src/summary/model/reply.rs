@@ -4,8 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::headings::{Heading, heading, outline};
 use super::{ModelFailure, prompt};
-use crate::summary::secrets;
 use crate::summary::sections::{HEADINGS, Sections};
+use crate::summary::{excerpt, secrets};
 
 pub const USER_MESSAGES: usize = 5;
 const NEXT_STEP: usize = 8;
@@ -104,8 +104,10 @@ fn tidy(text: &str) -> String {
     let mut in_code = false;
     for line in text.trim().lines() {
         in_code ^= line.trim_start().starts_with(FENCE);
-        let outranks = !in_code && (line.starts_with("# ") || line.starts_with("## "));
-        lines.push(format!("{}{line}", if outranks || heading(line).is_some() { "> " } else { "" }));
+        // Pins are read back from below their heading, which a code fence would not hide.
+        let outranks = line.starts_with("## ") || (!in_code && line.starts_with("# "));
+        let line = excerpt::safe(line);
+        lines.push(format!("{}{line}", if outranks || heading(&line).is_some() { "> " } else { "" }));
     }
     // A lone last fence closes one that stood around the whole reply.
     if in_code && lines.pop_if(|line| line.trim() == FENCE).is_none() {

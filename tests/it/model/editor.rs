@@ -1,7 +1,6 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::section;
 
 /// A server that has sent `compaction/complete`, the run's id, and that request.
 fn asking(sandbox: &Sandbox) -> (Client, u64, Value) {
@@ -29,7 +28,7 @@ fn the_editors_model_writes_the_summary() {
     assert_holds(&request["params"]["prompt"], "Do task 8.");
     assert_eq!(client.usage()["compactions"], 0);
     client.answer(&request, json!({"text": reply(STORY)}));
-    assert_eq!(section(&client.result(run)["summary"], 5), STORY);
+    assert_eq!(super::story(&client.result(run)), STORY);
 }
 
 #[test]

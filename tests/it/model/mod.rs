@@ -14,11 +14,16 @@ mod two_pass;
 use serde_json::{Value, json};
 
 use crate::support::messages::{assistant, filler, user};
-use crate::support::{Client, Sandbox};
+use crate::support::{Client, Sandbox, section};
 use server::{Answer, ModelServer, Received};
 
 const APIS: [&str; 4] = ["openai", "anthropic", "gemini", "ollama"];
 const STORY: &str = "The lexer now reads 한글 and 🎉.";
+
+/// What the model wrote under Problem Solving, without the facts that code adds below it.
+fn story(outcome: &Value) -> String {
+    section(&outcome["summary"], 5).split("\n\nFrom the log:\n").next().unwrap().to_owned()
+}
 
 /// A good reply, with `story` under Problem Solving.
 fn reply(story: &str) -> String {

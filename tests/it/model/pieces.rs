@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::{number, section, tokens};
+use crate::support::{number, tokens};
 
 /// Summarises by listing every mark that it was shown, so a lost piece or earlier summary shows.
 fn listing(request: &Received) -> Answer {
@@ -15,7 +15,7 @@ fn size(request: &Received) -> u64 {
 #[track_caller]
 fn assert_all_read(outcome: &Value, turns: usize) {
     assert_eq!(json!([outcome["summarizer"], outcome["passes"], outcome["warnings"]]), json!(["model", 1, []]));
-    assert_eq!(marks(&section(&outcome["summary"], 5)), (0..turns).collect::<Vec<_>>());
+    assert_eq!(marks(&super::story(outcome)), (0..turns).collect::<Vec<_>>());
 }
 
 #[test]

@@ -107,7 +107,7 @@ fn a_secret_reaches_no_model_summary_memory_file_or_log() {
         client.request("compaction/run", json!({"keepRecentTokens": 0, "instructions": format!("Not {key}")}));
     let memory = client.request("conversation/memory", json!({}));
     assert_holds(&memory["text"], "The key is [redacted]");
-    assert_eq!(section(&outcome["summary"], 5), "[redacted]");
+    assert_eq!(super::story(&outcome), "[redacted]");
     for text in [model.prompts().concat(), outcome.to_string(), memory.to_string(), client.log()] {
         assert!(!text.contains(&BODY[..5]) && !text.contains(&BODY[BODY.len() - 5..]), "{text}");
     }

@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::support::{corpus, number, section};
+use crate::support::{corpus, number};
 
 const KEY: &str = "a key-of-no-known-shape\n";
 const USUAL_VARIABLES: [&str; 4] = ["OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "OLLAMA_API_KEY"];
@@ -26,7 +26,7 @@ fn each_api_gets_its_own_request_and_its_stream_is_read() {
         provider["apiKeyEnv"] = "MY_KEY".into();
         let outcome = talking(&sandbox, &model, json!({"provider": provider})).compact();
         assert_eq!(json!([outcome["summarizer"], outcome["passes"], outcome["warnings"]]), json!(["model", 1, []]));
-        assert_eq!(section(&outcome["summary"], 5), STORY);
+        assert_eq!(super::story(&outcome), STORY);
         let [request] = &model.requests()[..] else { panic!("{api}: not one request") };
         assert_eq!((request.path.as_str(), request.headers[header].as_str()), (path, key));
         assert_eq!(request.headers.contains_key("anthropic-version"), api == "anthropic");

@@ -22,7 +22,7 @@ fn the_analysis_never_enters_the_context() {
     for (outcome, _) in
         side_by_side("openai", shapes.len(), &turns(0..3), move |case, _| Answer::Text(shapes[case].clone()))
     {
-        assert_eq!(section(&outcome["summary"], 5), STORY);
+        assert_eq!(super::story(&outcome), STORY);
         let summary = outcome["summary"].to_string();
         assert!(["musings", "analysis>", "summary>", "```"].iter().all(|part| !summary.contains(part)), "{summary}");
     }

@@ -1,0 +1,149 @@
+//! Shares out a budget among the entries of a draft, by their weights.
+
+use super::draft::{Draft, Entry};
+use super::excerpt::Focus;
+use super::weights::{MOST_FOR_USER_MESSAGES, Weight};
+use crate::conversation::Phase;
+use crate::tokens;
+
+/// A first guess. Each attempt corrects it by the tokens that the text really has.
+const BYTES_PER_TOKEN: f32 = 3.8;
+const FULL_ENOUGH: f32 = 0.96;
+const ATTEMPTS_TO_FILL: usize = 4;
+/// Levels are searched between these powers of two. At the first nothing appears, and at the second all that can.
+const LEVEL_EXPONENTS: (f32, f32) = (-20.0, 12.0);
+const SEARCH_STEPS: usize = 14;
+
+/// What an entry asks for, in bytes.
+struct Claim {
+    weight: Weight,
+    label: usize,
+    quotation: usize,
+    parent: Option<usize>,
+    is_user_message: bool,
+}
+
+impl Claim {
+    fn of(entry: &Entry, phase: Phase, focus: &Focus) -> Self {
+        let mut weight = entry.kind.weight(entry.age, phase, entry.is_named_by(focus));
+        let quotation = entry.quoted_text().len();
+        if entry.is_indivisible {
+            weight.least = quotation;
+        }
+        let is_user_message = entry.kind.is_user_message();
+        Self { weight, label: entry.label_bytes(), quotation, parent: entry.parent, is_user_message }
+    }
+}
+
+/// The text of each section, within `budget` tokens in all.
+pub fn fit(draft: &Draft, budget: u64, phase: Phase, focus: &Focus) -> Vec<String> {
+    let claims: Vec<Claim> = draft.entries.iter().map(|entry| Claim::of(entry, phase, focus)).collect();
+    let mut bytes = budget as f32 * BYTES_PER_TOKEN;
+    let mut best: Option<(u64, Vec<String>)> = None;
+    for attempt in 1.. {
+        let sections = draft.show(&share_out(&claims, bytes as usize), focus);
+        let used: u64 = sections.iter().map(|text| tokens::count(text)).sum();
+        let best_used = best.as_ref().map(|(used, _)| *used);
+        if used <= budget && Some(used) > best_used {
+            best = Some((used, sections));
+        }
+        let is_full = used <= budget && used as f32 >= budget as f32 * FULL_ENOUGH;
+        if is_full || bytes < 1.0 || Some(used) == best_used || (attempt >= ATTEMPTS_TO_FILL && best.is_some()) {
+            break;
+        }
+        // Aiming lower with each attempt makes sure that one fits.
+        let aim = budget as f32 * 0.985_f32.powi(attempt as i32);
+        bytes *= (aim / used.max(1) as f32).min(2.0);
+    }
+    best.map(|(_, sections)| sections).unwrap_or_default()
+}
+
+/// The bytes for each entry's quotation, or `None` for an entry that is left out.
+fn share_out(claims: &[Claim], bytes: usize) -> Vec<Option<usize>> {
+    let at = |level: f32, user_level: f32| rooms(claims, bytes, level, user_level);
+    let others_want = size(claims, &at(LEVEL_EXPONENTS.1.exp2(), 0.0));
+    let for_user = bytes.saturating_sub(others_want).max((bytes as f32 * MOST_FOR_USER_MESSAGES) as usize);
+    let user_level = highest_level(|level| size(claims, &at(0.0, level)) <= for_user);
+    let level = highest_level(|level| size(claims, &at(level, level.min(user_level))) <= bytes);
+    at(level, level.min(user_level))
+}
+
+fn highest_level(fits: impl Fn(f32) -> bool) -> f32 {
+    let (mut low, mut high) = LEVEL_EXPONENTS;
+    for _ in 0..SEARCH_STEPS {
+        let middle = low.midpoint(high);
+        if fits(middle.exp2()) {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    low.exp2()
+}
+
+fn rooms(claims: &[Claim], bytes: usize, level: f32, user_level: f32) -> Vec<Option<usize>> {
+    let mut rooms = vec![None; claims.len()];
+    // A parent stands before its entries, so going backwards meets it after them.
+    for (index, claim) in claims.iter().enumerate().rev() {
+        let Weight { priority, least, share, most } = claim.weight;
+        let level = if claim.is_user_message { user_level } else { level };
+        if priority * level >= 1.0 || rooms[index].is_some() {
+            let room = ((share * level) as usize).min(most).max(least.min(bytes / 3));
+            rooms[index] = Some(room.min(claim.quotation));
+            if let Some(parent) = claim.parent {
+                rooms[parent] = Some(0);
+            }
+        }
+    }
+    rooms
+}
+
+fn size(claims: &[Claim], rooms: &[Option<usize>]) -> usize {
+    claims.iter().zip(rooms).filter_map(|(claim, room)| Some(claim.label + (*room)?)).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::summary::excerpt::Style;
+    use crate::summary::weights::Kind;
+
+    fn sentences(topic: &str, count: usize) -> String {
+        (0..count).map(|number| format!("This is sentence {number} about the {topic}.\n")).collect()
+    }
+
+    fn fitted(entries: impl IntoIterator<Item = (Kind, usize, String)>, budget: u64) -> String {
+        let mut draft = Draft::default();
+        for (kind, age, text) in entries {
+            draft.add(Entry::new(kind, age, "- said").quote(Style::Prose, text));
+        }
+        draft.end_section();
+        fit(&draft, budget, Phase::Idle, &Focus::new("")).concat()
+    }
+
+    #[test]
+    fn every_budget_is_kept_and_a_large_one_is_nearly_filled() {
+        for budget in [0, 1, 20, 100, 1_000, 3_000] {
+            let used =
+                tokens::count(&fitted((0..40).map(|age| (Kind::Report, age * 9, sentences("한글", 30))), budget));
+            assert!(used <= budget && (budget < 1_000 || used * 10 >= budget * 9), "{used} of {budget}");
+        }
+    }
+
+    #[test]
+    fn old_entries_shrink_first_and_detail_goes_before_reports() {
+        let entries = [(Kind::Report, 200, "past"), (Kind::Lookup, 200, "detail"), (Kind::Report, 5, "present")];
+        let text = fitted(entries.map(|(kind, age, topic)| (kind, age, sentences(topic, 60))), 400);
+        let [past, detail, present] = ["past", "detail", "present"].map(|topic| text.matches(topic).count());
+        assert!(detail == 0 && past > 0 && present > 2 * past, "{text}");
+    }
+
+    #[test]
+    fn neither_a_plan_nor_the_users_messages_crowd_out_the_rest() {
+        let messages = (0..200).map(|age| (Kind::ShortMessage, age, sentences("wish", 1)));
+        let others = [(Kind::CurrentPlan, 0, sentences("plan", 300)), (Kind::Report, 9, sentences("work", 300))];
+        let text = fitted(messages.chain(others), 2_000);
+        let percent = |topic| text.lines().filter(|line| line.contains(topic)).map(tokens::count).sum::<u64>() / 20;
+        assert!(percent("wish") <= 50 && (25..=36).contains(&percent("plan")) && percent("work") >= 8, "{text}");
+    }
+}

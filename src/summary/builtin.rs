@@ -1,0 +1,23 @@
+//! The summariser that needs no model. It only quotes and counts, always from the originals.
+
+use super::facts::{Facts, Timeline};
+pub use super::input::SummaryInput;
+use super::sections::{self, Sections};
+use super::{allocator, excerpt};
+
+/// The text under the nine headings takes at most `budget` tokens.
+pub fn summarise(input: &SummaryInput, budget: u64) -> Sections {
+    let timeline = Timeline::of(input);
+    let facts = Facts::of(input, &timeline);
+    let texts = allocator::fit(&sections::draft(&facts), budget, input.workflow.phase, &facts.focus);
+    Sections(texts.try_into().unwrap_or_default())
+}
+
+/// What the user worded as a rule, and the errors with their fixes, as notes of one line each.
+pub fn lessons(input: &SummaryInput) -> Vec<String> {
+    let timeline = Timeline::of(input);
+    let facts = Facts::of(input, &timeline);
+    let rules = timeline.requests().flat_map(|request| excerpt::stated_rules(request.text));
+    let rules = rules.map(|rule| format!("The user said: {}", excerpt::safe(rule.trim_start_matches("- "))));
+    rules.chain(sections::fixes(&facts)).collect()
+}

@@ -1,0 +1,126 @@
+//! Ranks lines of source code, in any language. Signatures come first.
+
+use super::pieces::Piece;
+use super::quote;
+
+const LONGEST_LINE_BYTES: usize = 240;
+const MOST_SIGNATURE_LINES: usize = 8;
+const DECLARATION: f32 = 3.0;
+
+const MODIFIERS: &[&str] = &[
+    "pub",
+    "pub(crate)",
+    "pub(super)",
+    "export",
+    "default",
+    "async",
+    "static",
+    "private",
+    "public",
+    "protected",
+    "abstract",
+    "final",
+    "unsafe",
+    "override",
+    "local",
+    "get",
+    "set",
+];
+const FUNCTIONS: &[&str] = &["fn", "func", "fun", "def", "function", "impl", "class", "trait", "module"];
+/// The lines below these are fields, which belong to the signature.
+const RECORDS: &[&str] = &["struct", "enum", "interface", "type", "CREATE"];
+const CONTROL: &[&str] = &["if", "else", "for", "while", "switch", "match", "catch", "return", "await", "try", "go"];
+const IMPORTS: &[&str] = &["import", "use", "from", "package", "#include", "using"];
+
+/// Each line of `text` may begin with the `+` or `-` of a diff. Lines of punctuation alone are left out.
+pub fn pieces(text: &str) -> Vec<Piece> {
+    let mut pieces: Vec<Piece> = Vec::new();
+    let mut lines = quote::lines(text).map(split_sign);
+    // The type whose fields are being read, and the first line of the comment just above.
+    let (mut record, mut comment): (Option<usize>, Option<usize>) = (None, None);
+    while let Some((sign, code)) = lines.next() {
+        if code.starts_with('}') {
+            record = None;
+        }
+        if !code.contains(char::is_alphanumeric) {
+            continue;
+        }
+        let mut piece = Piece::line(format!("{sign}{code}"), score(code));
+        if is_comment(code) {
+            comment = comment.or(Some(pieces.len()));
+        } else if piece.score == DECLARATION {
+            for _ in 0..MOST_SIGNATURE_LINES {
+                if !piece.text.ends_with(['(', ',']) && !piece.text.ends_with("({") {
+                    break;
+                }
+                piece.text.extend(lines.next().into_iter().flat_map(|(_, more)| [" ", more]));
+            }
+            let has_fields = RECORDS.contains(&first_word(code)) && code.ends_with('{');
+            record = has_fields.then_some(pieces.len());
+            if !has_fields && piece.text.ends_with(" {") {
+                piece.text.truncate(piece.text.len() - 2);
+            }
+            // The first line above a declaration says what it is for.
+            if let Some(comment) = comment.take() {
+                pieces[comment].score = 1.5;
+            }
+        } else {
+            comment = None;
+            if record.is_some() && sign != "-" {
+                piece = Piece { text: code.to_owned(), score: 2.0, parent: record, starts_line: false };
+            }
+        }
+        if sign == "-" {
+            piece.score *= 0.6;
+            record = None;
+        }
+        if piece.text.len() > LONGEST_LINE_BYTES {
+            piece.text = quote::start(&piece.text, LONGEST_LINE_BYTES);
+        }
+        pieces.push(piece);
+    }
+    pieces
+}
+
+fn split_sign(line: &str) -> (&str, &str) {
+    let (sign, code) = line.split_at(usize::from(line.starts_with(['+', '-'])));
+    (sign, code.trim_start())
+}
+
+pub fn score(code: &str) -> f32 {
+    let word = first_word(code);
+    // An item of an import, such as `type Crate,`, declares nothing.
+    let is_named_thing = FUNCTIONS.contains(&word) || (RECORDS.contains(&word) && !code.ends_with(','));
+    let is_constant =
+        || word == "const" && (!code.starts_with("const") || code.split(' ').nth(1).is_some_and(is_upper_case));
+    let is_method = || {
+        let name = code.split_once('(').map_or(".", |(before, _)| before);
+        let is_plain_name = !name.contains(['.', '=', '}', '!', ':', '{']) || name == "t.Run";
+        code.ends_with('{') && code.contains(')') && is_plain_name && !CONTROL.contains(&word)
+    };
+    if is_comment(code) {
+        1.05
+    } else if is_named_thing || is_constant() || is_method() {
+        DECLARATION
+    } else if IMPORTS.contains(&word) {
+        0.2
+    } else if ["err != nil", "err)", "try {", "className"].iter().any(|word| code.contains(word)) {
+        // Handling errors and styling say little of what code is for.
+        0.5
+    } else {
+        1.0
+    }
+}
+
+fn is_upper_case(name: &str) -> bool {
+    name.len() > 2 && !name.contains(char::is_lowercase)
+}
+
+fn first_word(code: &str) -> &str {
+    let word = code.split(' ').find(|word| !MODIFIERS.contains(word)).unwrap_or_default();
+    word.split(['(', '<']).next().unwrap_or_default()
+}
+
+fn is_comment(code: &str) -> bool {
+    ["//", "/*", "* ", "# ", "-- ", "\"\"\""].iter().any(|mark| code.starts_with(mark))
+}

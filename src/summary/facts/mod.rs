@@ -1,0 +1,18 @@
+//! What the history shows, read from its messages and their neutral actions. Nothing here knows a budget.
+
+mod all;
+mod calls;
+mod documents;
+mod earlier;
+mod failures;
+mod files;
+mod paths;
+mod repository;
+mod timeline;
+
+pub use all::Facts;
+pub use calls::Call;
+pub use failures::{Failure, Sequel};
+pub use files::{ChangedFile, FileState};
+pub use repository::commit_line;
+pub use timeline::{Event, Said, Step, Timeline};

@@ -1,0 +1,46 @@
+//! What git's own output shows of the branch and the commits.
+
+use super::calls::Call;
+
+/// The branch that git named last, with the call that shows it.
+pub fn branch<'a>(calls: &'a [Call<'a>]) -> Option<(&'a str, &'a Call<'a>)> {
+    calls.iter().rev().find_map(|call| Some((branch_named_by(call)?, call)))
+}
+
+fn branch_named_by<'a>(call: &'a Call) -> Option<&'a str> {
+    let command = call.command()?;
+    if !command.line.contains("git ") {
+        return None;
+    }
+    if command.line == "git branch --show-current" && call.ended_without_error() {
+        return call.action.output.lines().next();
+    }
+    let mut labels = vec!["On branch ", "Switched to a new branch ", "Switched to branch "];
+    if command.line.starts_with("git status") && !command.line.contains(['&', ';']) {
+        labels.push("## ");
+    }
+    let names =
+        call.action.output.lines().take(5).filter_map(|line| labels.iter().find_map(|label| line.strip_prefix(label)));
+    let committed = commit_line(call).and_then(|line| line[1..].split(' ').next());
+    committed.or(names.last().and_then(|name| name.trim_matches('\'').split("...").next()))
+}
+
+/// The line with which git confirmed a commit, as in `[main 1a2b3c4] Add weights`.
+pub fn commit_line<'a>(call: &'a Call) -> Option<&'a str> {
+    if !tries_to_commit(call) {
+        return None;
+    }
+    call.action.output.lines().rfind(|line| {
+        let place = line.strip_prefix('[').and_then(|line| line.split_once("] ")).map_or("", |(place, _)| place);
+        place.rsplit_once(' ').is_some_and(|(_, hash)| hash.len() >= 7 && hash.bytes().all(|c| c.is_ascii_hexdigit()))
+    })
+}
+
+fn tries_to_commit(call: &Call) -> bool {
+    call.programs.iter().any(|words| words[0] == "git" && words.iter().take(6).any(|word| word == "commit"))
+}
+
+/// The index of the last call that made a commit, or that may have made one quietly.
+pub fn last_commit(calls: &[Call]) -> Option<usize> {
+    calls.iter().rposition(|call| commit_line(call).is_some() || (tries_to_commit(call) && call.ended_without_error()))
+}

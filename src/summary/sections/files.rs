@@ -1,0 +1,55 @@
+//! Section 3: what each changed file now has.
+
+use crate::summary::draft::{Draft, Entry};
+use crate::summary::excerpt::Style;
+use crate::summary::facts::{ChangedFile, Facts, FileState};
+use crate::summary::weights::Kind;
+
+const MOST_READ_FILES: usize = 30;
+
+pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
+    let heading = draft.heading("Changed files, with selected lines that they now have:");
+    for file in &facts.changed_files {
+        let entry = Entry::new(Kind::ChangedFile, file.last.age, "- ").code(file.path);
+        let entry = match file.state {
+            FileState::Written => entry.words(" written"),
+            FileState::Edited => entry.words(" edited"),
+            FileState::ChangedByCommand => entry.words(" changed by a command, in ways not shown here"),
+            FileState::Restored => entry.words(" edited, then restored by git"),
+            FileState::Deleted => entry.words(" deleted"),
+            FileState::MovedTo(path) => entry.words(" moved to ").code(path),
+        };
+        let parent = draft.add(entry.words(format!(" ({})", file.last.id())).under(heading));
+        if !is_quoted_elsewhere(file, facts) {
+            write_edits(file, parent, draft);
+        }
+    }
+    if !facts.read_files.is_empty() {
+        let paths: Vec<&str> = facts.read_files.iter().take(MOST_READ_FILES).copied().collect();
+        draft
+            .add(Entry::new(Kind::ReadFiles, 0, "Only read, the latest first").quote(Style::Opening, paths.join(", ")));
+    }
+}
+
+fn is_quoted_elsewhere(file: &ChangedFile, facts: &Facts) -> bool {
+    let is_plan = facts.plan.as_ref().is_some_and(|plan| {
+        let title = plan.text.trim().lines().next();
+        let first_line = file.edits.first().and_then(|edit| edit.added.first()).map(|line| &**line);
+        plan.path.map(|path| facts.root.relative(path)) == Some(file.path) || first_line == title
+    });
+    is_plan || [&facts.goal_document, &facts.checklist].into_iter().flatten().any(|document| document.path == file.path)
+}
+
+fn write_edits<'a>(file: &ChangedFile, parent: Option<usize>, draft: &mut Draft<'a>) {
+    for edits in file.edits.chunk_by(|a, b| a.call.id() == b.call.id()) {
+        let kind = if edits.iter().any(|edit| edit.is_new_code()) { Kind::NewCode } else { Kind::Edit };
+        let style = if kind == Kind::NewCode && file.path.ends_with(".md") { Style::Prose } else { Style::Code };
+        let text: String = edits.iter().map(|edit| edit.text()).collect();
+        if text.contains(char::is_alphanumeric) {
+            let call = edits[0].call;
+            draft.add(
+                Entry::new(kind, call.age, format!("  {}", call.action.call_message)).quote(style, text).under(parent),
+            );
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! Section 1: what the user wants, and the plan for it.
+
+use crate::summary::draft::{Draft, Entry};
+use crate::summary::excerpt::Style;
+use crate::summary::facts::{Facts, Said};
+use crate::summary::weights::Kind;
+
+/// A shorter message, such as "yes, go on", takes its meaning from the one before.
+const BRIEF_BYTES: usize = 40;
+
+pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
+    let requests: Vec<Said> = facts.timeline.requests().collect();
+    let mut remind = |label: &str, request: &Said<'a>| {
+        let entry = Entry::new(Kind::RequestReminder, request.age, format!("{label} ({})", request.id));
+        draft.add(entry.quote(Style::Opening, request.text));
+    };
+    if let Some((latest, before)) = requests.split_last() {
+        if let Some((first, between)) = before.split_first() {
+            remind("First request", first);
+            if latest.text.len() < BRIEF_BYTES
+                && let Some(longer) = between.iter().rfind(|request| request.text.len() >= BRIEF_BYTES)
+            {
+                remind("Last longer request", longer);
+            }
+        }
+        match facts.timeline.newer_request {
+            Some(newer) => {
+                remind(&format!("The current request is {newer}, after this summary. The one before"), latest)
+            }
+            None => remind("Latest request", latest),
+        }
+    }
+    if let Some(document) = &facts.goal_document {
+        let entry = Entry::new(Kind::CurrentPlan, document.last.age, "The goal document ").code(document.path);
+        draft.add(entry.words(format!(", as of {}", document.last.id())).quote(Style::Prose, &*document.text));
+    }
+    if let Some(plan) = &facts.plan {
+        let kind = if facts.goal_document.is_some() { Kind::EarlierPlan } else { Kind::CurrentPlan };
+        let label = format!("The assistant's plan, approved by the user ({})", plan.call.action.call_message);
+        let mut entry = Entry::new(kind, plan.call.age, label);
+        if let Some(path) = plan.path {
+            entry = entry.words(", in ").code(path);
+        }
+        draft.add(entry.quote(Style::Prose, plan.text));
+    }
+}

@@ -1,0 +1,48 @@
+//! Section 6: the user's own words, and nothing else.
+
+use indexmap::IndexMap;
+
+use crate::summary::draft::{Draft, Entry};
+use crate::summary::excerpt::{self, Style};
+use crate::summary::facts::{Facts, Said};
+use crate::summary::weights::Kind;
+
+/// A message up to this length is quoted whole or not at all.
+const SHORT_CHARS: usize = 400;
+const NOD_BYTES: usize = 20;
+const OPENING_MESSAGES: usize = 3;
+
+pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
+    let mut by_text: IndexMap<&str, Vec<Said>> = IndexMap::new();
+    for request in facts.timeline.requests() {
+        by_text.entry(request.text.trim()).or_default().push(request);
+    }
+    let latest = facts.timeline.requests().next_back().map(|request| request.id);
+    for (index, (text, repeats)) in by_text.into_iter().enumerate() {
+        let (first, last) = (repeats[0], repeats[repeats.len() - 1]);
+        let is_short = text.chars().nth(SHORT_CHARS).is_none();
+        let kind = if Some(last.id) == latest {
+            Kind::LatestMessage
+        } else if Some(last.id) == facts.plan_message {
+            Kind::CurrentPlan
+        } else if index < OPENING_MESSAGES {
+            Kind::OpeningMessage
+        } else if !excerpt::stated_rules(text).is_empty() {
+            Kind::RuleMessage
+        } else if text.len() < NOD_BYTES {
+            Kind::Nod
+        } else if is_short {
+            Kind::ShortMessage
+        } else {
+            Kind::LongMessage
+        };
+        let again = match repeats.len() {
+            1 => String::new(),
+            2 => format!(", {}", last.id),
+            times => format!(" ({times} times, last {})", last.id),
+        };
+        let mut entry = Entry::new(kind, last.age, format!("- {}{again}", first.id)).quote(Style::Message, text);
+        (entry.message, entry.is_indivisible) = (Some(first.id), is_short);
+        draft.add(entry);
+    }
+}

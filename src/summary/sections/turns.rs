@@ -1,0 +1,185 @@
+//! Section 5, and the end of section 8: the work in order, turn by turn.
+
+use super::calls;
+use crate::actions::{ActionKind, Outcome};
+use crate::summary::draft::{Draft, Entry};
+use crate::summary::excerpt::{self, Style};
+use crate::summary::facts::{self, Call, Event, Facts, Step};
+use crate::summary::weights::Kind;
+
+/// A shorter message of the user may be only an answer to the reply before it.
+const SHORT_ANSWER_BYTES: usize = 120;
+/// A longer remark between calls is a report in its own right.
+const LONG_REMARK_BYTES: usize = 900;
+/// A shorter one announces the next step, in whatever language.
+const SHORT_REMARK_BYTES: usize = 70;
+/// How far ahead to look for a later run of the same command.
+const LOOK_AHEAD_CALLS: usize = 60;
+
+pub fn write_earlier<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
+    let timeline = facts.timeline;
+    for summary in &facts.earlier_summaries {
+        let kind = if summary.is_only_record { Kind::OnlyRecord } else { Kind::EarlierSummary };
+        let ids = if summary.is_ours { ", whose ids are those of another file" } else { "" };
+        let entry =
+            Entry::new(kind, timeline.age_of(summary.id), format!("From an earlier summary ({}){ids}", summary.id));
+        draft.add(entry.quote(Style::Prose, summary.text));
+    }
+    for index in 0..timeline.turns.len() - usize::from(timeline.current_turn().is_some()) {
+        write_turn(facts, index, draft);
+    }
+}
+
+pub fn write_turn<'a>(facts: &'a Facts<'a>, index: usize, draft: &mut Draft<'a>) {
+    let turns = &facts.timeline.turns;
+    let turn = &turns[index];
+    let opening = turn.request.and_then(|request| {
+        let is_answer = index > 0 && ends_with_proposal(facts, index - 1);
+        let kind = if is_answer { Kind::Proposal } else { Kind::TurnOpening };
+        draft.add(Entry::new(kind, request.age, format!("User ({})", request.id)).quote(Style::Opening, request.text))
+    });
+    let is_plain_edit = |step: &Step| match step.event {
+        Event::Call(index) => is_plain_edit(&facts.timeline.calls[index]),
+        _ => false,
+    };
+    let is_under_way = index + 1 == turns.len() && turn.report().is_none();
+    let last_remark =
+        turn.steps.iter().rfind(|step| is_under_way && matches!(step.event, Event::Remark(_))).map(|step| step.id);
+    for steps in turn.steps.chunk_by(|a, b| is_plain_edit(a) && is_plain_edit(b)) {
+        let (first, step) = (steps[0], steps[steps.len() - 1]);
+        let said =
+            |kind, text| Entry::new(kind, step.age, format!("- {} Assistant", step.id)).quote(Style::Prose, text);
+        match (first.event, step.event) {
+            (Event::Call(first), Event::Call(last)) if is_plain_edit(&step) => {
+                let names = Facts::names_changed_by(&facts.timeline.calls[first..=last]);
+                draft.add(
+                    Entry::new(Kind::EditStep, step.age, format!("- {} changed ", step.id)).code(names).under(opening),
+                );
+            }
+            (_, Event::Call(call)) => {
+                for entry in tell_call(facts, call) {
+                    draft.add(entry.under(opening));
+                }
+            }
+            (_, Event::Remark(text)) if Some(step.id) == last_remark => {
+                // What it announces is the next step, so no sentence of it counts as noise.
+                draft.add(said(Kind::LatestReport, "").quote(Style::Message, text).under(opening));
+            }
+            (_, Event::Remark(text)) => _ = draft.add(said(remark_kind(text), text).under(opening)),
+            (_, Event::Report(text)) => _ = draft.add(said(report_kind(facts, index, &step), text).under(opening)),
+        }
+    }
+}
+
+fn is_plain_edit(call: &Call) -> bool {
+    call.programs.is_empty() && !call.action.changes().is_empty()
+}
+
+/// True if the turn ends with a question, and the user's next message is short.
+fn ends_with_proposal(facts: &Facts, index: usize) -> bool {
+    let turns = &facts.timeline.turns;
+    let answer = turns.get(index + 1).and_then(|turn| turn.request);
+    answer.is_some_and(|answer| answer.text.len() < SHORT_ANSWER_BYTES)
+        && turns[index].report().is_some_and(|report| excerpt::closing_questions(report.text).next().is_some())
+}
+
+fn report_kind(facts: &Facts, index: usize, step: &Step) -> Kind {
+    let turns = &facts.timeline.turns;
+    if turns[index].report().is_none_or(|report| report.id != step.id) {
+        Kind::Report
+    } else if turns[index + 1..].iter().all(|turn| turn.report().is_none()) {
+        Kind::LatestReport
+    } else if ends_with_proposal(facts, index) {
+        Kind::Proposal
+    } else {
+        Kind::Report
+    }
+}
+
+fn remark_kind(text: &str) -> Kind {
+    let introduces = text.len() < 2 * SHORT_REMARK_BYTES && text.trim_end().ends_with([':', '：']);
+    if text.len() > LONG_REMARK_BYTES {
+        Kind::Report
+    } else if text.len() < SHORT_REMARK_BYTES || introduces || excerpt::only_announces(text) {
+        Kind::Announcement
+    } else {
+        Kind::Finding
+    }
+}
+
+fn tell_call<'a>(facts: &'a Facts<'a>, index: usize) -> Vec<Entry<'a>> {
+    let call = &facts.timeline.calls[index];
+    let (action, id) = (&call.action, call.id());
+    let start = |kind| Entry::new(kind, call.age, format!("- {id} "));
+    let told = |kind| calls::outcome(calls::name(start(kind), call, facts), call);
+    let entry = match (&action.kind, &action.outcome) {
+        (_, Outcome::Refused { feedback: Some(feedback) }) => {
+            told(Kind::Answer).words(". The user said").quote(Style::Message, &**feedback)
+        }
+        (_, Outcome::Refused { feedback: None }) => told(Kind::PastFailure),
+        (ActionKind::Questions(questions), _) => {
+            let asked = questions.iter().map(|question| {
+                let entry = start(Kind::Answer).words("Assistant asked ").code(&*question.text);
+                match &question.answer {
+                    Some(answer) => entry.words(" The user answered").quote(Style::Message, &**answer),
+                    None => entry.words(" The log shows no answer."),
+                }
+            });
+            return asked.collect();
+        }
+        (ActionKind::Plan { .. }, _) if facts.plan.as_ref().is_some_and(|plan| plan.call.id() == id) => {
+            start(Kind::Commit).words("The user approved the plan in section 1.")
+        }
+        (ActionKind::Plan { text, .. }, outcome) => {
+            let approval = if *outcome == Outcome::Succeeded { "approved" } else { "with no approval seen" };
+            start(Kind::EarlierPlan).words(format!("Assistant's plan, {approval}")).quote(Style::Prose, &**text)
+        }
+        (ActionKind::TaskList(_) | ActionKind::Skill { .. }, _) => return Vec::new(),
+        _ if facts.failures.iter().any(|failure| failure.last == index) => told(Kind::EditStep).words(" (section 4)"),
+        _ if facts.latest_checks.iter().any(|check| std::ptr::eq(*check, call)) => told(Kind::EditStep),
+        (ActionKind::Subagent { .. }, Outcome::Succeeded) => told(Kind::SubagentReport)
+            .words(" reported")
+            .quote(Style::Prose, &*action.output)
+            .relative_to(&facts.root.0),
+        (ActionKind::Read { .. }, Outcome::Succeeded) if is_read_worth_quoting(call, facts) => {
+            told(Kind::Read).quote(Style::Code, action.file_text().unwrap_or_default())
+        }
+        (ActionKind::Read { .. }, Outcome::Succeeded) => return Vec::new(),
+        _ => match facts::commit_line(call) {
+            Some(line) if !call.failed() => {
+                let pushes =
+                    call.programs.iter().any(|words| words.starts_with(&["git".to_owned(), "push".to_owned()]));
+                let words = if pushes && call.shows_exit_status() { "committed and pushed" } else { "committed" };
+                start(Kind::Commit).words(words).quote(Style::Opening, line)
+            }
+            _ if is_superseded(facts, index) => return Vec::new(),
+            _ if call.programs.is_empty() && !is_rare_tool(call, facts) => {
+                calls::output(told(Kind::Lookup), call, facts)
+            }
+            _ => calls::output(told(Kind::Run), call, facts),
+        },
+    };
+    vec![entry]
+}
+
+/// A tool that is used once or twice usually acts, such as by filing an issue, and its result names what it made.
+fn is_rare_tool(call: &Call, facts: &Facts) -> bool {
+    let mut uses = facts.timeline.calls.iter().filter(|other| other.action.tool == call.action.tool);
+    matches!(call.action.kind, ActionKind::Other { .. }) && uses.nth(2).is_none()
+}
+
+/// The agent can read a file again, so only its last reads are quoted, and none whose text has changed since.
+fn is_read_worth_quoting(call: &Call, facts: &Facts) -> bool {
+    const LATEST_STEPS: usize = 10;
+    let ActionKind::Read { path, .. } = &call.action.kind else { return false };
+    let path = facts.root.relative(path);
+    (call.age < LATEST_STEPS || facts.focus.names(&call.action.output))
+        && !facts.changed_files.iter().any(|file| file.path == path && file.last.age < call.age)
+}
+
+/// True if it went well, and the same command ran again later.
+fn is_superseded(facts: &Facts, index: usize) -> bool {
+    let call = &facts.timeline.calls[index];
+    let mut later = facts.timeline.calls[index + 1..].iter().take(LOOK_AHEAD_CALLS);
+    call.ended_without_error() && call.command().is_some() && later.any(|later| later.repeats(call))
+}

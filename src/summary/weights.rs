@@ -1,0 +1,166 @@
+//! What each kind of entry is worth. Every weight of the allocator stands here.
+//!
+//! The allocator raises one level until the budget is spent. An entry appears once
+//! `priority × freshness × level` reaches 1, and then gets `share × freshness × level` bytes, but no fewer than
+//! `least` and no more than `most`. The level is about 1 for a full window and the default budget.
+
+use crate::conversation::Phase;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Heading,
+    State,
+    LatestMessage,
+    OpeningMessage,
+    RuleMessage,
+    ShortMessage,
+    LongMessage,
+    Nod,
+    Answer,
+    RequestReminder,
+    TurnOpening,
+    CurrentPlan,
+    EarlierPlan,
+    OnlyRecord,
+    EarlierSummary,
+    LatestReport,
+    Report,
+    Proposal,
+    Finding,
+    Announcement,
+    SubagentReport,
+    Commit,
+    Run,
+    Lookup,
+    Read,
+    EditStep,
+    ChangedFile,
+    Edit,
+    NewCode,
+    ReadFiles,
+    KnownCommand,
+    OpenFailure,
+    PastFailure,
+    Task,
+    Background,
+    LatestCheck,
+    Checklist,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Weight {
+    pub priority: f32,
+    pub least: usize,
+    pub share: f32,
+    pub most: usize,
+}
+
+/// The `least` of an entry that is quoted whole. No entry's `least` counts for more than a third of the budget.
+const WHOLE: usize = usize::MAX;
+/// The half-life of what does not age.
+const LASTING: f32 = f32::MAX;
+/// The user's messages take no more than this part of the budget, unless nothing else wants the room.
+pub const MOST_FOR_USER_MESSAGES: f32 = 0.5;
+/// At a small budget, the last few steps still show where the work stopped.
+const LAST_STEPS: usize = 4;
+const LAST_STEPS_FACTOR: f32 = 4.0;
+/// A rule holds until it is withdrawn, so a message that may state one stops ageing here.
+const LEAST_RULE_FRESHNESS: f32 = 0.7;
+/// For what the phase or the user's instructions ask to keep.
+const STRESS_FACTOR: f32 = 3.0;
+
+impl Kind {
+    /// `age` counts the steps that followed: messages of the user, remarks and tool calls.
+    pub fn weight(self, age: usize, phase: Phase, is_in_focus: bool) -> Weight {
+        // The half-life is the age at which freshness has fallen to a half.
+        let (priority, least, share, most, half_life) = match self {
+            // A heading appears only with an entry below it.
+            Self::Heading => (0.0, 0, 0.0, 0, LASTING),
+            // These lines are short, and the next step depends on them.
+            Self::State => (60.0, 160, 300.0, 600, LASTING),
+
+            // Nothing else can tell what the user wants, and the latest message is the task.
+            Self::LatestMessage => (100_000.0, WHOLE, 4_000.0, WHOLE, LASTING),
+            // The first messages set the terms of the work, in whatever language.
+            Self::OpeningMessage => (300.0, 500, 1_500.0, WHOLE, LASTING),
+            Self::RuleMessage => (90.0, 300, 900.0, WHOLE, 60.0),
+            Self::ShortMessage | Self::Answer => (80.0, 500, 1_500.0, WHOLE, 60.0),
+            // Most of a long message is pasted, and that part goes first.
+            Self::LongMessage => (80.0, 360, 1_200.0, WHOLE, 60.0),
+            // "Go on" says little once it is old.
+            Self::Nod => (30.0, 100, 100.0, WHOLE, 60.0),
+            // These two repeat the start of a message that section 6 has whole.
+            Self::RequestReminder => (20.0, 100, 200.0, 300, LASTING),
+            Self::TurnOpening => (5.0, 70, 120.0, 160, 15.0),
+
+            // A plan is what the user agreed to, and each of its steps is needed until it is carried out.
+            Self::CurrentPlan => (50.0, WHOLE, 0.0, 0, LASTING),
+            Self::EarlierPlan => (12.0, 250, 2_200.0, 6_000, 60.0),
+            // Where a file begins with a summary, nothing else tells of the work before it.
+            Self::OnlyRecord => (100.0, 600, 8_000.0, WHOLE, 300.0),
+            Self::EarlierSummary => (6.0, 400, 2_000.0, 6_000, 150.0),
+
+            // The agent has summarised each turn itself, in the reply that closed it.
+            Self::LatestReport => (100.0, 400, 4_000.0, 8_000, 40.0),
+            Self::Report => (12.0, 170, 1_300.0, 6_000, 60.0),
+            // Without the question, the short answer that follows it would mean nothing.
+            Self::Proposal => (18.0, 220, 1_300.0, 6_000, 60.0),
+            // Remarks between calls hold causes and decisions, most of which the closing reply repeats.
+            Self::Finding => (3.5, 150, 500.0, 2_000, 30.0),
+            Self::Announcement => (2.5, 160, 200.0, 400, 4.0),
+            Self::SubagentReport => (6.0, 200, 1_000.0, 5_000, 50.0),
+
+            // Detail ages fastest. It can be looked up again, and the reports say what came of it.
+            Self::Commit => (6.0, 120, 120.0, 200, 80.0),
+            Self::Run => (4.0, 110, 400.0, 1_200, 20.0),
+            Self::Lookup => (2.5, 110, 400.0, 1_000, 8.0),
+            Self::Read => (2.0, 80, 300.0, 600, 4.0),
+            Self::EditStep => (3.0, 0, 0.0, 0, 8.0),
+
+            // A path costs little, and a change that is forgotten cannot be searched for.
+            Self::ChangedFile => (100.0, 0, 0.0, 0, 150.0),
+            Self::Edit => (4.5, 150, 500.0, 2_000, 50.0),
+            // Later work calls new code by its signatures.
+            Self::NewCode => (7.0, 200, 800.0, 3_000, 60.0),
+            Self::ReadFiles => (3.0, 150, 250.0, 600, LASTING),
+            // A command's flags and variables took tries to find.
+            Self::KnownCommand => (8.0, 0, 0.0, 0, 100.0),
+
+            Self::OpenFailure => (50.0, 200, 700.0, 1_500, 100.0),
+            // It keeps the agent from trying the same again.
+            Self::PastFailure => (5.0, 130, 300.0, 600, 80.0),
+            // The agent must not start a second server, but one from long ago has probably been stopped.
+            Self::Background => (15.0, 0, 0.0, 0, 40.0),
+            // Whether the last change works is the first thing to know.
+            Self::LatestCheck => (25.0, 110, 350.0, 800, 60.0),
+            Self::Task => (40.0, 160, 300.0, 600, LASTING),
+            Self::Checklist => (40.0, 300, 1_500.0, 4_000, 60.0),
+        };
+        let mut freshness = 1.0 / (1.0 + age as f32 / half_life);
+        if self == Self::RuleMessage {
+            freshness = freshness.max(LEAST_RULE_FRESHNESS);
+        }
+        if is_in_focus {
+            freshness = STRESS_FACTOR;
+        } else if self.is_stressed_in(phase) {
+            freshness *= STRESS_FACTOR;
+        }
+        let urgency = if age < LAST_STEPS && half_life < LASTING { LAST_STEPS_FACTOR } else { 1.0 };
+        Weight { priority: priority * freshness * urgency, least, share: share * freshness, most }
+    }
+
+    fn is_stressed_in(self, phase: Phase) -> bool {
+        match phase {
+            Phase::Idle => false,
+            Phase::Clarifying | Phase::GoalDrafting => matches!(self, Self::Proposal | Self::Answer | Self::Finding),
+            Phase::GoalActive => matches!(self, Self::Task | Self::Checklist | Self::Commit),
+            Phase::GoalVerifying => matches!(self, Self::Run | Self::OpenFailure | Self::PastFailure),
+            Phase::Reviewing => matches!(self, Self::Finding | Self::SubagentReport | Self::ReadFiles),
+        }
+    }
+
+    pub fn is_user_message(self) -> bool {
+        use Kind::{LatestMessage, LongMessage, Nod, OpeningMessage, RuleMessage, ShortMessage};
+        matches!(self, LatestMessage | OpeningMessage | RuleMessage | ShortMessage | LongMessage | Nod)
+    }
+}
