@@ -10,6 +10,10 @@ const LARGEST_FILE_BYTES: u64 = 16 << 20;
 
 /// `None` if the file is missing or broken. The agent then runs with its defaults, and reports the fault itself.
 pub fn read_text(path: &Path) -> Option<String> {
+    // Unit tests run with the developer's own home. The tests of the binary have a scratch home, and cover this.
+    if cfg!(test) {
+        return None;
+    }
     // A workspace can put a pipe or a device in this place, and reading one would never end.
     let metadata = path.metadata().ok()?;
     if !metadata.is_file() || metadata.len() > LARGEST_FILE_BYTES {
