@@ -18,14 +18,16 @@ const SUBJECT: &[&str] = &["pattern", "query", "url", "description", "path", "pr
 /// A call whose arguments do not fit its purpose is of the kind `Other`. So is a call that changes
 /// a single task, until the rest of the list is added to it.
 pub fn action_kind(purpose: ToolPurpose, arguments: &Value) -> ActionKind<'_> {
-    specific_kind(purpose, arguments).unwrap_or_else(|| ActionKind::Other { subject: field(arguments, SUBJECT) })
+    let subject = || field(arguments, SUBJECT).or(arguments.as_str().map(Text::Borrowed));
+    specific_kind(purpose, arguments).unwrap_or_else(|| ActionKind::Other { subject: subject() })
 }
 
 fn specific_kind(purpose: ToolPurpose, arguments: &Value) -> Option<ActionKind<'_>> {
     let change = |kind| Some(ActionKind::FileChanges(vec![FileChange { path: field(arguments, PATH)?, kind }]));
     // One editing tool of Anthropic's API also views and creates files, as its `command` says.
     match (purpose, arguments["command"].as_str()) {
-        (ToolPurpose::Shell, _) => {
+        // Some hosts give their shell tool the name that others give to the tool for scripts.
+        (ToolPurpose::Shell, _) | (ToolPurpose::Script, Some(_)) => {
             let folder = field(arguments, &["workdir", "cwd", "working_directory"]);
             Some(ActionKind::Command(shell::read_command(command_line(arguments)?, folder)))
         }

@@ -1,5 +1,9 @@
 //! What kind of work a simple command does.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
 use crate::actions::action::{CommandEffect, Text};
 
 /// Words that come before the program and run it as it is.
@@ -24,6 +28,14 @@ const RUNNERS: &str = "cargo go npm pnpm yarn bun deno node npx bunx uv uvx poet
 /// A line with one of these installs, describes or prepares a check, and does not run it.
 const NO_CHECK: &str = "install add remove uninstall show info view list new init which -c -e --no-run --help -h \
     --version --collect-only --list --dry-run format";
+
+static EFFECT_BY_PROGRAM: LazyLock<FxHashMap<&str, CommandEffect>> = LazyLock::new(|| {
+    let lists = [(INSPECTORS, CommandEffect::Inspects), (FILE_MANAGERS, CommandEffect::ManagesFiles)];
+    lists
+        .into_iter()
+        .flat_map(|(names, effect)| names.split_ascii_whitespace().map(move |name| (name, effect)))
+        .collect()
+});
 
 pub fn is_one_of(word: &str, words: &str) -> bool {
     words.split_ascii_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
@@ -50,22 +62,18 @@ pub fn program_name(word: &str) -> &str {
 pub fn effect(words: &[Text]) -> CommandEffect {
     let Some((first, arguments)) = words.split_first() else { return CommandEffect::Inspects };
     let program = program_name(first);
-    let inspects = match program {
-        "git" => git_subcommand(arguments).is_some_and(|word| is_one_of(word, GIT_INSPECTIONS)),
+    let listed = EFFECT_BY_PROGRAM.get(program.to_ascii_lowercase().as_str());
+    match (program, listed) {
+        ("git", _) if git_subcommand(arguments).is_some_and(|word| is_one_of(word, GIT_INSPECTIONS)) => {
+            CommandEffect::Inspects
+        }
         // With a folder, it is a script of the project and not the shell's own command.
-        "test" => program == first,
+        ("test", _) if program != first => CommandEffect::Checks,
+        (_, Some(effect)) => *effect,
         // PowerShell sets or prints a variable so.
-        _ if first.starts_with('$') => arguments.first().is_none_or(|word| word == "="),
-        _ => is_one_of(program, INSPECTORS),
-    };
-    if inspects {
-        CommandEffect::Inspects
-    } else if is_one_of(program, FILE_MANAGERS) {
-        CommandEffect::ManagesFiles
-    } else if is_check(program, arguments) {
-        CommandEffect::Checks
-    } else {
-        CommandEffect::RunsProgram
+        _ if first.starts_with('$') && arguments.first().is_none_or(|word| word == "=") => CommandEffect::Inspects,
+        _ if is_check(program, arguments) => CommandEffect::Checks,
+        _ => CommandEffect::RunsProgram,
     }
 }
 

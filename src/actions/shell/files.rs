@@ -5,7 +5,20 @@ use crate::actions::action::{ChangeKind, FileChange, Hunk, Text};
 use crate::actions::patch;
 
 /// PowerShell's parameters that take a value which is no path.
-const VALUE_PARAMETERS: &str = "-Encoding -Value -ItemType -Type -InputObject -ErrorAction -TotalCount -Tail -Head -Filter -Width -Include -Exclude";
+const VALUE_PARAMETERS: [&str; 12] = [
+    "-Encoding",
+    "-Value",
+    "-ItemType",
+    "-Type",
+    "-InputObject",
+    "-ErrorAction",
+    "-TotalCount",
+    "-Tail",
+    "-Head",
+    "-Filter",
+    "-Include",
+    "-Exclude",
+];
 
 /// `input` is the text that the command gets from a here-document, where the line has one.
 pub fn changes<'a>(words: &[Text<'a>], input: Option<&'a str>) -> Vec<FileChange<'a>> {
@@ -19,6 +32,14 @@ pub fn changes<'a>(words: &[Text<'a>], input: Option<&'a str>) -> Vec<FileChange
     match program_name(program).to_ascii_lowercase().as_str() {
         "git" if arguments.first().is_some_and(|word| word == "rm" || word == "mv") && !has("--cached") => {
             changes(arguments, None)
+        }
+        // The file gets back an earlier text, which undoes the edits before.
+        "git" if arguments.first().is_some_and(|word| word == "restore") && !has("--staged -S --source -s") => {
+            each(&paths[1..], ChangeKind::Written { content: None })
+        }
+        "git" if arguments.first().is_some_and(|word| word == "checkout") => {
+            let restored: Vec<&Text> = arguments.iter().skip_while(|word| *word != "--").skip(1).collect();
+            each(&restored, ChangeKind::Written { content: None })
         }
         "sed" | "perl" if arguments.iter().any(|word| is_in_place_option(word)) => {
             let scripts = arguments.iter().filter(|word| *word == "-e").count().max(1);
@@ -96,7 +117,7 @@ fn operands<'w, 'a>(arguments: &'w [Text<'a>]) -> Vec<&'w Text<'a>> {
     while let Some(word) = words.next() {
         if !word.starts_with('-') && !word.is_empty() {
             operands.push(word);
-        } else if is_one_of(word, VALUE_PARAMETERS) {
+        } else if VALUE_PARAMETERS.iter().any(|parameter| parameter.eq_ignore_ascii_case(word)) {
             words.next();
         }
     }

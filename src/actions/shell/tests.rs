@@ -11,6 +11,10 @@ fn the_files_that_a_line_changes() {
         ("sed -i '' -e 's/a/b/' -e s/c/d/ a.rs 'my b.rs'", "edited a.rs; edited my b.rs"),
         ("perl -0pi -e 's/a/b/' a.rs && sed -n 1,5p b.rs", "edited a.rs"),
         ("cd web && git mv a.ts src/ && cd .. && cp x.md y.md", "moved web/a.ts to web/src/a.ts; wrote y.md"),
+        (
+            "git checkout main; git checkout HEAD -- a.rs; git restore b.rs; git restore --staged c.rs",
+            "wrote a.rs; wrote b.rs",
+        ),
         ("rm -f $OUT/a.txt *.pyc; git rm --cached kept.txt", ""),
         ("grep '>' a.rs; awk '$1 > 2' b.txt; [[ $a > b ]]; echo \"a > b.txt\" # > c.txt", ""),
         ("git commit -m \"$(cat <<'EOF'\n1) Send \"a\" > b.txt\nEOF\n)\" && rm c.txt", "deleted c.txt"),

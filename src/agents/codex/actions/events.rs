@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use super::scripts::{self, COMMAND_TOOL, PATCH_TOOL, RUN_TOOL, WAIT_TOOL};
+use super::names::{COMMAND_TOOL, PATCH_TOOL, RUN_TOOL, WAIT_TOOL};
 use super::{script_calls, script_output, wrapper};
 use crate::conversation::{NestedCall, NestedCallStatus, OriginalMessage, ToolEvent};
 use crate::{json, text};
@@ -49,9 +49,8 @@ impl ToolEventLog {
     }
 
     fn add_nested_call(&mut self, call: NestedCall) {
-        let spells_out = |script: &OpenScript| {
-            script_calls::calls(&script.source).iter().any(|written| scripts::is_same_call(written, &call))
-        };
+        let spells_out =
+            |script: &OpenScript| script_calls::calls(&script.source).iter().any(|written| written.is_same_as(&call));
         let owner = if self.open_scripts.len() > 1 { self.open_scripts.iter().position(spells_out) } else { None };
         match self.open_scripts.get_mut(owner.unwrap_or(0)) {
             Some(script) => script.ended_calls.push(call),

@@ -55,8 +55,8 @@ fn calls_from_a_script_are_the_same_as_direct_ones_with_and_without_events() {
     assert_eq!(actions_of(&direct), expected);
     let run =
         script("1", &format!("await tools.apply_patch({PATCH:?}); text(await tools.exec_command({{cmd: './weigh'}}))"));
-    let events = [patch_event(), command_event("./weigh", 3, "no scale")];
-    assert_eq!(actions_of(&[&[run.clone()], &events[..], &[printed("1", "completed", &[])]].concat()), expected);
+    let logged = [run.clone(), patch_event(), command_event("./weigh", 3, "no scale"), printed("1", "completed", &[])];
+    assert_eq!(actions_of(&logged), expected);
     assert_eq!(actions_of(&[run, printed("1", "completed", &[r#"{"exit_code":3,"output":"no scale"}"#])]), expected);
 }
 

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::names::{COMMAND_TOOL, PATCH_TOOL, POLL_TOOL, RUN_TOOL, WAIT_TOOL};
 use super::{scripts, wrapper};
 use crate::actions::{JobUpdate, Notice, Outcome, RawResult, Reply, ToolNames, ToolPurpose, ToolUse, Toolset, element};
 use crate::conversation::{OriginalMessage, ToolEvent};
@@ -16,12 +17,12 @@ pub struct CodexTools;
 impl Toolset for CodexTools {
     fn names(&self) -> ToolNames {
         &[
-            (ToolPurpose::Shell, &["exec_command", "shell_command", "shell"]),
-            (ToolPurpose::Script, &[scripts::RUN_TOOL, scripts::WAIT_TOOL]),
-            (ToolPurpose::PollCommand, &["write_stdin"]),
+            (ToolPurpose::Shell, &[COMMAND_TOOL, "shell_command", "shell"]),
+            (ToolPurpose::Script, &[RUN_TOOL, WAIT_TOOL]),
+            (ToolPurpose::PollCommand, &[POLL_TOOL]),
             (ToolPurpose::ManageJob, &["wait_agent", "close_agent"]),
             (ToolPurpose::Read, &["view_image"]),
-            (ToolPurpose::Patch, &["apply_patch"]),
+            (ToolPurpose::Patch, &[PATCH_TOOL]),
             (ToolPurpose::SearchFiles, &["grep_files"]),
             (ToolPurpose::SearchWeb, &["web__run"]),
             (ToolPurpose::Tasks, &["update_plan"]),
