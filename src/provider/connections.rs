@@ -7,12 +7,12 @@ use std::pin::pin;
 use tokio::runtime::{Builder, Handle};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-pub struct Connections {
+pub struct ConnectionRuntime {
     runtime: Handle,
     _open: DropGuard,
 }
 
-impl Connections {
+impl ConnectionRuntime {
     pub fn start() -> io::Result<Self> {
         let runtime = Builder::new_current_thread().enable_all().build()?;
         let closed = CancellationToken::new();

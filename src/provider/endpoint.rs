@@ -5,17 +5,17 @@ use genai::resolver::{self, AuthData};
 use genai::{Headers, ModelIden, ServiceTarget};
 use url::{Host, Url};
 
-use super::{Api, ProviderSettings};
+use super::settings::{Api, ProviderSettings};
 use crate::error::{ErrorKind, Result};
 
 pub struct Endpoint {
     pub adapter: AdapterKind,
     pub model: String,
     pub url: Url,
-    pub key: Option<Key>,
+    pub key: Option<ApiKey>,
 }
 
-pub struct Key {
+pub struct ApiKey {
     pub variable: String,
     pub value: String,
 }
@@ -50,7 +50,7 @@ impl Endpoint {
         if settings.api == Api::Gemini {
             url.query_pairs_mut().append_pair("alt", "sse");
         }
-        let key = settings.api_key_env.as_deref().map(Key::read).transpose()?;
+        let key = settings.api_key_env.as_deref().map(ApiKey::read).transpose()?;
         Ok(Self { adapter, model: model.to_owned(), url, key })
     }
 
@@ -59,15 +59,23 @@ impl Endpoint {
         if self.adapter == AdapterKind::Anthropic {
             headers.push(("anthropic-version", "2023-06-01".to_owned()));
         }
-        headers.extend(self.key.as_ref().map(|Key { value, .. }| match self.adapter {
+        headers.extend(self.key.as_ref().map(|ApiKey { value, .. }| match self.adapter {
             AdapterKind::Anthropic => ("x-api-key", value.clone()),
             AdapterKind::Gemini => ("x-goog-api-key", value.clone()),
             _ => ("authorization", format!("Bearer {value}")),
         }));
+        // Azure takes a key in a header of its own, and only an Entra token (a JWT) as the bearer.
+        if let Some(key) = &self.key
+            && self.may_be_azure()
+            && !key.value.starts_with("eyJ")
+        {
+            headers.push(("api-key", key.value.clone()));
+        }
         ServiceTarget {
             endpoint: resolver::Endpoint::from_owned(self.url.to_string()),
             auth: AuthData::RequestOverride { url: self.url.to_string(), headers: Headers::from(headers) },
-            model: ModelIden::new(self.adapter, self.model.clone()),
+            // genai drops all up to the first `::`, which the names of fine-tuned models contain.
+            model: ModelIden::new(self.adapter, format!("verbatim::{}", self.model)),
         }
     }
 
@@ -77,11 +85,28 @@ impl Endpoint {
     }
 
     pub fn is_local(&self) -> bool {
-        match self.url.host() {
-            Some(Host::Ipv4(address)) => address.is_loopback(),
-            Some(Host::Ipv6(address)) => address.is_loopback(),
-            host => host == Some(Host::Domain("localhost")),
-        }
+        let address = match self.url.host() {
+            Some(Host::Ipv4(address)) => address.into(),
+            Some(Host::Ipv6(address)) => address.to_canonical(),
+            _ => return self.is_under("localhost"),
+        };
+        // Servers print `0.0.0.0` as their address, and a connection to it stays on this machine.
+        address.is_loopback() || address.is_unspecified()
+    }
+
+    /// True if the host is `domain` or lies below it.
+    pub fn is_under(&self, domain: &str) -> bool {
+        let host = self.url.domain().unwrap_or_default().trim_end_matches('.');
+        host.strip_suffix(domain).is_some_and(|before| before.is_empty() || before.ends_with('.'))
+    }
+
+    /// Behind a gateway or a private domain only the path and the query tell.
+    fn may_be_azure(&self) -> bool {
+        let has_azure_form = ["/openai/deployments/", "/openai/v1/"].iter().any(|part| self.url.path().contains(part))
+            || self.url.query_pairs().any(|(name, _)| name == "api-version");
+        self.adapter == AdapterKind::OpenAI
+            && (has_azure_form
+                || ["azure.com", "azure.us", "azure.cn", "azure-api.net"].iter().any(|domain| self.is_under(domain)))
     }
 }
 
@@ -94,7 +119,7 @@ fn joined(base: &str, path: &[&str]) -> Option<Url> {
     Some(url)
 }
 
-impl Key {
+impl ApiKey {
     fn read(variable: &str) -> Result<Self> {
         let value = std::env::var(variable).unwrap_or_default().trim().to_owned();
         let problem = if value.is_empty() {

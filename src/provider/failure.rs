@@ -8,33 +8,30 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use super::endpoint::Endpoint;
+use super::too_long;
 use crate::summary::model::ModelFailure;
 use crate::summary::secrets;
 use crate::text::{self, pattern};
 
-const TOO_LONG: &[&str] = &[
-    "prompt is too long",
-    "prompt too long",
-    "input is too long",
-    "request_too_large",
-    "context_length_exceeded",
-    "maximum context length",
-    "maximum prompt length",
-    "maximum model length",
-    "input token count",
-    "exceeds the context",
-    "exceed context limit",
-    "exceeds the available context size",
-    "reduce the length of the messages",
-    "exceeds token limit",
+const RATE_LIMITED: &[&str] = &[
+    "rate limit",
+    "rate_limit",
+    "too many requests",
+    "throttl",
+    "resource_exhausted",
+    "service unavailable: too many",
 ];
-const RATE_LIMITED: &[&str] = &["rate limit", "rate_limit", "too many requests", "throttl", "resource_exhausted"];
 const OUT_OF_CREDIT: &[&str] = &["insufficient_quota", "credit balance", "spend_limit"];
 const OUTPUT_LIMIT: &[&str] = &["max_tokens", "max_completion_tokens", "maxoutputtokens", "max_output_tokens"];
+const UNKNOWN_FIELD: &[&str] = &[
+    "unsupported parameter",
+    "unsupported_parameter",
+    "unrecognized request argument",
+    "unknown parameter",
+    "unknown field",
+    "use 'max_completion_tokens'",
+];
 
-static STATED_WINDOW: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?:(?:context|prompt|model) length (?:is|of) |tokens > |tokens allowed \(?|context size \()([0-9]+)")
-});
 static MINUTE_ALLOWANCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"limit ([0-9]+), requested ([0-9]+)"));
 
 /// What is needed to explain the failure of one request.
@@ -47,8 +44,7 @@ impl Diagnosis<'_> {
     pub fn of(&self, error: &genai::Error) -> ModelFailure {
         match error {
             genai::Error::HttpError { status, body, headers, .. } => {
-                let body = serde_json::from_str(body).unwrap_or_else(|_| Value::from(text::head(body, 2_000)));
-                self.of_refusal(Some(status.as_u16()), &body, retry_after(headers))
+                self.of_refusal(Some(status.as_u16()), &parsed(body), retry_after(headers))
             }
             genai::Error::ChatResponse { body, .. } => self.of_event(body),
             genai::Error::WebStream { error, .. } => match error.downcast_ref() {
@@ -86,46 +82,61 @@ impl Diagnosis<'_> {
         // The outer errors name the whole address; the innermost says what happened.
         let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
         let (origin, detail) = (self.endpoint.origin(), self.quotable(&root.to_string()));
-        ModelFailure::transient(format!(
-            "The connection to {origin} failed{detail}; check baseUrl, and that the server runs"
-        ))
+        let said = root.to_string().to_lowercase();
+        if said.contains("certificate") {
+            let advice = if says(&said, &["unknownissuer", "not trusted", "causedasendentity"]) {
+                "its certificate authority is unknown, so add that to the system's certificates (on Linux, or name its file in SSL_CERT_FILE)"
+            } else {
+                "check its host name and dates, and this machine's clock"
+            };
+            return ModelFailure::Permanent {
+                cause: format!("The certificate of {origin} was refused{detail}; {advice}"),
+            };
+        }
+        let advice = if self.endpoint.is_local() {
+            "and that the server runs"
+        } else {
+            "the network, and the proxy if one is set"
+        };
+        ModelFailure::transient(format!("The connection to {origin} failed{detail}; check baseUrl, {advice}"))
     }
 
     fn of_refusal(&self, status: Option<u16>, body: &Value, retry_after: Option<Duration>) -> ModelFailure {
         let error = error_object(body);
-        let message = error["message"].as_str().or(error["detail"].as_str()).or(error.as_str()).unwrap_or_default();
-        let codes = [&error["type"], &error["code"], &error["status"], &error["details"]["error_code"]];
-        let said =
-            format!("{message} {}", codes.map(|code| code.as_str().unwrap_or_default()).join(" ")).to_lowercase();
+        let (message, said) = (message_of(error), all_that_is_said(error));
         let says = |phrases: &[&str]| says(&said, phrases);
         let cause = |advice: &str| {
             let answer = status.map_or("an error".to_owned(), |status| format!("HTTP {status}"));
             format!("{} answered with {answer}{}; {advice}", self.endpoint.origin(), self.quotable(message))
         };
-        let lasting = |advice: &str| ModelFailure::Permanent { cause: cause(advice) };
+        let permanent = |advice: &str| ModelFailure::Permanent { cause: cause(advice) };
         let retry_after = retry_after.or_else(|| retry_delay(error));
-        let passing = |advice: &str| ModelFailure::Transient { cause: cause(advice), retry_after };
+        let transient = |advice: &str| ModelFailure::Transient { cause: cause(advice), retry_after };
 
         if status == Some(402) || says(OUT_OF_CREDIT) {
-            return lasting("check the account's credit and limits");
+            return permanent("check the account's credit and limits");
         }
         if status == Some(429) || says(RATE_LIMITED) {
             return match exceeded_allowance(&said) {
                 Some(allowance) => ModelFailure::TooLong { window: Some(allowance) },
-                None => passing("wait for the rate limit to pass, then try again"),
+                None => transient("wait for the rate limit to pass, then try again"),
             };
         }
-        if status == Some(413) || says(TOO_LONG) {
-            return ModelFailure::TooLong { window: error["n_ctx"].as_u64().or(stated_window(&said)) };
+        // Cerebras gives no reason at all.
+        let is_silent_refusal = status == Some(400) && message.is_empty() && self.endpoint.is_under("cerebras.ai");
+        if status == Some(413) || is_silent_refusal || too_long::is_said_in(&said) {
+            return ModelFailure::TooLong { window: error["n_ctx"].as_u64().or(too_long::stated_window(&said)) };
         }
         match status {
-            None | Some(408 | 500..) => passing("try again later"),
-            Some(300..400) => lasting("redirects are not followed, so put the final address in baseUrl"),
-            Some(401 | 403) => lasting(&self.key_advice()),
+            None | Some(408 | 500..) => transient("try again later"),
+            Some(300..400) => permanent("redirects are not followed, so put the final address in baseUrl"),
+            Some(401 | 403) => permanent(&self.key_advice()),
             // Gemini answers a wrong key with 400.
-            Some(400) if says(&["api key"]) => lasting(&self.key_advice()),
-            Some(400 | 422) if says(OUTPUT_LIMIT) => ModelFailure::OutputLimit { cause: cause("check compactModel") },
-            Some(_) => lasting(&format!(
+            Some(400) if says(&["api key"]) => permanent(&self.key_advice()),
+            Some(400 | 422) if says(OUTPUT_LIMIT) && !says(UNKNOWN_FIELD) => {
+                ModelFailure::OutputLimit { cause: cause("check compactModel") }
+            }
+            Some(_) => permanent(&format!(
                 "check the model \"{}\" (compactModel), api, and baseUrl with its version",
                 text::one_line(&self.endpoint.model, 80)
             )),
@@ -145,11 +156,27 @@ impl Diagnosis<'_> {
     }
 }
 
+/// Chat Completions has two names for the output limit, and a deployment's name does not tell
+/// which its model takes. If `error` refuses one of them, this is the other.
+pub fn other_limit_field(error: &genai::Error) -> Option<&'static str> {
+    let said = match error {
+        genai::Error::HttpError { body, .. } => all_that_is_said(error_object(&parsed(body))),
+        genai::Error::WebStream { error, .. } => return other_limit_field(error.downcast_ref()?),
+        _ => return None,
+    };
+    match (said.contains("max_tokens"), said.contains("max_completion_tokens")) {
+        _ if !says(&said, UNKNOWN_FIELD) => None,
+        (true, _) => Some("max_completion_tokens"),
+        (false, true) => Some("max_tokens"),
+        (false, false) => None,
+    }
+}
+
 /// An editor retries by itself, and its user may have said no, so only a shorter prompt is tried.
 pub fn editor_failure(message: &str, prompt: &str) -> ModelFailure {
     let said = message.to_lowercase();
-    if says(&said, TOO_LONG) && !says(&said, RATE_LIMITED) {
-        return ModelFailure::TooLong { window: stated_window(&said) };
+    if too_long::is_said_in(&said) && !says(&said, RATE_LIMITED) {
+        return ModelFailure::TooLong { window: too_long::stated_window(&said) };
     }
     let cause =
         format!("The editor's model failed{}; check the editor's models and compactModel", quotable(message, prompt));
@@ -169,8 +196,21 @@ fn says(said: &str, phrases: &[&str]) -> bool {
     phrases.iter().any(|phrase| said.contains(phrase))
 }
 
-fn stated_window(said: &str) -> Option<u64> {
-    STATED_WINDOW.captures(said)?[1].parse().ok()
+fn parsed(body: &str) -> Value {
+    serde_json::from_str(body).unwrap_or_else(|_| Value::from(text::head(body, 2_000)))
+}
+
+fn message_of(error: &Value) -> &str {
+    let places = [&error["message"], &error["detail"], &error["base_resp"]["status_msg"], error];
+    places.into_iter().find_map(Value::as_str).unwrap_or_default()
+}
+
+/// The message and the codes in lower case, with what a router passes on from the provider behind it.
+fn all_that_is_said(error: &Value) -> String {
+    let codes =
+        [&error["type"], &error["code"], &error["status"], &error["details"]["error_code"], &error["metadata"]["raw"]];
+    let parts: Vec<&str> = [message_of(error)].into_iter().chain(codes.into_iter().filter_map(Value::as_str)).collect();
+    parts.join(". ").to_lowercase()
 }
 
 /// Providers wrap it in `error`, Gemini sometimes in a list too, and some not at all.

@@ -7,13 +7,14 @@ use futures::StreamExt;
 use futures::future::BoxFuture;
 use genai::adapter::AdapterKind;
 use genai::chat::{ChatOptions, ChatRequest, ChatStreamEvent, ReasoningEffort, StopReason, StreamEnd};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::time::timeout;
 
-use super::ProviderSettings;
-use super::connections::Connections;
+use super::connections::ConnectionRuntime;
 use super::endpoint::Endpoint;
-use super::failure::Diagnosis;
+use super::failure::{self, Diagnosis};
+use super::settings::ProviderSettings;
+use super::too_long;
 use crate::error::{ErrorKind, Result};
 use crate::summary::model::{Model, ModelFailure, ModelRequest};
 
@@ -24,22 +25,24 @@ const SMALLEST_REPLY_LIMIT: u64 = 256 * 1024;
 
 pub struct HttpModel {
     client: genai::Client,
-    connections: Connections,
+    connections: ConnectionRuntime,
     endpoint: Endpoint,
     /// How long a reply that has begun may stay silent. Before that, the model may be reading or thinking.
-    patience: Duration,
+    longest_silence: Duration,
+    /// The name for the output limit, once the server has refused the one that genai chose.
+    limit_field: OnceLock<&'static str>,
 }
 
 /// What genai passes over in a stream.
 #[derive(Default)]
-struct Overlooked {
+struct SkippedFrames {
     /// Ollama's, in the middle of a reply.
     error: OnceLock<Value>,
     /// That of an OpenAI-compatible server which sends no `[DONE]` after it.
     stop_reason: OnceLock<StopReason>,
 }
 
-impl Overlooked {
+impl SkippedFrames {
     fn note(&self, frame: Value) {
         if let Some(reason) = frame["choices"][0]["finish_reason"].as_str().filter(|reason| !reason.is_empty()) {
             self.stop_reason.get_or_init(|| reason.to_owned().into());
@@ -68,36 +71,53 @@ impl HttpModel {
         let client = client.ok_or_else(|| {
             ErrorKind::Provider.error("HTTPS cannot be set up; install the system's CA certificates.")
         })?;
-        let connections = Connections::start().map_err(|error| {
+        let connections = ConnectionRuntime::start().map_err(|error| {
             ErrorKind::Provider.error(format!("The model cannot be called ({error}); close some files or programs."))
         })?;
         Ok(Self {
             client,
             connections,
             endpoint,
-            patience: (budget / 4).clamp(Duration::from_secs(1), Duration::from_secs(60)),
+            limit_field: OnceLock::new(),
+            longest_silence: (budget / 4).clamp(Duration::from_secs(1), Duration::from_secs(60)),
         })
+    }
+
+    async fn stream_with_accepted_field(&self, request: ModelRequest<'_>) -> Result<String, ModelFailure> {
+        let field_before = self.limit_field.get().copied();
+        match self.stream(request).await {
+            Err(_) if self.limit_field.get().copied() != field_before => self.stream(request).await,
+            outcome => outcome,
+        }
     }
 
     async fn stream(&self, request: ModelRequest<'_>) -> Result<String, ModelFailure> {
         let diagnosis = Diagnosis { endpoint: &self.endpoint, prompt: request.prompt };
-        let overlooked = Arc::<Overlooked>::default();
-        let options = self.options(request.max_tokens, &overlooked);
+        let diagnose = |error: genai::Error| {
+            if self.endpoint.adapter == AdapterKind::OpenAI
+                && let Some(field) = failure::other_limit_field(&error)
+            {
+                self.limit_field.get_or_init(|| field);
+            }
+            diagnosis.of(&error)
+        };
+        let skipped = Arc::<SkippedFrames>::default();
+        let options = self.options(request.max_tokens, &skipped);
         let response = self.client.exec_chat_stream(
             self.endpoint.target(),
             ChatRequest::from_user(request.prompt),
             Some(&options),
         );
-        let mut events = response.await.map_err(|error| diagnosis.of(&error))?.stream;
+        let mut events = response.await.map_err(diagnose)?.stream;
         let (mut reply, mut received) = (String::new(), 0);
         let limit = request.max_tokens.saturating_mul(BYTES_PER_TOKEN).max(SMALLEST_REPLY_LIMIT);
         loop {
-            let patience = if reply.is_empty() { Duration::MAX } else { self.patience };
-            let event = timeout(patience, events.next()).await.map_err(|_| diagnosis.interrupted("stalled"))?;
-            if let Some(error) = overlooked.error.get() {
+            let longest_silence = if reply.is_empty() { Duration::MAX } else { self.longest_silence };
+            let event = timeout(longest_silence, events.next()).await.map_err(|_| diagnosis.interrupted("stalled"))?;
+            if let Some(error) = skipped.error.get() {
                 return Err(diagnosis.of_event(error));
             }
-            match event.transpose().map_err(|error| diagnosis.of(&error))? {
+            match event.transpose().map_err(diagnose)? {
                 Some(ChatStreamEvent::Chunk(chunk)) => {
                     received += chunk.content.len();
                     reply.push_str(&chunk.content);
@@ -106,7 +126,7 @@ impl HttpModel {
                 Some(ChatStreamEvent::End(end)) => return self.finish(reply, &end, &request, &diagnosis),
                 Some(_) => continue,
                 None => {
-                    let reason = overlooked.stop_reason.get().ok_or_else(|| diagnosis.ended_early(&reply))?;
+                    let reason = skipped.stop_reason.get().ok_or_else(|| diagnosis.ended_early(&reply))?;
                     let end = StreamEnd { captured_stop_reason: Some(reason.clone()), ..StreamEnd::default() };
                     return self.finish(reply, &end, &request, &diagnosis);
                 }
@@ -118,11 +138,14 @@ impl HttpModel {
         }
     }
 
-    fn options(&self, max_tokens: u64, overlooked: &Arc<Overlooked>) -> ChatOptions {
-        let overlooked = Arc::clone(overlooked);
-        let options = ChatOptions::default()
-            .with_max_tokens(u32::try_from(max_tokens).unwrap_or(u32::MAX))
-            .with_raw_frame_fn(move |_, frame| overlooked.note(frame.json().unwrap_or_default()));
+    fn options(&self, max_tokens: u64, skipped: &Arc<SkippedFrames>) -> ChatOptions {
+        let skipped = Arc::clone(skipped);
+        let options =
+            ChatOptions::default().with_raw_frame_fn(move |_, frame| skipped.note(frame.json().unwrap_or_default()));
+        let options = match self.limit_field.get() {
+            Some(field) => options.with_extra_body(json!({*field: max_tokens})),
+            None => options.with_max_tokens(u32::try_from(max_tokens).unwrap_or(u32::MAX)),
+        };
         match self.endpoint.adapter {
             // Without an effort of ours, genai cuts the end off `mistral-medium` and takes that for one.
             AdapterKind::OpenAI => options.with_reasoning_effort(ReasoningEffort::Budget(0)),
@@ -142,10 +165,13 @@ impl HttpModel {
         diagnosis: &Diagnosis,
     ) -> Result<String, ModelFailure> {
         let read = end.captured_usage.as_ref().and_then(|usage| u64::try_from(usage.prompt_tokens?).ok());
-        if let Some(read) = read.filter(|read| was_truncated(*read, request.prompt_tokens)) {
+        if let Some(read) = read.filter(|read| too_long::was_truncated(*read, request.prompt_tokens)) {
             return Err(ModelFailure::TooLong { window: Some(read) });
         }
-        match end.captured_stop_reason {
+        match &end.captured_stop_reason {
+            Some(reason) if reason.raw() == "model_context_window_exceeded" => {
+                Err(ModelFailure::TooLong { window: None })
+            }
             Some(StopReason::MaxTokens(_)) => Err(ModelFailure::CutOff),
             Some(StopReason::ContentFilter(_)) => Err(ModelFailure::Permanent {
                 cause: "The provider's content filter stopped the reply; name another model in compactModel".into(),
@@ -161,13 +187,6 @@ impl HttpModel {
 
 impl Model for HttpModel {
     fn complete<'a>(&'a self, request: ModelRequest<'a>) -> BoxFuture<'a, Result<String, ModelFailure>> {
-        Box::pin(self.connections.own(self.stream(request)))
+        Box::pin(self.connections.own(self.stream_with_accepted_field(request)))
     }
-}
-
-/// Ollama cuts a long prompt down to its window, or to half of it, and says so only by its count:
-/// that is far below ours, or all but a power of two. No window is below a thousand tokens.
-fn was_truncated(read: u64, sent: u64) -> bool {
-    let nearly_a_window = |read: u64| (read - 8).next_power_of_two() <= read + 8;
-    read >= 1_000 && (read < sent / 4 * 3 || nearly_a_window(read))
 }

@@ -5,6 +5,7 @@ mod endpoint;
 mod failure;
 mod http;
 mod settings;
+mod too_long;
 
 pub use failure::editor_failure;
 pub use http::HttpModel;

@@ -4,6 +4,7 @@ mod concurrency;
 mod editor;
 mod failures;
 mod memory;
+mod network;
 mod pieces;
 mod prompt;
 mod providers;

@@ -50,6 +50,26 @@ fn each_way_of_saying_too_long_leads_to_pieces() {
         (400, "prompt is too long: 250000 tokens > 200000 maximum", 6),
         (500, "Input is too long for requested model.", 3),
         (413, "", 3),
+        (400, "Prompt exceeds max length", 3),
+        (400, "Upstream request failed: decoded body exceeds 24000 bytes", 3),
+        (400, "litellm.ContextWindowExceededError: Context Window exceeded for given call.", 3),
+        (400, "Your input exceeds the context window of this model", 3),
+        (400, "Input length (14000) exceeds model's maximum context length (6000).", 1),
+        (400, "Input length 14000 exceeds the maximum allowed input length of 6,000 tokens.", 1),
+        (400, "The input (14000 tokens) is longer than the model's context length (6000 tokens).", 1),
+        (400, "The number of tokens to keep from the initial prompt is greater than the context length", 3),
+        (400, "prompt token count of 14000 exceeds the limit of 6000", 1),
+        (400, "invalid params, context window exceeds limit", 3),
+        (400, "Your request exceeded model token limit: 6000 (requested: 14000)", 1),
+        (400, "Prompt has 14,000 tokens, but the configured context size is 6,000 tokens", 1),
+        (400, "Prompt contains 14000 tokens, too large for model with 6000 maximum context length", 1),
+        (400, "Range of input length should be [1, 6000]", 1),
+        (400, "prompt too long; exceeded max context length by 8000 tokens", 3),
+        (400, "Please reduce the length of the messages or completion", 3),
+        (400, "context_length_exceeded", 3),
+        (400, "model_context_window_exceeded", 3),
+        (400, "Too many tokens", 3),
+        (400, "Token limit exceeded", 3),
     ];
     let fits = |request: &Received| size(request) <= 6_000;
     let script = move |case: usize, request: &Received| {
@@ -65,16 +85,32 @@ fn each_way_of_saying_too_long_leads_to_pieces() {
 
 #[test]
 fn a_prompt_that_ollama_cut_in_silence_is_sent_again_in_pieces() {
-    each([(4_096, 4_096), (4_096, 2_050), (8_192, 8_192)], |(window, read_when_cut)| {
-        let model = ModelServer::start(move |request| match tokens(&request.prompt) > window {
-            true => Answer::Truncated(reply("I saw only the end."), read_when_cut),
-            false => listing(request),
-        });
-        let sandbox = Sandbox::new();
-        let mut client = talking(&sandbox, &model, json!({"provider": model.provider("ollama")}));
-        client.append(&turns(3..9));
-        assert_all_read(&client.compact(), 9);
+    each(
+        [(4_096, 4_096), (4_096, 2_050), (8_192, 8_192), (9_000, 9_000), (9_216, 9_215)],
+        |(window, read_when_cut)| {
+            let model = ModelServer::start(move |request| match tokens(&request.prompt) > window {
+                true => Answer::Truncated(reply("I saw only the end."), read_when_cut),
+                false => listing(request),
+            });
+            let sandbox = Sandbox::new();
+            let mut client = talking(&sandbox, &model, json!({"provider": model.provider("ollama")}));
+            client.append(&turns(3..9));
+            assert_all_read(&client.compact(), 9);
+        },
+    );
+}
+
+#[test]
+fn a_reply_that_the_window_ended_leads_to_pieces() {
+    let model = ModelServer::start(|request| {
+        let chunk = json!({"choices": [{"delta": {}, "finish_reason": "model_context_window_exceeded"}]});
+        let ended = Answer::Status(200, String::new(), format!("data: {chunk}\n\ndata: [DONE]\n\n"));
+        if size(request) > 6_000 { ended } else { listing(request) }
     });
+    let sandbox = Sandbox::new();
+    let mut client = talking(&sandbox, &model, json!({}));
+    client.append(&turns(3..9));
+    assert_all_read(&client.compact(), 9);
 }
 
 #[test]

@@ -35,6 +35,37 @@ fn each_api_gets_its_own_request_and_its_stream_is_read() {
 }
 
 #[test]
+fn an_azure_deployment_gets_its_key_header_and_the_name_that_it_takes_for_the_output_limit() {
+    let cases = [
+        (
+            "summaries",
+            "max_tokens",
+            "max_completion_tokens",
+            "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.",
+        ),
+        (
+            "gpt-5-old",
+            "max_completion_tokens",
+            "max_tokens",
+            "Unrecognized request argument supplied: max_completion_tokens",
+        ),
+    ];
+    each(cases, |(deployment, refused, taken, message)| {
+        let model = ModelServer::start(move |request| match request.body.get(refused) {
+            Some(_) => refusal(400, message),
+            None => good(),
+        });
+        let sandbox = Sandbox::new().with_variable("MY_KEY", "k-1");
+        let base = format!("{}/openai/deployments/{deployment}?api-version=2025-04-01", model.origin);
+        let provider = json!({"api": "openai", "baseUrl": base, "apiKeyEnv": "MY_KEY"});
+        let outcome = talking(&sandbox, &model, json!({"provider": provider, "compactModel": deployment})).compact();
+        assert_eq!(outcome["summarizer"], "model", "{}", outcome["warnings"]);
+        let [first, second] = &model.requests()[..] else { panic!("not two requests") };
+        assert_eq!((&second.body[taken], second.headers["api-key"].as_str()), (&first.body[refused], "k-1"));
+    });
+}
+
+#[test]
 fn a_finished_stream_counts_without_its_last_marker() {
     let chunk = json!({"choices": [{"delta": {"content": reply(STORY)}, "finish_reason": "stop"}]});
     let model = ModelServer::answering([Answer::Status(200, String::new(), format!(": waiting\n\ndata: {chunk}\n\n"))]);
@@ -103,6 +134,9 @@ fn the_model_is_compact_model_or_else_the_conversations_own() {
         ("openai", "mistral-medium", "big", "mistral-medium"),
         ("anthropic", "", "qwen3-max", "qwen3-max"),
         ("openai", "", "", "default"),
+        ("openai", "ft:gpt-4.1:orchard::a1b2", "", "ft:gpt-4.1:orchard::a1b2"),
+        ("anthropic", "team::writer", "", "team::writer"),
+        ("ollama", "team::writer", "", "team::writer"),
     ];
     each(cases, |(api, compact_model, own, sent)| {
         let (sandbox, model) = (Sandbox::new(), ModelServer::answering([good()]));
