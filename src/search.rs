@@ -1,4 +1,4 @@
-//! Ranked search over texts that are seen once, without an index. A query is text, not syntax.
+//! Ranked search that reads each text once and keeps no index. A query is plain text, with no operators.
 //!
 //! Terms match as substrings, in any letter case, so no language needs a word splitter.
 
@@ -12,6 +12,8 @@ use crate::text::{self, pattern};
 
 const LONGEST_QUERY_BYTES: usize = 4_096;
 const MOST_TERMS: usize = 48;
+/// Further repeats would hardly change a score.
+const MOST_REPEATS: usize = 50;
 const EXCERPT_BYTES: usize = 480;
 /// BM25's usual constants: how soon repeats stop counting, and how much length counts.
 const SATURATION: f64 = 1.2;
@@ -21,9 +23,9 @@ const PIECE_WEIGHT: f64 = 0.25;
 pub struct Search<K> {
     /// The whole query, then its words, then their pieces.
     terms: Vec<Term>,
-    matches: Vec<Match<K>>,
-    texts: usize,
-    bytes: usize,
+    matches: Vec<MatchingText<K>>,
+    text_count: usize,
+    total_bytes: usize,
 }
 
 struct Term {
@@ -32,9 +34,10 @@ struct Term {
     piece_of: Option<usize>,
 }
 
-struct Match<K> {
+struct MatchingText<K> {
     key: K,
     bytes: usize,
+    /// How often the text holds each term.
     counts: Vec<u16>,
 }
 
@@ -60,17 +63,20 @@ impl<K: Ord + Clone> Search<K> {
                 terms.push(Term { finder: Finder::new(&text).into_owned(), piece_of });
             }
         }
-        Ok(Self { terms, matches: Vec::new(), texts: 0, bytes: 0 })
+        Ok(Self { terms, matches: Vec::new(), text_count: 0, total_bytes: 0 })
     }
 
     pub fn add(&mut self, key: K, text: &str) {
-        self.texts += 1;
-        self.bytes += text.len();
+        self.text_count += 1;
+        self.total_bytes += text.len();
         let lower = text.to_lowercase();
-        let counts: Vec<u16> =
-            self.terms.iter().map(|term| term.finder.find_iter(lower.as_bytes()).take(50).count() as u16).collect();
+        let counts: Vec<u16> = self
+            .terms
+            .iter()
+            .map(|term| term.finder.find_iter(lower.as_bytes()).take(MOST_REPEATS).count() as u16)
+            .collect();
         if self.qualifies(&counts) {
-            self.matches.push(Match { key, bytes: text.len(), counts });
+            self.matches.push(MatchingText { key, bytes: text.len(), counts });
         }
     }
 
@@ -81,23 +87,23 @@ impl<K: Ord + Clone> Search<K> {
             let all = self.terms.iter().filter(|term| term.piece_of == word).count();
             word.is_none()
                 || found().filter(|other| *other == word).count() * 3 >= all * 2
-                || self.is_stem(word, counts)
+                || self.has_korean_stem(word, counts)
         })
     }
 
     /// Korean attaches particles to a word, so its first two syllables are enough.
-    fn is_stem(&self, word: Option<usize>, counts: &[u16]) -> bool {
+    fn has_korean_stem(&self, word: Option<usize>, counts: &[u16]) -> bool {
         let first = self.terms.iter().zip(counts).find(|(term, _)| term.piece_of == word);
         first.is_some_and(|(term, count)| {
             *count > 0 && String::from_utf8_lossy(term.finder.needle()).starts_with(is_hangul)
         })
     }
 
-    /// The keys of the best texts. Those with the whole query come first, and the newer of two equals.
+    /// The keys of the best texts. Those with the whole query come first. Of two with the same score, the newer wins.
     pub fn best(&self, limit: usize) -> Vec<K> {
         let weights: Vec<f64> = (0..self.terms.len()).map(|index| self.weight(index)).collect();
-        let average = self.bytes as f64 / self.texts.max(1) as f64;
-        let score = |found: &Match<K>| -> f64 {
+        let average = self.total_bytes as f64 / self.text_count.max(1) as f64;
+        let score = |found: &MatchingText<K>| -> f64 {
             let length = 1.0 - LENGTH_EFFECT + LENGTH_EFFECT * found.bytes as f64 / average;
             let term = |(count, weight): (&u16, &f64)| {
                 let count = f64::from(*count);
@@ -113,8 +119,8 @@ impl<K: Ord + Clone> Search<K> {
     }
 
     fn weight(&self, index: usize) -> f64 {
-        let holding = self.matches.iter().filter(|found| found.counts[index] > 0).count() as f64;
-        let rarity = (1.0 + (self.texts as f64 - holding + 0.5) / (holding + 0.5)).ln();
+        let texts_with_term = self.matches.iter().filter(|found| found.counts[index] > 0).count() as f64;
+        let rarity = (1.0 + (self.text_count as f64 - texts_with_term + 0.5) / (texts_with_term + 0.5)).ln();
         if self.terms[index].piece_of.is_some() { rarity * PIECE_WEIGHT } else { rarity }
     }
 
