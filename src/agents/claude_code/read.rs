@@ -1,5 +1,6 @@
 //! Sorts each record into the tree, and into the message that it is part of.
 
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::authorship::{self, Authorship, SlashCommand};
@@ -24,9 +25,17 @@ pub struct SessionRecords {
     pub messages: MessageJoiner,
     pub metadata: SessionMetadata,
     queue: InputQueue,
+    /// Results that were written before their call, by the id of that call.
+    early_results: FxHashMap<String, EarlyResult>,
     recent_compaction: Option<RecentCompaction>,
     /// A slash command, and its message. It becomes the user's request if the model is asked to act on it.
     undecided_command: Option<(usize, SlashCommand)>,
+}
+
+struct EarlyResult {
+    node: usize,
+    part: RecordPart,
+    record: Value,
 }
 
 impl SessionRecords {
@@ -41,6 +50,7 @@ impl SessionRecords {
         }
         info.fill_in(record["sessionId"].as_str(), record["cwd"].as_str());
         let (uuid, mut parent) = (record::text(&record["uuid"]), self.tree.parent_of(&record));
+        self.tree.note_missing_parent(&record);
         let entry = if let Some(node) = self.tree.find(&record["uuid"]) {
             // Some versions write earlier records again when they resume.
             Ok(self.tree.nodes[node].entry.clone())
@@ -106,7 +116,13 @@ impl SessionRecords {
         if record["isApiErrorMessage"] == true || is_empty(&record["message"]["content"]) {
             return Ok(Entry::Link);
         }
+        let blocks = record["message"]["content"].as_array().into_iter().flatten();
+        let early_results: Vec<EarlyResult> =
+            blocks.filter_map(|block| self.early_results.remove(block["id"].as_str()?)).collect();
         let index = self.messages.add_reply(record, key)?;
+        for EarlyResult { node, part, record } in early_results {
+            self.tree.nodes[node].entry = self.results(part, &record)?;
+        }
         if self.messages.all[index].original.origin == MessageOrigin::Author {
             self.accept_command();
         }
@@ -120,11 +136,15 @@ impl SessionRecords {
         if is_empty(&part.content) {
             return Ok(Entry::Link);
         }
-        let mut authorship = Authorship::of(record, &part.content);
-        if part.content.as_array().is_some_and(|blocks| blocks.iter().any(|block| call_id(block).is_some())) {
-            let added = self.messages.add_results(part, authorship.words(), record)?;
-            return Ok(added.map_or(Entry::Link, |(reply, results)| Entry::Results { reply, results }));
+        let calls: Vec<&str> = part.content.as_array().into_iter().flatten().filter_map(call_id).collect();
+        if calls.iter().any(|call| self.messages.reply_with_call(call).is_some()) {
+            return self.results(part, record);
         }
+        if let Some(call) = calls.first().map(ToString::to_string) {
+            self.early_results.insert(call, EarlyResult { node: self.tree.nodes.len(), part, record: record.take() });
+            return Ok(Entry::Link);
+        }
+        let mut authorship = Authorship::of(record, &part.content);
         if self.is_summary_by_mod(record, &authorship) {
             authorship = Authorship::Summary;
         }
@@ -145,6 +165,12 @@ impl SessionRecords {
             self.undecided_command = Some((index, command));
         }
         Ok(Entry::Message(index))
+    }
+
+    fn results(&mut self, part: RecordPart, record: &Value) -> Result<Entry, Problem> {
+        let authorship = Authorship::of(record, &part.content);
+        let added = self.messages.add_results(part, authorship.words(), record)?;
+        Ok(added.map_or(Entry::Link, |(reply, results)| Entry::Results { reply, results }))
     }
 
     /// A mod's summary has no flag. It is known by its place, straight after the boundary.

@@ -176,6 +176,15 @@ fn history_that_a_progress_record_cuts_off_is_kept_but_a_rewound_turn_is_not() {
 }
 
 #[test]
+fn a_result_that_was_written_before_its_call_answers_it() {
+    let hook = json!({"type": "attachment", "rendered": [{"content": "Hook ran."}]});
+    let in_order = chained([user("Prune."), call("a"), result("a"), call("b"), result("b"), hook, reply("Pruned.")]);
+    for order in [[0, 2, 1, 4, 3, 5, 6], [0, 1, 2, 4, 5, 3, 6], [0, 2, 4, 1, 3, 5, 6]] {
+        assert_eq!(outline(&order.map(|index| in_order[index].clone())), outline(&in_order), "{order:?}");
+    }
+}
+
+#[test]
 fn the_records_that_a_mod_keeps_are_no_new_messages() {
     let start = chained([user("Prune."), reply("Pruned."), user("Water."), call("a"), result("a"), reply("Watered.")]);
     for names_originals in [true, false] {

@@ -60,6 +60,8 @@ pub struct RecordTree {
     pub by_uuid: FxHashMap<String, usize>,
     /// The last record that is more than a link. Links such as progress reports branch off anywhere.
     pub leaf: Option<usize>,
+    /// The records that named a parent which had not been written yet, by its uuid.
+    early_children: FxHashMap<String, Vec<usize>>,
 }
 
 impl RecordTree {
@@ -68,7 +70,7 @@ impl RecordTree {
     }
 
     pub fn parent_of(&self, record: &Value) -> Option<usize> {
-        // A parent's line may be broken, or cut off with the start of the file.
+        // A parent's line may be broken, cut off with the start of the file, or still to come.
         match record.get("parentUuid") {
             _ if record["subtype"] == "compact_boundary" => self.find(&record["logicalParentUuid"]).or(self.leaf),
             Some(Value::Null) => None,
@@ -89,8 +91,23 @@ impl RecordTree {
             }
             self.leaf = Some(node);
         }
-        self.by_uuid.extend(uuid.map(|uuid| (uuid, node)));
         self.nodes.push(Node { parent, entry, leaf_when_continued: None });
+        let Some(uuid) = uuid else { return };
+        for child in self.early_children.remove(&uuid).unwrap_or_default() {
+            if !self.path_to(Some(node)).contains(&child) {
+                self.nodes[child].parent = Some(node);
+            }
+        }
+        self.by_uuid.insert(uuid, node);
+    }
+
+    /// Call this before `push`. If the record's parent comes later, the record is then moved below it.
+    pub fn note_missing_parent(&mut self, record: &Value) {
+        if let Some(parent) = record["parentUuid"].as_str()
+            && !self.by_uuid.contains_key(parent)
+        {
+            self.early_children.entry(parent.to_owned()).or_default().push(self.nodes.len());
+        }
     }
 
     pub fn path_to(&self, node: Option<usize>) -> Vec<usize> {

@@ -37,7 +37,8 @@ impl BrokenLine {
             }
             position = start + values.byte_offset();
             // An object inside half a record is followed by the rest of that record.
-            let is_nested = matches!(line[position..].trim_ascii_start().first(), Some(b',' | b'}' | b']'));
+            let is_nested = !line[last_record_end..start].trim_ascii().is_empty()
+                && matches!(line[position..].trim_ascii_start().first(), Some(b',' | b'}' | b']'));
             if !is_nested && line[start..position].contains(&b'"') {
                 split.note_gap(line, last_record_end..start);
                 split.records.push(start..position);

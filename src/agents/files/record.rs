@@ -89,7 +89,7 @@ pub fn zero_usage(message: &mut Value) {
     message.get_mut("usage").into_iter().for_each(zero);
 }
 
-/// The indices from the root of a tree to `leaf`. A parent comes before its children.
+/// The indices from the root of a tree to `leaf`.
 pub fn path_from_root(leaf: Option<usize>, parent: impl Fn(usize) -> Option<usize>) -> Vec<usize> {
     let mut path: Vec<usize> = std::iter::successors(leaf, |node| parent(*node)).collect();
     path.reverse();

@@ -18,7 +18,9 @@ fn every_whole_record_of_a_broken_line_is_read() {
     for name in AGENTS {
         let text = sample(name);
         let whole = context(&mut client, &sandbox.write("whole", &text));
-        for (between, warns) in [("", false), ("\0\0\0", true), ("{\"type\":\"cut in a str", true), (nested, true)] {
+        for (between, warns) in
+            [("", false), ("\u{feff}", true), ("\0\0\0", true), ("{\"type\":\"cut in a str", true), (nested, true)]
+        {
             // All lines but the first and the last become one.
             let rows: Vec<&str> = text.lines().collect();
             let middle = rows[1..rows.len() - 1].join(between);
