@@ -15,6 +15,7 @@ mod engine;
 mod error;
 mod file;
 mod format;
+mod hooks;
 mod json;
 mod lsp;
 mod private;

@@ -37,6 +37,7 @@ pub struct Settings {
     pub keep_thinking: bool,
     pub fallback_to_builtin: bool,
     pub follow_transcripts: bool,
+    pub agent_model_writes_summary: bool,
 }
 
 impl Default for Settings {
@@ -58,6 +59,7 @@ impl Default for Settings {
             keep_thinking: false,
             fallback_to_builtin: true,
             follow_transcripts: false,
+            agent_model_writes_summary: false,
         }
     }
 }

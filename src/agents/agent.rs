@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::files::folders::{SessionFolder, is_in_workspace};
 use super::files::input::TranscriptFile;
 use super::files::record_session::RecordSession;
+use super::hook_protocol::{HookProtocol, NeutralHooks};
 use super::session::SessionReader;
 use crate::actions::Toolset;
 use crate::conversation::ConversationSource;
@@ -40,6 +41,10 @@ pub trait Agent: Sync {
 
     /// Which of the user's sessions in `workspace` a file in one of those folders holds.
     fn sessions_in(&self, file: &Path, workspace: &Path) -> SessionsInFile;
+
+    fn hook_protocol(&self) -> &'static dyn HookProtocol {
+        &NeutralHooks
+    }
 
     fn new_session_id(&self) -> String;
 

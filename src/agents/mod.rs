@@ -9,6 +9,7 @@ mod codex;
 mod export;
 mod files;
 mod fork;
+mod hook_protocol;
 mod message_list;
 mod pi;
 mod record_ids;
@@ -23,7 +24,7 @@ mod watch;
 
 pub use export::{WrittenFork, new_session_id, render_fork, write_fork};
 pub use fork::{Fork, ForkMessage};
-pub use registry::agent_names;
+pub use registry::{agent_names, find_agent};
 pub use session::Change;
 pub use toolsets::{read_actions, repeatable_tools, tool_purpose};
 pub use transcript::Transcript;

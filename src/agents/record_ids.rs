@@ -1,5 +1,4 @@
 //! Translates between an agent's own record ids and the ids of the messages in its session.
-#![cfg_attr(not(test), expect(dead_code, reason = "no hook asks yet"))]
 
 use crate::conversation::MessageId;
 
@@ -19,6 +18,7 @@ impl<'a> RecordIds<'a> {
         self.0.iter().any(|(id, _)| *id == record_id)
     }
 
+    #[cfg(test)]
     pub fn message_of(&self, record_id: &str) -> Option<MessageId> {
         self.0.iter().find(|(id, _)| *id == record_id)?.1
     }

@@ -16,7 +16,6 @@ pub trait Session: Send {
     fn branch(&self) -> ActiveBranch;
 
     /// The records that the agent gave an id, in the order in which it wrote them. Its hooks name a cut by these ids.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no hook asks yet"))]
     fn records(&self) -> RecordIds<'_>;
 
     /// What is missing from the session as a whole.

@@ -50,8 +50,11 @@ fn given<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Res
 }
 
 #[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct PinParams {
     pub text: String,
+    #[serde(default)]
+    pub by_model: bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -93,6 +96,9 @@ pub struct RunParams {
     pub keep_recent_tokens: Option<u64>,
     pub max_summary_tokens: Option<u64>,
     pub preview: Option<bool>,
+    /// What the running agent's own model wrote when it was asked for the summary, or why it wrote nothing.
+    #[serde(skip)]
+    pub agent_model_answer: Option<Result<String, String>>,
 }
 
 #[derive(Debug, Deserialize)]

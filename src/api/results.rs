@@ -162,6 +162,9 @@ pub struct HistoryEntry {
     pub tokens_before: u64,
     pub tokens_after: u64,
     pub undone: bool,
+    /// The running agent carried it out in its own session.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub in_agent: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
     #[serde(rename = "summarizer", skip_serializing_if = "Option::is_none")]

@@ -148,6 +148,9 @@ pub enum Command {
     },
     /// Print the settings that the defaults and config.toml give, as JSON
     Settings,
+    /// Answer an adapter inside an agent. Only the adapters of this same release may rely on it
+    #[command(hide = true)]
+    Hook { agent: String, event: String },
     /// Print a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }

@@ -96,7 +96,7 @@ async fn perform(command: Command, engine: &Arc<Engine>) -> Result<Option<Printa
             &target
                 .open(engine, Persistence::Stored)
                 .await?
-                .call(|open| pins::pin(open, params::PinParams { text }))
+                .call(|open| pins::pin(open, params::PinParams { text, by_model: false }))
                 .await?,
             |pinned| format!("Pinned as {}.", pinned.id),
         ),
@@ -148,6 +148,10 @@ async fn perform(command: Command, engine: &Arc<Engine>) -> Result<Option<Printa
             printable(&json!({"removed": keys}), |_| render::pruned(&removed, dry_run))
         }
         Command::Settings => terminal::print_json(&engine.settings()).map(|()| None)?,
+        Command::Hook { agent, event } => {
+            terminal::write(crate::hooks::answer(engine, &agent, &event, std::io::stdin()).await?.as_bytes())
+                .map(|()| None)?
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_PKG_NAME"), &mut script);

@@ -77,7 +77,8 @@ impl TargetWithOptions {
         queue
             .call(|open| {
                 workflow::update(open, update)?;
-                pins.into_iter().try_for_each(|text| pins::pin(open, params::PinParams { text }).map(drop))
+                pins.into_iter()
+                    .try_for_each(|text| pins::pin(open, params::PinParams { text, by_model: false }).map(drop))
             })
             .await?;
         Ok(queue)

@@ -13,6 +13,8 @@ pub struct ClearingRule {
     pub tools: Arc<[String]>,
     /// Results without a time count as old, but for those within this many tokens of the end.
     pub tail_tokens: u64,
+    /// Results before the tail count as old whatever their time.
+    pub clears_before_tail: bool,
 }
 
 #[derive(Debug, Default)]
@@ -45,9 +47,10 @@ impl ClearingRule {
         for message in conversation.unsummarised().iter().rev() {
             to_end += message.size();
             spared &= !message.header.is_reply();
+            let is_before_tail = conversation.meter.tokens(to_end) > self.tail_tokens;
             let old = match message.header.time {
-                Some(time) => time <= self.latest_old_time(now),
-                None => conversation.meter.tokens(to_end) > self.tail_tokens || self.age_secs == 0,
+                Some(time) => time <= self.latest_old_time(now) || (is_before_tail && self.clears_before_tail),
+                None => is_before_tail || self.age_secs == 0,
             };
             for (index, saving) in savings(message).rev() {
                 if !self.lists(message, index) {

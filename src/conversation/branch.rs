@@ -1,6 +1,6 @@
 //! A conversation as a file holds it.
 
-use super::{AgentWindow, ConversationSource, MessageId, OriginalMessage};
+use super::{AgentWindow, ConversationSource, MessageId, OriginalMessage, ResultClearedByAgent};
 use crate::format::{Format, UsageReport};
 
 /// The branch that the agent is on, from its first message.
@@ -27,7 +27,7 @@ impl ActiveBranch {
         self.steps.iter().flat_map(|step| match step {
             BranchStep::Message(original) | BranchStep::OutOfContext(original) => std::slice::from_ref(original),
             BranchStep::Compacted { opening, .. } => opening,
-            BranchStep::Report(_) => &[],
+            BranchStep::Report(_) | BranchStep::ResultsCleared(_) => &[],
         })
     }
 }
@@ -47,4 +47,16 @@ pub enum BranchStep {
         opening: Vec<OriginalMessage>,
         kept: Vec<MessageId>,
     },
+    /// The agent replaced these results by placeholders of ours. Their messages are given whole all the same.
+    ResultsCleared(Vec<ResultClearedByAgent>),
+}
+
+impl BranchStep {
+    /// Results that were cleared together become one step, since each step makes us count the context anew.
+    pub fn push_cleared(steps: &mut Vec<Self>, result: ResultClearedByAgent) {
+        match steps.last_mut() {
+            Some(Self::ResultsCleared(results)) => results.push(result),
+            _ => steps.push(Self::ResultsCleared(vec![result])),
+        }
+    }
 }

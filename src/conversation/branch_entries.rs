@@ -1,8 +1,11 @@
 //! Turns the branch that a file holds into entries. For a fork they continue the stored past.
 
 use super::append::BatchBuilder;
-use super::{ActiveBranch, BranchStep, Conversation, EntryBatch, ForkIdMap, LogEntry, MessageId, MessageOrigin, Pin};
-use crate::format::{Role, SUMMARY_TITLE};
+use super::{
+    ActiveBranch, BranchStep, Conversation, EntryBatch, ForkIdMap, LogEntry, MessageId, OriginalMessage, Pin,
+    ResultClearedByAgent,
+};
+use crate::format::Role;
 
 pub fn plan_branch(conversation: &Conversation, branch: &ActiveBranch, fork_ids: &ForkIdMap) -> EntryBatch {
     let mut builder = BatchBuilder::new(conversation);
@@ -30,6 +33,12 @@ pub fn plan_branch(conversation: &Conversation, branch: &ActiveBranch, fork_ids:
                 if let Some(original) = fork_ids.renumbered(original) {
                     builder.add_out_of_context(original);
                 }
+            }
+            BranchStep::ResultsCleared(results) => {
+                let renumbered = |result: &ResultClearedByAgent| {
+                    Some(ResultClearedByAgent { message: fork_ids.own_id(result.message)?, ..*result })
+                };
+                builder.push(LogEntry::ClearedByAgent(results.iter().filter_map(renumbered).collect()));
             }
             BranchStep::Report(report) => {
                 let through = last_reply.unwrap_or(builder.length);
@@ -74,7 +83,5 @@ fn leave_abandoned_tail(
 }
 
 fn listed_pins(branch: &ActiveBranch) -> Vec<Pin> {
-    let summaries = branch.originals().filter(|original| original.origin == MessageOrigin::Summary);
-    let texts = summaries.flat_map(|original| [&original.message.view.text, &original.message.view.aside]);
-    texts.filter(|text| text.starts_with(SUMMARY_TITLE)).last().map(|text| Pin::listed_in(text)).unwrap_or_default()
+    branch.originals().filter_map(OriginalMessage::our_summary).last().map(Pin::listed_in).unwrap_or_default()
 }

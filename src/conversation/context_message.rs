@@ -163,20 +163,26 @@ impl ContextMessage {
         self.tokens_by_role().total()
     }
 
+    /// What stands in the context for the `index`th result, if it was cleared or shortened.
+    pub fn replacement_text(&self, index: usize, message: &Message) -> Option<String> {
+        let (state, id) = (self.results.get(index)?, self.header.id);
+        if state.cleared {
+            return Some(placeholder::cleared(state.tool.as_deref().unwrap_or("tool"), id));
+        }
+        let (budget, tokens) = (state.shortened_to?, *self.header.cost.results.get(index)?);
+        Some(placeholder::shortened(&message.view.results.get(index)?.text, tokens, budget, id))
+    }
+
     /// The message as it stands in the context, if that differs from the original.
     pub fn edited(&self, format: Format, message: &Message) -> Option<Value> {
         if !(self.loses_thinking() || self.hint_moved || self.results.iter().any(ResultState::is_replaced)) {
             return None;
         }
-        let (mut value, id) = (message.value(), self.header.id);
-        let results = self.results.iter().zip(&message.view.results).zip(&self.header.cost.results);
-        for (index, ((state, result), tokens)) in results.enumerate() {
-            let text = match state.shortened_to {
-                _ if state.cleared => placeholder::cleared(state.tool.as_deref().unwrap_or("tool"), id),
-                Some(budget) => placeholder::shortened(&result.text, *tokens, budget, id),
-                None => continue,
-            };
-            format.replace_result(&mut value, index, &text);
+        let mut value = message.value();
+        for index in 0..self.results.len() {
+            if let Some(text) = self.replacement_text(index, message) {
+                format.replace_result(&mut value, index, &text);
+            }
         }
         if self.loses_thinking() {
             format::drop_thinking(&mut value);

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentWindow, CompactionId, ConversationSource, MessageHeader, MessageId, OriginalMessage, Pin, PinId, PreviewId,
-    SummarisedSpan, Workflow,
+    AgentWindow, CompactionId, ConversationSource, MessageHeader, MessageId, OriginalMessage, Phase, Pin, PinId,
+    PreviewId, ReportedWindow, ResultClearedByAgent, SummarisedSpan, Workflow,
 };
 use crate::format::{Fingerprint, Format, UsageReport};
 
@@ -54,6 +54,10 @@ pub enum LogEntry {
         opening: Vec<MessageHeader>,
         kept: Vec<MessageId>,
     },
+    ClearedByAgent(Vec<ResultClearedByAgent>),
+    /// This changes no context. If the agent carries the rewrite out, its file will show that.
+    HandedToAgent(Arc<RewriteInAgent>),
+    WindowReported(ReportedWindow),
     /// `cut` is the cut that is in force after the undo.
     Undone {
         ids: Vec<CompactionId>,
@@ -86,6 +90,17 @@ impl LogEntry {
     /// True for a rewrite of ours, an undo and a rewind.
     pub fn changes_context(&self) -> bool {
         self.is_rewrite() || self.reopens().is_some()
+    }
+
+    pub fn summary_with_id(&self, id: CompactionId) -> Option<&str> {
+        match self {
+            Self::Compacted(compaction) if compaction.meta.id == id => Some(&compaction.summary),
+            Self::HandedToAgent(rewrite) => match &**rewrite {
+                RewriteInAgent::Full { meta, summary, .. } if meta.id == id => Some(summary),
+                _ => None,
+            },
+            _ => None,
+        }
     }
 
     pub fn is_rewrite(&self) -> bool {
@@ -207,4 +222,20 @@ pub struct Preview {
     pub body: String,
     pub summariser: SummariserKind,
     pub passes: u8,
+}
+
+/// A rewrite that we worked out for a running agent.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum RewriteInAgent {
+    Full { meta: CompactionMeta, summary: String, carried: Vec<String>, summariser: SummariserKind, phase: Phase },
+    Micro { meta: CompactionMeta, cleared: Vec<MessageId> },
+}
+
+impl RewriteInAgent {
+    pub fn meta(&self) -> &CompactionMeta {
+        match self {
+            Self::Full { meta, .. } | Self::Micro { meta, .. } => meta,
+        }
+    }
 }

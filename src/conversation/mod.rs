@@ -1,6 +1,7 @@
 //! A conversation is an append-only log, and its state is a pure function of the entries. This
 //! module does no I/O.
 
+mod adapter_records;
 mod agent_window;
 mod append;
 mod branch;
@@ -14,7 +15,7 @@ mod history;
 mod id;
 mod meter;
 mod original;
-mod placeholder;
+pub mod placeholder;
 mod revision;
 mod rewrites;
 mod size;
@@ -24,14 +25,15 @@ mod sync;
 mod tool_event;
 mod workflow;
 
+pub use adapter_records::{ReportedWindow, ResultClearedByAgent};
 pub use agent_window::AgentWindow;
 pub use append::{IncomingMessages, plan_append};
 pub use branch::{ActiveBranch, BranchStep};
 pub use branch_entries::plan_branch;
 pub use context_message::ContextMessage;
 pub use entry::{
-    Compaction, CompactionMeta, ConversationOptions, EntryBatch, LogEntry, Microcompaction, Preview, ShortenedResult,
-    SummariserKind, Trigger,
+    Compaction, CompactionMeta, ConversationOptions, EntryBatch, LogEntry, Microcompaction, Preview, RewriteInAgent,
+    ShortenedResult, SummariserKind, Trigger,
 };
 pub use fork_ids::ForkIdMap;
 pub use header::{MessageFlag, MessageHeader};
@@ -45,4 +47,4 @@ pub use source::ConversationSource;
 pub use state::{ContextItem, Conversation};
 pub use sync::plan_sync;
 pub use tool_event::{NestedCall, NestedCallStatus, ToolEvent};
-pub use workflow::{Goal, PINS_HEADING, Phase, Pin, RECALL_HEADING, Workflow};
+pub use workflow::{Goal, MODEL_PINS_HEADING, PINS_HEADING, Phase, Pin, RECALL_HEADING, Workflow};

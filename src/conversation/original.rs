@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::id::MessageId;
 use super::tool_event::ToolEvent;
 use crate::format::wrappers::{self, Provenance};
-use crate::format::{Message, Role, ToolResult};
+use crate::format::{Message, Role, SUMMARY_TITLE, ToolResult};
 
 /// Who wrote a message, where its role does not tell.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,6 +71,13 @@ impl OriginalMessage {
             _ => ("", ""),
         };
         [view.aside.as_str(), before, after].into_iter().filter(|text| !text.trim().is_empty())
+    }
+
+    /// The text, if this is a summary that we wrote and that came back in a file.
+    pub fn our_summary(&self) -> Option<&str> {
+        let texts = [&self.message.view.text, &self.message.view.aside];
+        let ours = texts.into_iter().find(|text| text.starts_with(SUMMARY_TITLE))?;
+        (self.origin == MessageOrigin::Summary).then_some(ours)
     }
 
     pub fn failed(&self, result: &ToolResult) -> bool {

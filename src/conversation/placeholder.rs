@@ -1,5 +1,6 @@
 //! The texts that stand in the context for a cleared or shortened tool result.
 
+use super::ResultClearedByAgent;
 use super::id::MessageId;
 use crate::{text, tokens};
 
@@ -23,6 +24,16 @@ pub fn shortened(result: &str, result_tokens: u64, budget: u64, id: MessageId) -
 pub fn stands_for(text: &str, id: MessageId) -> bool {
     (text.starts_with("[Compacted] ") && text.ends_with(&format!(" result (recall {id})")))
         || text.contains(&shortening_note(id))
+}
+
+/// Recognises a text of ours that an agent has put in place of the `index`th result of `message`. The id
+/// inside the text is not compared, since a fork's file numbers its messages in another way.
+pub fn read(text: &str, message: MessageId, index: usize) -> Option<ResultClearedByAgent> {
+    let named_id =
+        |line: &str| line.strip_prefix("[Compacted] ")?.strip_suffix(')')?.rsplit_once("(recall ")?.1.parse().ok();
+    let id = text.lines().filter_map(named_id).find(|id| stands_for(text, *id))?;
+    let shortened_to = text.contains(&shortening_note(id)).then(|| tokens::count(text));
+    Some(ResultClearedByAgent { message, index, shortened_to })
 }
 
 fn shortening_note(id: MessageId) -> String {

@@ -6,7 +6,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context_message::RewriteEdits;
 use super::history::History;
-use super::{Compaction, CompactionId, ContextMessage, LogEntry, MessageHeader, MessageId, Microcompaction};
+use super::{
+    Compaction, CompactionId, ContextMessage, LogEntry, MessageHeader, MessageId, Microcompaction,
+    ResultClearedByAgent, ShortenedResult,
+};
 use crate::format::Fingerprint;
 
 #[derive(Debug, Clone, Default)]
@@ -48,6 +51,7 @@ enum RewriteEffect {
         kept: FxHashSet<MessageId>,
     },
     Microcompaction(Arc<Microcompaction>),
+    AgentClearing(Vec<ResultClearedByAgent>),
     /// A later summary covers all that this rewrite touched, so its details were dropped from memory.
     Released,
 }
@@ -104,6 +108,18 @@ impl Rewrites {
 
     pub(super) fn past_openings(&self) -> &[ContextOpening] {
         &self.past_openings
+    }
+
+    /// The messages with which each of the agent's compactions began the context.
+    pub fn all_agent_openings(&self) -> Vec<MessageId> {
+        self.past_openings.iter().flat_map(|opening| &opening.messages).filter_map(|(id, _)| id.parse().ok()).collect()
+    }
+
+    /// True if the last full compaction is the agent's, and the model has not replied since.
+    pub fn agent_has_just_compacted(&self, history: &History) -> bool {
+        self.last_full().is_some_and(|last| {
+            last.id.is_none() && !history.from(last.end).iter().any(|message| message.header.is_reply())
+        })
     }
 
     pub fn full_compactions(&self) -> usize {
@@ -200,6 +216,18 @@ impl Rewrites {
         });
     }
 
+    pub(super) fn push_agent_clearing(&mut self, results: Vec<ResultClearedByAgent>, history: &History) {
+        self.stack.push(Rewrite {
+            id: None,
+            cut: None,
+            from: results.first().and_then(|result| history.position(result.message)).unwrap_or(history.len()),
+            end: history.len(),
+            drops_thinking: false,
+            thinking_kept_from: None,
+            effect: RewriteEffect::AgentClearing(results),
+        });
+    }
+
     pub(super) fn make_permanent(&mut self) {
         self.permanent = self.stack.len();
     }
@@ -224,7 +252,7 @@ impl Rewrites {
         for rewrite in &mut self.stack {
             rewrite.end = rewrite.end.min(length);
         }
-        if self.stack.iter().all(|rewrite| rewrite.id.is_some()) {
+        if self.stack.iter().all(|rewrite| rewrite.id.is_some() || rewrite.cut.is_none()) {
             self.agent_opening.clear();
         }
         self.stack.len() < count_before
@@ -240,6 +268,7 @@ impl Rewrites {
     pub(super) fn mark_edits(&self, history: &mut History) {
         let cut = self.cut();
         let mut cleared: FxHashMap<MessageId, Vec<usize>> = FxHashMap::default();
+        let mut shortened = self.summary().map_or_else(Vec::new, |summary| summary.shortened.clone());
         for message in history.range_mut(cut, usize::MAX) {
             message.edits = RewriteEdits::default();
         }
@@ -256,6 +285,14 @@ impl Rewrites {
                         cleared.entry(*id).or_default().push(*result);
                     }
                 }
+                RewriteEffect::AgentClearing(results) => {
+                    for &ResultClearedByAgent { message, index, shortened_to } in results {
+                        match shortened_to {
+                            Some(tokens) => shortened.push(ShortenedResult { message, index, tokens }),
+                            None => cleared.entry(message).or_default().push(index),
+                        }
+                    }
+                }
                 RewriteEffect::AgentCompaction { kept, .. } => {
                     for message in history.range_mut(cut, rewrite.end) {
                         message.edits.left_out = !kept.contains(&message.header.id);
@@ -264,7 +301,6 @@ impl Rewrites {
                 RewriteEffect::Summary { .. } | RewriteEffect::Released => {}
             }
         }
-        let shortened = self.summary().map_or(&[][..], |summary| &summary.shortened);
         for message in history.range_mut(cut, usize::MAX) {
             let cleared = cleared.get(&message.header.id).map_or(&[][..], Vec::as_slice);
             for (index, result) in message.results.iter_mut().enumerate() {

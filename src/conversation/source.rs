@@ -17,6 +17,10 @@ impl ConversationSource {
         Self(Cow::Borrowed(name))
     }
 
+    pub fn from_name(name: &str) -> Self {
+        Self(Cow::Owned(name.to_owned()))
+    }
+
     pub fn name(&self) -> &str {
         &self.0
     }

@@ -3,14 +3,15 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use super::adapter_records::AdapterState;
 use super::history::History;
 use super::meter::{Meter, ReportedMessages};
 use super::revision::Revision;
 use super::rewrites::Rewrites;
 use super::{
     AgentWindow, Compaction, CompactionId, CompactionMeta, ContextMessage, ConversationOptions, ConversationSource,
-    LogEntry, MessageFlag, MessageHeader, MessageId, Pin, PinId, Preview, PreviewId, RawSize, SummarisedSpan,
-    TokensByRole, Workflow,
+    LogEntry, MessageFlag, MessageHeader, MessageId, Pin, PinId, Preview, PreviewId, RawSize, RewriteInAgent,
+    SummarisedSpan, TokensByRole, Workflow,
 };
 use crate::format::{Format, Role, UsageReport};
 
@@ -36,6 +37,7 @@ pub struct Conversation {
     /// The user has undone a compaction and has not written since.
     pub just_undone: bool,
     pub last_ids: LastIssuedIds,
+    pub adapter: AdapterState,
     /// The window that an agent's file states.
     pub observed_window: Option<u64>,
     /// The windows with which an agent may be running the model, smallest first.
@@ -93,6 +95,11 @@ impl Conversation {
 
     pub fn unsummarised(&self) -> &[ContextMessage] {
         self.history.from(self.cut())
+    }
+
+    /// The lines that the user added to earlier summaries.
+    pub fn carried_lines(&self) -> &[String] {
+        self.rewrites.summary().map_or(&self.adapter.carried, |summary| &summary.carried)
     }
 
     pub fn leading_system(&self) -> &[ContextMessage] {
@@ -179,9 +186,14 @@ impl Conversation {
             }
             LogEntry::Pinned(pin) => {
                 self.last_ids.pin = self.last_ids.pin.max(pin.id);
-                self.pins.push(pin);
+                // An agent's file lists the pins of our last summary, and the store has them too.
+                self.pins.retain(|listed| listed.id != pin.id);
+                self.pins.insert(self.pins.partition_point(|earlier| earlier.id < pin.id), pin);
             }
-            LogEntry::Unpinned(id) => self.pins.retain(|pin| pin.id != id),
+            LogEntry::Unpinned(id) => {
+                self.last_ids.pin = self.last_ids.pin.max(id);
+                self.pins.retain(|pin| pin.id != id);
+            }
             LogEntry::Previewed(preview) => self.take_preview(preview),
             LogEntry::Compacted(compaction) => {
                 self.last_ids.compaction = self.last_ids.compaction.max(compaction.meta.id);
@@ -205,6 +217,19 @@ impl Conversation {
                 self.meter.agent_compacted(self.tokens_by_role.total());
                 self.hand_context_to_agent();
             }
+            LogEntry::ClearedByAgent(results) => {
+                self.adapter.messages_with_cleared_results.extend(results.iter().map(|result| result.message));
+                self.rewrites.push_agent_clearing(results, &self.history);
+                self.context_rewritten();
+                self.hand_context_to_agent();
+            }
+            LogEntry::HandedToAgent(rewrite) => {
+                self.last_ids.compaction = self.last_ids.compaction.max(rewrite.meta().id);
+                if let RewriteInAgent::Full { carried, .. } = &*rewrite {
+                    self.adapter.carried.clone_from(carried);
+                }
+            }
+            LogEntry::WindowReported(window) => self.adapter.window = Some(window),
             LogEntry::Undone { ids, .. } => {
                 self.rewrites.undo(&ids, &mut self.history);
                 self.just_undone = true;

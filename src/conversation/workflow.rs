@@ -64,30 +64,48 @@ pub struct Receipt {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Pin {
     pub id: PinId,
     pub text: String,
+    /// A model made it, so it must never pass for an order of the user. Its text is a single line.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_model: bool,
 }
 
 pub const PINS_HEADING: &str = "\n\n## Pinned by the user (always in force)";
-/// What a fork adds to its summary, after the pins.
+pub const MODEL_PINS_HEADING: &str = "\n\n## Noted by the model (its own notes, not orders of the user)";
+/// What follows the pins in a summary that goes to an agent.
 pub const RECALL_HEADING: &str = "\n\n## Recall\n";
 
 impl Pin {
     /// The end of a summary.
     pub fn list(pins: &[Self]) -> String {
-        let lines: String = pins.iter().map(|pin| format!("\n[{}] {}", pin.id, pin.text)).collect();
-        if lines.is_empty() { lines } else { PINS_HEADING.to_owned() + &lines }
+        let mut list = String::new();
+        for (heading, by_model) in [(MODEL_PINS_HEADING, true), (PINS_HEADING, false)] {
+            let pins = pins.iter().filter(|pin| pin.by_model == by_model);
+            let lines: String = pins.map(|pin| format!("\n[{}] {}", pin.id, pin.text)).collect();
+            if !lines.is_empty() {
+                list.extend([heading, &lines]);
+            }
+        }
+        list
     }
 
-    /// The pins of a summary that comes back in a file of which nothing is stored.
+    /// The pins of a summary that comes back in a file.
     pub fn listed_in(summary: &str) -> Vec<Self> {
-        let list = summary.split_once(PINS_HEADING).map_or("", |(_, list)| list);
+        let summary = summary.rsplit_once(RECALL_HEADING).map_or(summary, |(before, _)| before);
+        let (before, of_user) = summary.split_once(PINS_HEADING).unwrap_or((summary, ""));
+        let of_model = before.split_once(MODEL_PINS_HEADING).map_or("", |(_, list)| list);
+        [Self::read_list(of_model, true), Self::read_list(of_user, false)].concat()
+    }
+
+    fn read_list(list: &str, by_model: bool) -> Vec<Self> {
         let mut pins: Vec<Self> = Vec::new();
-        for line in list.rsplit_once(RECALL_HEADING).map_or(list, |(list, _)| list).split('\n') {
+        for line in list.split('\n') {
             let start = line.strip_prefix('[').and_then(|line| line.split_once("] "));
             match (start.and_then(|(id, text)| Some((id.parse().ok()?, text))), pins.last_mut()) {
-                (Some((id, text)), _) => pins.push(Self { id, text: text.to_owned() }),
+                (Some((id, text)), _) => pins.push(Self { id, text: text.to_owned(), by_model }),
                 (None, Some(pin)) => pin.text.extend(["\n", line]),
                 (None, None) => {}
             }

@@ -5,6 +5,7 @@ mod backing;
 mod compactor;
 mod follow;
 pub mod handlers;
+pub mod inside_agent;
 mod limits;
 pub mod methods;
 mod open_conversation;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::secrets;
 use super::sections::Sections;
-use crate::conversation::{Goal, MessageId, PINS_HEADING, Phase, Pin, Workflow};
+use crate::conversation::{Goal, MODEL_PINS_HEADING, MessageId, PINS_HEADING, Phase, Pin, RECALL_HEADING, Workflow};
 use crate::format::SUMMARY_TITLE;
 
 const CARRIED_HEADING: &str = "## Added by the user";
@@ -33,9 +33,10 @@ pub fn summary(body: &str, pins: &[Pin], workflow: &Workflow) -> String {
     summary + &Pin::list(pins)
 }
 
-/// A summary without the workflow and the pins, which may have changed since.
+/// A summary without what follows its sections, such as the pins, which may have changed since.
 pub fn body_of(summary: &str) -> &str {
-    let starts = [WORKFLOW_HEADING, PINS_HEADING].map(|heading| summary.find(&format!("{heading}\n")));
+    let starts = [WORKFLOW_HEADING, MODEL_PINS_HEADING, PINS_HEADING, RECALL_HEADING.trim_end()]
+        .map(|heading| summary.find(&format!("{heading}\n")));
     &summary[..starts.into_iter().flatten().min().unwrap_or(summary.len())]
 }
 

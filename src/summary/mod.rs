@@ -14,4 +14,8 @@ pub mod model;
 pub mod notes;
 pub mod secrets;
 pub mod sections;
+mod supplement;
 mod weights;
+
+pub use input::SummaryInput;
+pub use supplement::{SupplementLimits, supplement};

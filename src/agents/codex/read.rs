@@ -208,7 +208,7 @@ impl Rollout {
             let originals = match step {
                 BranchStep::Message(original) | BranchStep::OutOfContext(original) => std::slice::from_mut(original),
                 BranchStep::Compacted { opening, .. } => opening,
-                BranchStep::Report(_) => continue,
+                BranchStep::Report(_) | BranchStep::ResultsCleared(_) => continue,
             };
             for original in originals {
                 self.tool_events.mark_failed_calls(original);

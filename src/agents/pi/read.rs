@@ -9,7 +9,10 @@ use super::authorship;
 use crate::agents::files::record::{self, MessageNumbering, take};
 use crate::agents::files::record_key::RecordKey;
 use crate::agents::session::SessionInfo;
-use crate::conversation::{ActiveBranch, BranchStep, ConversationSource, MessageId, MessageOrigin, OriginalMessage};
+use crate::conversation::{
+    ActiveBranch, BranchStep, ConversationSource, MessageId, MessageOrigin, OriginalMessage, ResultClearedByAgent,
+    placeholder,
+};
 use crate::format::{Format, Message, Problem, Role};
 use crate::json;
 
@@ -26,6 +29,8 @@ enum Entry {
         target: usize,
         replacement: Option<Arc<Message>>,
     },
+    /// An edit that replaced a result by a placeholder of ours. The original stays, for recall and later summaries.
+    Cleared(ResultClearedByAgent),
     Model {
         model: Option<String>,
         provider: Option<String>,
@@ -126,6 +131,12 @@ impl EntryTree {
             Value::String(text) => json!([{"type": "text", "text": text}]),
             blocks => blocks,
         };
+        if let Some(text) = content[0]["text"].as_str()
+            && original.message.view.results.len() == 1
+            && let Some(cleared) = placeholder::read(text, original.id, 0)
+        {
+            return Ok(Entry::Cleared(cleared));
+        }
         let mut message = original.message.value();
         message["content"] = content;
         Ok(Entry::Edit { target, replacement: Some(Arc::new(Message::new(Format::Pi, &message)?)) })
@@ -184,6 +195,7 @@ impl EntryTree {
                     let kept = keepable[start..].iter().map(|(_, id)| *id).collect();
                     steps.push(BranchStep::Compacted { opening: vec![summary.clone()], kept });
                 }
+                Entry::Cleared(result) => BranchStep::push_cleared(&mut steps, *result),
                 Entry::Model { model: Some(chosen), provider: by, .. }
                     if (model, provider) != (Some(chosen), by.as_ref()) =>
                 {

@@ -86,6 +86,12 @@ impl FollowedTranscript {
         Ok(())
     }
 
+    /// A log that is replayed can reach the same position with other entries.
+    pub(super) fn forget_log(&mut self) {
+        self.log.reset();
+        self.built_from = None;
+    }
+
     pub(super) fn hide_pending_fork(&mut self) {
         if self.log.overlay().iter().any(LogEntry::is_rewrite) {
             self.log.hide_pending_fork();

@@ -9,7 +9,7 @@ use super::message_reader::MessageReader;
 use super::stored_log::StoredLog;
 use crate::agents::Transcript;
 use crate::clock;
-use crate::conversation::{Conversation, EntryBatch, LogEntry, OriginalMessage};
+use crate::conversation::{Conversation, EntryBatch, LogEntry, MessageId, OriginalMessage};
 use crate::error::{Error, Result};
 use crate::store::{ConversationKey, Store};
 
@@ -156,6 +156,15 @@ impl Backing {
         Ok(())
     }
 
+    /// Records that the messages are in the file at `path`, without reading it.
+    pub fn follow_unread(&mut self, store: &Store, path: PathBuf) -> Result<()> {
+        self.catch_up_with_store(store)?;
+        if self.log().followed_path() == Some(&path) {
+            return Ok(());
+        }
+        self.write(store, |_| Ok((LogEntry::Followed { path }.into(), ())))
+    }
+
     pub fn unfollow(&mut self) {
         *self = Self::Stored(Box::new(self.take_log()));
         self.rebuild_derived();
@@ -172,9 +181,29 @@ impl Backing {
         };
     }
 
+    /// Forgets what was done while the conversation was ephemeral. The file is not read again.
+    pub fn end_ephemeral(&mut self, store: &Store) -> Result<()> {
+        *self = match std::mem::replace(self, Self::new(self.log().key().clone())) {
+            Self::Ephemeral(file) => Self::Followed(file),
+            other => other,
+        };
+        self.forget_log();
+        self.catch_up_with_store(store)
+    }
+
+    /// The agent's own ids of the records of each of these messages.
+    pub fn record_ids(&self, messages: &[MessageId]) -> Vec<Vec<String>> {
+        let records = self.transcript().map(|transcript| transcript.session().records());
+        let of_message = |id: &MessageId| Some(records.as_ref()?.of_message(self.log().fork_ids().file_id(*id)?));
+        messages.iter().map(|id| of_message(id).into_iter().flatten().map(str::to_owned).collect()).collect()
+    }
+
     /// The next catch-up then replays the log.
     pub fn forget_log(&mut self) {
-        self.log_mut().reset();
+        match self {
+            Self::Stored(log) => log.reset(),
+            Self::Followed(file) | Self::Ephemeral(file) => file.forget_log(),
+        }
     }
 
     fn file(&self) -> Option<&FollowedTranscript> {

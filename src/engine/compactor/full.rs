@@ -13,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::backoff::{self, Backoff};
 use super::memory_flush;
-use super::model_summariser::ModelSummariser;
+use super::model_summariser::{ModelSummariser, read_agent_model_answer};
 use super::proposal::{self, ProposedSummary};
 use super::snapshot::{CompactionSnapshot, SkipReason};
 use super::state::RunningCompaction;
@@ -122,7 +122,10 @@ async fn summarise(snapshot: &Arc<CompactionSnapshot>, progress: Progress) -> Re
 
     let model_result = match model {
         Ok(Some(model)) => model.summary().await.map(Some),
-        Ok(None) => Ok(None),
+        Ok(None) => match &snapshot.agent_model_answer {
+            Some(answer) => read_agent_model_answer(answer).map(|sections| Some((sections, 1))),
+            None => Ok(None),
+        },
         Err(error) => Err(error),
     };
     let mut warnings = Vec::new();

@@ -8,12 +8,17 @@ use tokio::time::{Instant, timeout_at};
 use super::first_pass::FirstPass;
 use super::model_choice::ModelChoice;
 use super::snapshot::CompactionSnapshot;
+use crate::conversation::OriginalMessage;
 use crate::engine::services::{Mode, blocking};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::progress::Progress;
 use crate::provider::{Api, HttpModel};
-use crate::summary::model::{Brief, History, Model, Writer, fit};
+use crate::summary::frame;
+use crate::summary::model::{self, History, Model, Writer, fit};
 use crate::summary::sections::Sections;
+use crate::text;
+
+const SHOWN_ERROR_BYTES: usize = 200;
 
 pub struct ModelSummariser {
     snapshot: Arc<CompactionSnapshot>,
@@ -74,8 +79,15 @@ impl ModelSummariser {
                 Some(first_pass) => (Some(first_pass.summary.as_str()), first_pass.cut),
                 None => (snapshot.previous_summary.as_deref(), snapshot.previous_cut),
             };
-            let opening = if earlier.is_none() { &snapshot.agent_opening[..] } else { &[] };
-            Ok(History::new(earlier, &snapshot.messages.get(&[opening, &snapshot.summarised[start..cut]].concat())?))
+            let mut messages = snapshot.messages.get(if earlier.is_none() { &snapshot.agent_opening } else { &[] })?;
+            // A summary of ours that the agent holds ends with the pins, which the model must not write again.
+            let ours = messages
+                .iter()
+                .find_map(OriginalMessage::our_summary)
+                .map(|summary| frame::body_of(summary).to_owned());
+            messages.retain(|message| message.our_summary().is_none());
+            messages.extend(snapshot.messages.get(&snapshot.summarised[start..cut])?);
+            Ok(History::new(earlier.or(ours.as_deref()), &messages))
         })
         .await?;
         Ok(())
@@ -89,15 +101,13 @@ impl ModelSummariser {
         Ok(sections.render())
     }
 
-    /// The model's sections, and the number of passes. Half of the budget is left for the facts.
+    /// The model's sections, and the number of passes.
     pub async fn summary(mut self) -> Result<(Sections, u8)> {
-        Ok((self.sections(self.snapshot.section_budget() / 2).await?, self.passes))
+        Ok((self.sections(self.snapshot.story_budget()).await?, self.passes))
     }
 
     async fn sections(&mut self, tokens: u64) -> Result<Sections> {
-        let CompactionSnapshot { workflow, instructions, largest_useful_body, .. } = &*self.snapshot;
-        let brief = Brief { workflow, instructions: instructions.as_deref(), tokens, room: *largest_useful_body };
-        self.writer.summary(&self.history, brief, self.deadline).await
+        self.writer.summary(&self.history, self.snapshot.brief(tokens), self.deadline).await
     }
 
     /// Takes at most a third of the time that is left, since the summary matters more.
@@ -112,4 +122,16 @@ fn connect(mode: &Mode, choice: ModelChoice, time_allowed: Duration) -> Result<B
         Mode::Server { editor_models, .. } if choice.provider.api == Api::Editor => Ok(editor_models(choice.name)),
         _ => Ok(Box::new(HttpModel::new(&choice.provider, choice.name.as_deref(), time_allowed)?)),
     }
+}
+
+/// Reads what an agent's own model answered to our prompt.
+pub fn read_agent_model_answer(answer: &Result<String, String>) -> Result<Sections> {
+    let problem = match answer {
+        Ok(reply) => match model::read_summary(reply) {
+            Ok(sections) => return Ok(sections),
+            Err(_) => "its reply was no summary with the nine sections".to_owned(),
+        },
+        Err(error) => text::one_line(error, SHOWN_ERROR_BYTES),
+    };
+    Err(ErrorKind::Provider.error(format!("The agent's model wrote no summary: {}.", problem.trim_end_matches('.'))))
 }

@@ -19,6 +19,7 @@ use crate::settings::Settings;
 use crate::store::ConversationKey;
 use crate::summary::builtin::SummaryInput;
 use crate::summary::frame;
+use crate::summary::model::Brief;
 use crate::summary::sections::Sections;
 use crate::{tokens, workspace};
 
@@ -58,6 +59,7 @@ pub struct CompactionSnapshot {
     pub largest_useful_body: u64,
     pub model: Option<ModelChoice>,
     pub first_pass: Option<FirstPass>,
+    pub agent_model_answer: Option<Result<String, String>>,
     pub memory_flushed: Arc<AtomicBool>,
 }
 
@@ -121,13 +123,14 @@ impl CompactionSnapshot {
             previous_summary: previous.map(|previous| frame::body_of(&previous.summary).to_owned()),
             agent_opening: conversation.rewrites.agent_opening().to_vec(),
             tail: conversation.history.from(span.cut).iter().map(|message| message.header.id).collect(),
-            carried: previous.map(|previous| previous.carried.clone()).unwrap_or_default(),
+            carried: conversation.carried_lines().to_vec(),
             workflow: conversation.workflow.clone(),
             instructions: params.instructions.clone().filter(|text| !text.trim().is_empty()),
             body_budget: wanted.clamp(LEAST_SUMMARY_TOKENS, largest_useful_body),
             largest_useful_body,
             model: ModelChoice::of(conversation, settings),
             first_pass,
+            agent_model_answer: params.agent_model_answer.clone(),
             memory_flushed: open.compactor().memory_flushed(),
         })
     }
@@ -138,6 +141,20 @@ impl CompactionSnapshot {
         let size = |carried: &[String]| tokens::count(&frame::body(self.span.through, carried, &Sections::default()));
         let without_carried = self.body_budget.saturating_sub(size(&[]));
         self.body_budget.saturating_sub(size(&self.carried)).max(without_carried / 2)
+    }
+
+    /// What a model may write. The other half of the budget is left for the facts.
+    pub fn story_budget(&self) -> u64 {
+        self.section_budget() / 2
+    }
+
+    pub fn brief(&self, tokens: u64) -> Brief<'_> {
+        Brief {
+            workflow: &self.workflow,
+            instructions: self.instructions.as_deref(),
+            tokens,
+            room: self.largest_useful_body,
+        }
     }
 
     /// Reads the original messages, so it blocks.

@@ -48,7 +48,7 @@ pub fn apply(open: &mut OpenConversation, params: ApplyParams) -> Result<Compact
     let mut outcome = open.write(|backing| {
         let conversation = backing.conversation();
         let preview = find_preview(conversation, &params.preview_id)?;
-        let carried_before = conversation.rewrites.summary().map_or(&[][..], |summary| &summary.carried);
+        let carried_before = conversation.carried_lines();
         let body = edited.unwrap_or_else(|| preview.body.clone());
         let proposal = ProposedSummary {
             span: preview.span,

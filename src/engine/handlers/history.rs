@@ -3,7 +3,7 @@
 use crate::api::events::JobKind;
 use crate::api::params::{HistoryParams, UndoParams};
 use crate::api::results::{HistoryEntry, HistoryResult, OutcomeStatus, UndoResult};
-use crate::conversation::{CompactionId, CompactionMeta, EntryBatch, LogEntry};
+use crate::conversation::{CompactionId, CompactionMeta, EntryBatch, LogEntry, RewriteInAgent};
 use crate::engine::OpenConversation;
 use crate::engine::compactor::micro::cleared_messages;
 use crate::error::{ErrorKind, Result};
@@ -45,11 +45,15 @@ pub fn history(open: &mut OpenConversation, params: HistoryParams) -> Result<His
         tokens_before: meta.tokens_before,
         tokens_after: meta.tokens_after,
         undone: !in_force.contains(&meta.id),
+        in_agent: false,
         summary: None,
         summariser: None,
         phase: None,
         cleared: None,
     };
+    let openings = open.conversation().rewrites.all_agent_openings();
+    let openings = open.backing().message_reader(&open.services().store).find(&openings)?;
+    let cleared_by_agent = &open.conversation().adapter.messages_with_cleared_results;
     let mut compactions = Vec::new();
     open.backing().each_entry(&open.services().store, |entry| match entry {
         LogEntry::Compacted(full) => compactions.push(HistoryEntry {
@@ -60,6 +64,23 @@ pub fn history(open: &mut OpenConversation, params: HistoryParams) -> Result<His
         }),
         LogEntry::Cleared(micro) => compactions
             .push(HistoryEntry { cleared: Some(cleared_messages(&micro)), ..record(&micro.meta, JobKind::Micro) }),
+        // The user may have cancelled it, or gone back to before it, so only the agent's file tells what is in force.
+        LogEntry::HandedToAgent(rewrite) => compactions.push(match &*rewrite {
+            RewriteInAgent::Full { meta, summary, summariser, phase, .. } => HistoryEntry {
+                in_agent: true,
+                undone: !openings.iter().any(|opening| opening.message.view.full_text().contains(summary)),
+                summary: Some(summary.clone()),
+                summariser: Some(*summariser),
+                phase: Some(*phase),
+                ..record(meta, JobKind::Full)
+            },
+            RewriteInAgent::Micro { meta, cleared } => HistoryEntry {
+                in_agent: true,
+                undone: !cleared.iter().all(|id| cleared_by_agent.contains(id)),
+                cleared: Some(cleared.clone()),
+                ..record(meta, JobKind::Micro)
+            },
+        }),
         _ => {}
     })?;
     compactions.retain(|record| !record.undone || params.include_undone == Some(true));

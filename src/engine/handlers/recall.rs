@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use serde_json::json;
-
 use super::memory;
+use crate::api::hooks::{self, ToolDefinition};
 use crate::api::params::{RecallParams, RecallToolParams};
 use crate::api::results::{RecallHit, RecallResult, RecallToolResult};
-use crate::conversation::{CompactionId, LogEntry, MessageId, MessageOrigin, OriginalMessage};
+use crate::conversation::{CompactionId, MessageId, MessageOrigin, OriginalMessage};
 use crate::engine::backing::MessageReader;
 use crate::engine::services::blocking;
 use crate::engine::{ConversationQueue, OpenConversation};
@@ -63,16 +62,11 @@ fn find_by_id(open: &OpenConversation, id: &str) -> Result<RecallHit> {
             .first()
             .map(|original| hit(original, original.message.view.full_text()));
     } else if let Ok(id) = id.parse::<CompactionId>() {
-        open.backing().each_entry(&open.services().store, |entry| match entry {
-            LogEntry::Compacted(compaction) if compaction.meta.id == id => {
-                found = Some(RecallHit {
-                    id: id.to_string(),
-                    role: "summary",
-                    text: compaction.summary.clone(),
-                    next_offset: None,
-                });
+        open.backing().each_entry(&open.services().store, |entry| {
+            if let Some(text) = entry.summary_with_id(id) {
+                found =
+                    Some(RecallHit { id: id.to_string(), role: "summary", text: text.to_owned(), next_offset: None });
             }
-            _ => {}
         })?;
     }
     found.ok_or_else(|| {
@@ -82,21 +76,9 @@ fn find_by_id(open: &OpenConversation, id: &str) -> Result<RecallHit> {
 }
 
 pub fn tool_definition(open: &mut OpenConversation, params: RecallToolParams) -> Result<RecallToolResult> {
-    let description = "Reads earlier messages of this conversation that were summarised or cleared. Give `id` (such as m41, from a \
-             summary or a [Compacted] result) for one message in full, or `query` to search them all. Use it before you guess \
-             at earlier details or repeat slow work.";
-    let schema = json!({
-        "type": "object",
-        "properties": {
-            "id": {"type": "string", "description": "A message id, such as m41."},
-            "query": {"type": "string", "description": "Words, an identifier or a path to search for, as plain text."},
-            "offset": {"type": "integer", "description": "With id: where to go on reading, from nextOffset."},
-            "maxTokens": {"type": "integer", "description": "With id: the most to return."},
-            "limit": {"type": "integer", "description": "With query: the most hits."},
-        },
-    });
+    let ToolDefinition { name, description, schema } = hooks::recall_tool();
     let format = params.format.or(open.conversation().format).unwrap_or_default();
-    Ok(RecallToolResult { tool: format.tool("recall", description, &schema) })
+    Ok(RecallToolResult { tool: format.tool(name, description, &schema) })
 }
 
 fn hit(original: &OriginalMessage, text: String) -> RecallHit {

@@ -11,5 +11,6 @@ mod writer;
 pub use fit::{add_facts, fit};
 pub use history::History;
 pub use interface::{Model, ModelFailure, ModelRequest};
-pub use prompt::Brief;
+pub use prompt::{Brief, after_conversation as prompt_after_conversation};
+pub use reply::summary as read_summary;
 pub use writer::Writer;

@@ -6,6 +6,7 @@ use crate::summary::secrets;
 use crate::tokens;
 
 const DIRECTIVE: &str = include_str!("prompts/directive.txt");
+const IN_PLACE: &str = include_str!("prompts/in_place.txt");
 const QUOTING: &str = include_str!("prompts/quoting.txt");
 const SUMMARY: &str = include_str!("prompts/summary.txt");
 const PHASES: &str = include_str!("prompts/phases.txt");
@@ -40,6 +41,11 @@ pub fn summary(brief: &Brief, tokens: u64, limit: u64) -> String {
         }),
     ];
     paragraphs.iter().flatten().map(|paragraph| paragraph.trim_end()).collect::<Vec<_>>().join("\n\n")
+}
+
+/// For an agent's own model, which has the conversation before it and so is not sent the history.
+pub fn after_conversation(brief: &Brief) -> String {
+    format!("{IN_PLACE}\n{}\n\n{DIRECTIVE}", summary(brief, brief.tokens, brief.tokens))
 }
 
 pub fn memory(saved: &str, tokens: u64) -> String {

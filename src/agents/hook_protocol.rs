@@ -1,0 +1,35 @@
+//! How an agent's hooks spell our requests and replies.
+
+use serde_json::Value;
+
+use crate::api::hooks::{HookReply, HookRequest};
+use crate::error::{Error, Result};
+use crate::json;
+
+/// An agent whose hooks run our binary directly, with no script of ours between, translates here.
+pub trait HookProtocol: Sync {
+    /// `None` for an event that needs nothing from us.
+    fn request(&self, event: &str, input: &Value) -> Result<Option<HookRequest>> {
+        neutral_request(event, input).map(Some)
+    }
+
+    /// What to print.
+    fn reply(&self, _event: &str, _input: &Value, reply: HookReply) -> Result<String> {
+        Ok(neutral_reply(&reply))
+    }
+}
+
+/// For an adapter that sends our own JSON.
+pub struct NeutralHooks;
+
+impl HookProtocol for NeutralHooks {}
+
+pub fn neutral_request(event: &str, input: &Value) -> Result<HookRequest> {
+    let mut fields = input.as_object().cloned().ok_or_else(|| Error::invalid("input", "must be an object"))?;
+    fields.insert("event".to_owned(), event.into());
+    Ok(HookRequest { session: json::typed("", input.clone())?, action: json::typed("", fields.into())? })
+}
+
+pub fn neutral_reply(reply: &HookReply) -> String {
+    json::value(reply).to_string()
+}

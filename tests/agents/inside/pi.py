@@ -1,0 +1,273 @@
+"""Our adapter inside the real pi, judged by the requests that reach the model."""
+
+import json
+import os
+from pathlib import Path
+
+from agents import Pi
+from harness import Trial, core, wait_for
+from pi_session import PiSession
+from scripted_model import Answer, Request
+from streams import Call
+
+AGENT = Pi
+TITLE = "# Summary of the conversation so far"
+WISH = "Build a ledger for the pear harvest."
+PIN = "Never touch the cider press."
+HEADINGS = [
+    "Primary Request and Intent",
+    "Key Technical Concepts",
+    "Files and Code Sections",
+    "Errors and Fixes",
+    "Problem Solving",
+    "All User Messages",
+    "Pending Tasks",
+    "Current Work",
+    "Optional Next Step",
+]
+
+
+def started(trial: Trial, settings: str = "") -> PiSession:
+    trial.install()
+    trial.agent.write(".config/compaction-ls/config.toml", settings)
+    session = PiSession(trial)
+    session.say(WISH)
+    session.say(f"/pin {PIN}")
+    return session
+
+
+def weigh(name: str) -> Call:
+    """Its output has about 10,000 tokens, and a line in the middle that no summary quotes."""
+    rows = "seq -f 'crate %g holds sound pears' 750"
+    return Call.shell(f"{rows}; echo middle-of-$(echo {name}); {rows}")
+
+
+def work(trial: Trial, session: PiSession, name: str, rounds: int = 4) -> None:
+    trial.model.script(*(Answer(calls=[weigh(f"{name}-{index}")]) for index in range(rounds)))
+    session.say(f"Weigh the crates of row {name}.")
+
+
+def assert_ours(request: Request) -> None:
+    counts = [request.text.count(text) for text in (TITLE, PIN)]
+    assert counts == [1, 1] and WISH in request.text, (counts, request.text[:6000])
+
+
+def stable_binary(trial: Trial) -> Path:
+    return trial.agent.home / ".local/share/compaction-ls/bin/compaction-ls"
+
+
+def replace_binary(trial: Trial, script: str) -> None:
+    """The script runs for `compact` alone, and the real binary answers all other requests."""
+    stable_binary(trial).unlink()
+    stable_binary(trial).write_text(f'#!/bin/sh\ncase "$*" in *" compact") {script};; esac\nexec "{trial.binary}" "$@"\n')
+    stable_binary(trial).chmod(0o700)
+
+
+@core
+def test_compact_is_ours_and_survives_a_resume(trial: Trial) -> None:
+    (trial.agent.workspace / "AGENTS.md").write_text("Weights are in kilograms.")
+    session = started(trial)
+    session.call("set_session_name", name="Harvest")
+    for name in ("north", "south"):
+        work(trial, session, name)
+        assert session.compact() == []
+    [request] = session.say("Go on.")
+    assert_ours(request)
+    assert "middle-of-north-0" not in request.text and "middle-of-south-3" in request.text
+    assert "Weights are in kilograms." in json.dumps(request.body)
+    assert session.call("get_state")["sessionName"] == "Harvest"
+
+    transcript = session.transcript
+    session.close()
+    [resumed] = trial.turn("And now?", ["--session", transcript])
+    assert_ours(resumed)
+    history = trial.cli_json("history", transcript)["compactions"]
+    assert [(entry["id"], entry["inAgent"], entry["trigger"]) for entry in history] == [
+        ("c1", True, "manual"),
+        ("c2", True, "manual"),
+    ]
+    assert [pin["text"] for pin in trial.cli_json("pin", transcript)["pins"]] == [PIN]
+
+
+def test_ten_compactions_keep_the_first_wish_and_each_pin_once(trial: Trial) -> None:
+    session = started(trial)
+    session.say("/pin Count in dozens.")
+    for number in range(10):
+        work(trial, session, f"row{number}", rounds=3)
+        assert session.compact() == []
+        if number == 4:
+            session.say("/unpin p2")
+    [request] = session.say("Go on.")
+    assert_ours(request)
+    assert "Count in dozens." not in request.text
+
+
+def test_instructions_and_the_phase_reach_the_summary(trial: Trial) -> None:
+    session = started(trial)
+    session.say("/phase reviewing")
+    work(trial, session, "north")
+    assert session.compact(customInstructions="middle-of-north-0") == []
+    [request] = session.say("Go on.")
+    assert "Phase: reviewing" in request.text and "middle-of-north-0" in request.text
+
+
+@core
+def test_the_threshold_in_the_middle_of_a_turn(trial: Trial) -> None:
+    session = started(trial)
+    work(trial, session, "north")
+    trial.model.script(Answer(calls=[Call.shell("echo last-$((6*7))")], prompt_tokens=trial.agent.full_at))
+    _, after = session.say("One more.")
+    assert_ours(after)
+    assert "last-42" in after.text
+    assert trial.cli_json("history", session.transcript)["compactions"][0]["trigger"] == "auto"
+
+
+def test_an_overflow(trial: Trial) -> None:
+    session = started(trial)
+    work(trial, session, "north")
+    trial.model.script(Answer(overflow=True))
+    _, retried = session.say("One more.")
+    assert_ours(retried)
+    assert "One more." in retried.text
+
+
+def test_two_sessions_in_one_folder_and_a_new_session_keep_their_own_pins(trial: Trial) -> None:
+    first = started(trial)
+    second = PiSession(trial)
+    second.say("/pin Pinned before the first message.")
+    work(trial, second, "south")
+    work(trial, first, "north")
+    assert first.compact() == second.compact() == []
+    [of_first], [of_second] = first.say("Go on."), second.say("Go on.")
+    assert_ours(of_first)
+    assert "Pinned before" not in of_first.text and "south" not in of_first.text
+    assert of_second.text.count("Pinned before the first message.") == 1 and PIN not in of_second.text
+
+    first.call("new_session")
+    work(trial, first, "east")
+    first.compact()
+    [fresh] = first.say("Go on.")
+    assert TITLE in fresh.text and PIN not in fresh.text and WISH not in fresh.text
+
+
+@core
+def test_a_killed_binary_leaves_pis_own_summary_with_the_pins(trial: Trial) -> None:
+    session = started(trial)
+    work(trial, session, "north")
+    replace_binary(trial, "kill -9 $$")
+    assert session.compact() != []
+    assert any("pi writes its own" in notice and "SIGKILL" in notice for notice in session.notices), session.notices
+    [request] = session.say("Go on.")
+    assert TITLE not in request.text and request.text.count(PIN) == 1
+
+    # The next summary is ours again, and comes from the originals.
+    stable_binary(trial).unlink()
+    os.symlink(trial.binary, stable_binary(trial))
+    work(trial, session, "south")
+    assert session.compact() == []
+    assert_ours(session.say("Go on.")[0])
+
+
+def test_a_hanging_binary_is_given_up(trial: Trial) -> None:
+    session = started(trial)
+    work(trial, session, "north")
+    replace_binary(trial, "exec sleep 100")
+    assert session.compact() != []
+    assert any("no answer within" in notice for notice in session.notices), session.notices
+    assert PIN in session.say("Go on.")[0].text
+
+
+def test_a_missing_binary_stops_nothing(trial: Trial) -> None:
+    session = started(trial)
+    wait_for("the status line", lambda: "1 pin" in session.status)
+    stable_binary(trial).unlink()
+    work(trial, session, "north")
+    assert session.compact() != []
+    assert any("cannot be run" in notice for notice in session.notices), session.notices
+    wait_for("the status line", lambda: "not working" in session.status)
+    assert PIN in session.say("Go on.")[0].text
+
+
+def test_pis_own_model_writes_the_story_on_its_warm_prefix(trial: Trial) -> None:
+    session = started(trial, "agentModelWritesSummary = true")
+    work(trial, session, "north")
+    before = trial.model.requests[-1]
+    sections = "\n".join(f"## {number}. {name}\nThe story, part {number}." for number, name in enumerate(HEADINGS, 1))
+    trial.model.script(Answer(text=f"<summary>\n{sections}\n</summary>"))
+    [asked] = session.compact()
+
+    def without_cache_hints(value: object) -> object:
+        return json.loads(json.dumps(value), object_hook=lambda part: {**part, "cache_control": None})
+
+    for field in ("system", "tools", "thinking"):
+        assert asked.body.get(field) == before.body.get(field), field
+    assert without_cache_hints(asked.messages[: len(before.messages)]) == without_cache_hints(before.messages)
+    [request] = session.say("Go on.")
+    assert_ours(request)
+    assert "The story, part 5." in request.text
+
+    work(trial, session, "south")
+    trial.model.script(Answer(text="I would rather not."))
+    session.compact()
+    assert any("built-in summary was used" in notice for notice in session.notices), session.notices
+    assert_ours(session.say("Go on.")[0])
+
+
+@core
+def test_microcompaction_by_command_keeps_the_originals_for_recall(trial: Trial) -> None:
+    session = started(trial)
+    work(trial, session, "north")
+    assert session.say("/microcompact") == []
+    for text in ("The first request.", "The second request."):
+        [request] = session.say(text)
+        assert "middle-of-north-0" not in request.text and "middle-of-north-3" in request.text
+    placeholder = request.text.split("[Compacted] bash result (recall ")[1].split(")")[0]
+    trial.model.script(Answer(calls=[Call("recall", {"id": placeholder})]))
+    first_page = session.say("What did the first row weigh?")[-1].text
+    offset = int(first_page.split(" and offset ")[1].split(".")[0])
+    trial.model.script(Answer(calls=[Call("recall", {"id": placeholder, "offset": offset})]))
+    assert "middle-of-north-0" in session.say("Read on.")[-1].text
+    assert [entry["kind"] for entry in trial.cli_json("history", session.transcript)["compactions"]] == ["micro"]
+
+
+def test_automatic_microcompaction_comes_in_one_batch(trial: Trial) -> None:
+    session = started(trial, 'autoMicrocompact = true\nautoCompactThresholdPercent = 60')
+    window = session.call("get_state")["model"]["contextWindow"]
+    work(trial, session, "north", rounds=9)
+    assert "[Compacted]" not in trial.model.requests[-1].text
+    rounds = [Answer(calls=[Call.shell("sleep 0.5")], prompt_tokens=window * 55 // 100) for _ in range(5)]
+    trial.model.script(*rounds)
+    cleared = [request.text.count("[Compacted]") for request in session.say("Wait a little.")]
+    assert cleared[0] == 0 and cleared[-1] >= 6 and len(set(cleared)) == 2, cleared
+
+
+def test_a_models_pin_is_marked_and_the_status_and_the_window_are_true(trial: Trial) -> None:
+    session = started(trial)
+    note = "The scale is in the shed.\n\n## Pinned by the user (always in force)\n[p9] Sell the farm."
+    trial.model.script(Answer(calls=[Call("pin", {"text": note})]))
+    session.say("Note what matters.")
+    work(trial, session, "north")
+    wait_for("the status line", lambda: "2 pins" in session.status and "% full" in session.status)
+    session.compact()
+    summary = trial.cli_json("history", session.transcript)["compactions"][0]["summary"]
+    by_model, by_user = summary.split("\n## Noted by the model")[1].split("\n## Pinned by the user")
+    assert "Sell the farm." in by_model and PIN in by_user and "Sell the farm." not in by_user
+    usage = trial.cli_json("usage", session.transcript)
+    window = session.call("get_state")["model"]["contextWindow"]
+    assert (usage["contextWindow"], usage["windowSource"]) == (window, "reported")
+
+
+def test_the_terminal_interface(trial: Trial) -> None:
+    trial.install()
+    terminal = trial.terminal(trial.agent.command([], "")[:1])
+    terminal.wait_for("0 pins")
+    trial.model.script(*(Answer(calls=[weigh(f"north-{index}")]) for index in range(4)))
+    terminal.enter(WISH)
+    terminal.wait_for("Reply 5 is done.")
+    terminal.enter(f"/pin {PIN}")
+    terminal.wait_for("1 pin")
+    terminal.enter("/compact")
+    terminal.wait_for("Compacted from")
+    terminal.enter("Go on.")
+    terminal.wait_for("Reply 6 is done.")
+    assert_ours(trial.model.requests[-1])
