@@ -190,3 +190,32 @@ fn matches(message: &Message, stub: MessageStub) -> bool {
     let cleared = || message.view.results.iter().any(|result| placeholder::stands_for(&result.text, stub.id));
     fingerprint.shape == stub.fingerprint.shape && (fingerprint.results == stub.fingerprint.results || cleared())
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::conversation::OriginalMessage;
+    use crate::format::Format;
+
+    #[test]
+    fn leading_tools_that_format_version_1_stored_as_history_still_match() {
+        let list = [
+            json!({"type": "additional_tools", "role": "developer", "tools": [{"name": "weigh"}]}),
+            json!({"role": "developer", "content": "Be brief."}),
+            json!({"role": "user", "content": "Weigh it."}),
+        ];
+        let format = Format::Responses;
+        let messages: Vec<_> = list.iter().map(|item| Arc::new(Message::new(format, item).unwrap())).collect();
+        let mut conversation = Conversation::default();
+        for (number, message) in (1..).zip(&messages) {
+            let header = MessageHeader::of(&OriginalMessage::new(MessageId::new(number), Arc::clone(message)));
+            conversation.apply(LogEntry::Message(MessageHeader { flags: Vec::new(), ..header }));
+        }
+        let incoming =
+            IncomingMessages { format, messages, time: 0, usage: None, generation: None, failed_calls: Vec::new() };
+        let (_, synced) = plan_sync(&conversation, &incoming);
+        assert_eq!((synced.appended, synced.rewound, synced.ids.join(" ").as_str()), (0, 0, "m1 m2 m3"));
+    }
+}

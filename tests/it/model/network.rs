@@ -84,7 +84,9 @@ fn an_unknown_certificate_authority_is_named_and_a_known_one_is_accepted() {
     let pkcs8_header = [0x30, 0x2e, 2, 1, 0, 0x30, 5, 6, 3, 0x2b, 0x65, 0x70, 4, 0x22, 4, 0x20];
     let key = PrivateKeyDer::Pkcs8([&pkcs8_header[..], &[7; 32]].concat().into());
     let chain = vec![CertificateDer::from_pem_slice(own.as_bytes()).unwrap()];
-    let config = rustls::ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key);
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let builder = rustls::ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions().unwrap();
+    let config = builder.with_no_client_auth().with_single_cert(chain, key);
     let config = Arc::new(config.unwrap());
     let address = listen(move |stream| {
         let mut stream = rustls::StreamOwned::new(rustls::ServerConnection::new(Arc::clone(&config)).unwrap(), stream);

@@ -131,3 +131,18 @@ fn a_window_that_holds_nothing_ends_in_the_fallback() {
         assert!(model.requests().len() < 10);
     });
 }
+
+#[test]
+fn a_compaction_that_only_shortens_a_result_keeps_the_earlier_summary() {
+    let (sandbox, model) = (Sandbox::new(), ModelServer::start(listing));
+    let mut client = talking(&sandbox, &model, json!({"autoCompact": false}));
+    client.update(json!({"contextWindow": 20_000}));
+    let round = crate::support::messages::read(1, 25_000);
+    client.append(&round[..1]);
+    client.compact();
+    client.append(&round[1..]);
+    let outcome = client.request("compaction/run", json!({}));
+    let told = marks(&section(&outcome["summary"], 5));
+    assert!(outcome["summarizer"] == "model" && (0..3).all(|turn| told.contains(&turn)), "{outcome}");
+    assert_holds(&outcome["warnings"], "were shortened");
+}
