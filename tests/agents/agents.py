@@ -12,10 +12,10 @@ PLATFORM = "linux-arm64" if platform.machine() == "aarch64" else "linux-x64"
 class Agent(ABC):
     source: str
     program: str
-    # A context of this size is past the agent's own threshold.
-    full_at = 190_000
 
-    def __init__(self, tools: Path, scratch: Path, url: str) -> None:
+    def __init__(self, tools: Path, scratch: Path, url: str, *, default_model: bool = False) -> None:
+        """Without `default_model`, the agent is given a model with a small window, whose calls are direct."""
+        self.default_model = default_model
         self.packages = tools / "node_modules"
         self.home = scratch / "home"
         self.workspace = scratch / "my project"
@@ -23,6 +23,11 @@ class Agent(ABC):
         self.workspace.mkdir()
         self.environment = {"HOME": str(self.home), "PATH": f"{tools}/node/bin:/usr/bin:/bin", "LANG": "C.UTF-8"}
         self.configure(url)
+
+    @property
+    def full_at(self) -> int:
+        """A context of this size is past the agent's own threshold."""
+        return 990_000 if self.default_model else 190_000
 
     @abstractmethod
     def configure(self, url: str) -> None: ...
@@ -59,6 +64,10 @@ class Pi(Agent):
 
     def configure(self, url: str) -> None:
         self.environment |= {"PI_OFFLINE": "1", "PI_SKIP_VERSION_CHECK": "1", "PI_TELEMETRY": "0"}
+        if self.default_model:
+            self.environment["ANTHROPIC_API_KEY"] = "dummy"
+            self.write(".pi/agent/models.json", json.dumps({"providers": {"anthropic": {"baseUrl": url}}}))
+            return
         models = [{"id": "scripted", "contextWindow": 200_000}]
         provider = {"baseUrl": f"{url}/v1", "api": "openai-completions", "apiKey": "dummy", "models": models}
         self.write(".pi/agent/models.json", json.dumps({"providers": {"mock": provider}}))
@@ -79,16 +88,17 @@ class ClaudeCode(Agent):
         self.environment |= {
             "ANTHROPIC_BASE_URL": url,
             "ANTHROPIC_API_KEY": "dummy",
-            "ANTHROPIC_MODEL": "claude-sonnet-4-5",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_TELEMETRY": "1",
             "DISABLE_ERROR_REPORTING": "1",
             "DISABLE_AUTOUPDATER": "1",
         }
+        if not self.default_model:
+            self.environment["ANTHROPIC_MODEL"] = "claude-sonnet-4-5"
 
     def command(self, resume: list[str], text: str) -> list[str]:
         program = self.packages / f"@anthropic-ai/claude-code-{PLATFORM}/claude"
-        return [str(program), *resume, "-p", text, "--allowedTools", "Bash"]
+        return [str(program), *resume, "-p", text, "--allowedTools", "Bash,Write"]
 
     def resume_arguments(self, transcript: Path) -> list[str]:
         return ["--resume", transcript.stem]
@@ -96,12 +106,16 @@ class ClaudeCode(Agent):
 
 class Codex(Agent):
     source = program = "codex"
-    full_at = 250_000
+
+    @property
+    def full_at(self) -> int:
+        return 250_000
 
     def configure(self, url: str) -> None:
         self.environment["MOCK_KEY"] = "dummy"
+        model = "" if self.default_model else 'model = "gpt-5.4"'
         settings = f"""
-            model = "gpt-5.4"
+            {model}
             model_provider = "mock"
             sandbox_mode = "danger-full-access"
             check_for_update_on_startup = false

@@ -3,7 +3,7 @@
 import json
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -18,8 +18,23 @@ def commands(task: str) -> list[str]:
     return [
         f"seq -f 'first-{task}-%g of the long listing' 200",
         f"seq -f 'second-{task}-%g of the long listing' 200",
-        f"ls no-such-file-{task}",
+        f"bash no-such-script-{task}",
     ]
+
+
+def objects(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    if isinstance(value, list):
+        for inner in value:
+            yield from objects(inner)
+
+
+def offered_tools(body: dict[str, Any]) -> frozenset[str]:
+    """Codex declares some models' tools in an item of the input."""
+    lists = [part["tools"] for part in objects(body) if isinstance(part.get("tools"), list)]
+    return frozenset(tool["name"] for tools in lists for tool in tools if "name" in tool)
 
 
 @dataclass
@@ -70,11 +85,13 @@ class Model:
         body = json.loads(raw)
         number = len(self.requests) + 1
         reply = Reply(number, body["model"], f"Reply {number} is done.", [], len(raw) // 4 + self.extra_tokens, 40)
+        reply.tools = offered_tools(body)
         request = Request(body, reply)
         for task in TASK.findall(request.text)[-1:]:
             if task not in self._started:
                 self._started.add(task)
                 reply.text = f"Starting on {task}."
                 reply.calls = [Call.shell(line, f"call_{task}_{n}") for n, line in enumerate(commands(task))]
+                reply.calls.append(Call.write(f"report_{task}.py", "ROWS = 3", f"call_{task}_write"))
         self.requests.append(request)
         return reply

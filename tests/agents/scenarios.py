@@ -8,37 +8,30 @@ import struct
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from agents import Agent, ClaudeCode, Codex, Pi
 from editor import Editor, Json
-from model import Model, Request
+from model import Model, Request, objects
 
 SUMMARY_HEADING = "Primary Request and Intent"
-# Enough for the last task with its three results, and not for the one before.
+# Enough for the last task with its four results, and not for the one before.
 TAIL_TOKENS = 5_500
-
-
-def objects(value: Any) -> Iterator[Json]:
-    if isinstance(value, dict):
-        yield value
-        value = list(value.values())
-    if isinstance(value, list):
-        for inner in value:
-            yield from objects(inner)
 
 
 def assert_calls_are_answered(request: Request) -> None:
     calls, answers = [], []
     for part in objects(request.messages):
-        if part.get("type") in ("function", "tool_use", "function_call"):
+        if part.get("type") in ("function", "tool_use", "function_call", "custom_tool_call"):
             calls.append(part.get("call_id") or part["id"])
         elif answer := part.get("tool_call_id") or part.get("tool_use_id") or part.get("call_id"):
             assert answer in calls, f"{answer} is answered before it is called"
             answers.append(answer)
     assert calls and sorted(calls) == sorted(answers), f"calls {calls}, results {answers}"
+
+
+def section(summary: str, number: int) -> str:
+    return summary.split(f"\n## {number}. ")[1].split("\n## ")[0]
 
 
 class Trial:
@@ -93,7 +86,10 @@ class Trial:
 
     def compact(self, conversation: str) -> None:
         self.editor.request("conversation/pin", conversation=conversation, text="Never touch the vendor folder.")
-        self.editor.request("compaction/run", conversation=conversation, keepRecentTokens=TAIL_TOKENS)
+        result = self.editor.request("compaction/run", conversation=conversation, keepRecentTokens=TAIL_TOKENS)
+        files, errors = (section(result["summary"], number) for number in (3, 4))
+        assert "report_alpha.py" in files and "report_beta.py" in files, result["summary"]
+        assert "bash no-such-script-beta" in errors and "seq -f" not in errors, result["summary"]
         request = self.resume(self.editor.request("conversation/export", conversation=conversation))
         assert request.text.count(SUMMARY_HEADING) == 1
         for kept in ("Never touch the vendor folder.", "first-gamma-100 of", "second-gamma-100 of", "Thank you."):
@@ -115,10 +111,11 @@ class Trial:
         assert "-alpha-100 of" in self.recall(request, cleared[0])
 
 
-def check(kind: type[Agent], binary: Path, tools: Path) -> None:
+def check(kind: type[Agent], binary: Path, tools: Path, *, default_model: bool) -> str:
+    """Returns the name of the model that the agent asked for."""
     with tempfile.TemporaryDirectory() as scratch:
         model = Model()
-        trial = Trial(binary, kind(tools, Path(scratch).resolve(), model.url), model)
+        trial = Trial(binary, kind(tools, Path(scratch).resolve(), model.url, default_model=default_model), model)
         try:
             usage = trial.work()
             original = Path(usage["path"]).read_bytes()
@@ -127,6 +124,7 @@ def check(kind: type[Agent], binary: Path, tools: Path) -> None:
             assert Path(usage["path"]).read_bytes() == original, "the agent's own file was changed"
         finally:
             trial.editor.close()
+        return model.requests[0].reply.model
 
 
 def raise_loopback() -> None:
@@ -141,8 +139,9 @@ def main() -> None:
     kinds: dict[str, type[Agent]] = {Pi.source: Pi, ClaudeCode.source: ClaudeCode, Codex.source: Codex}
     raise_loopback()
     for name in chosen or kinds:
-        check(kinds[name], Path(binary).resolve(), Path(tools))
-        print(f"{name}: followed, compacted, microcompacted and resumed")
+        for default_model in (True, False):
+            model = check(kinds[name], Path(binary).resolve(), Path(tools), default_model=default_model)
+            print(f"{name} with {model}: followed, compacted, microcompacted and resumed")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 SHELL = "<shell>"
+WRITE = "<write>"
 
 
 @dataclass
@@ -22,6 +23,17 @@ class Call:
     def shell(command: str, call_id: str = "") -> "Call":
         return Call(SHELL, {"command": command}, call_id)
 
+    @staticmethod
+    def write(path: str, line: str, call_id: str = "") -> "Call":
+        """Creates a file of one line, with whatever tool the agent has for that."""
+        return Call(WRITE, {"path": path, "content": f"{line}\n"}, call_id)
+
+    def named(self, write_tool: str, path_field: str) -> "Call":
+        """The call with the agent's own name for the tool that writes."""
+        if self.name != WRITE:
+            return self
+        return Call(write_tool, {path_field: self.arguments["path"], "content": self.arguments["content"]}, self.id)
+
     def encode(self, shell_tool: str, command_field: str) -> tuple[str, str]:
         if self.name == SHELL:
             return shell_tool, json.dumps({command_field: self.arguments["command"]})
@@ -36,6 +48,8 @@ class Reply:
     calls: list[Call]
     prompt_tokens: int
     output_tokens: int
+    # The tools that the request offered.
+    tools: frozenset[str] = frozenset()
 
 
 def event(kind: str, **fields: Any) -> str:
@@ -48,7 +62,7 @@ def chat(reply: Reply) -> Iterator[str]:
 
     yield chunk(choices=[{"index": 0, "delta": {"role": "assistant", "content": reply.text}}])
     for index, call in enumerate(reply.calls):
-        name, arguments = call.encode("bash", "command")
+        name, arguments = call.named("write", "path").encode("bash", "command")
         part = {"index": index, "id": call.id, "type": "function", "function": {"name": name, "arguments": arguments}}
         yield chunk(choices=[{"index": 0, "delta": {"tool_calls": [part]}}])
     yield chunk(choices=[{"index": 0, "delta": {}, "finish_reason": "tool_calls" if reply.calls else "stop"}])
@@ -68,7 +82,11 @@ def messages(reply: Reply) -> Iterator[str]:
         ({"type": "text", "text": ""}, [{"type": "text_delta", "text": reply.text}]),
     ]
     for call in reply.calls:
-        name, arguments = call.encode("Bash", "command")
+        # pi speaks this API too, and spells its tools in lower case.
+        if "bash" in reply.tools:
+            name, arguments = call.named("write", "path").encode("bash", "command")
+        else:
+            name, arguments = call.named("Write", "file_path").encode("Bash", "command")
         opening = {"type": "tool_use", "id": call.id, "name": name, "input": {}}
         blocks.append((opening, [{"type": "input_json_delta", "partial_json": arguments}]))
     for index, (block, deltas) in enumerate(blocks):
@@ -78,6 +96,20 @@ def messages(reply: Reply) -> Iterator[str]:
     reason = "tool_use" if reply.calls else "end_turn"
     yield event("message_delta", delta={"stop_reason": reason}, usage={"output_tokens": reply.output_tokens})
     yield event("message_stop")
+
+
+def responses_call(call: Call, *, from_script: bool) -> dict[str, Any]:
+    name, arguments = call.encode("exec_command", "cmd")
+    script = f"const result = await tools.{name}({arguments}); text(result.output);"
+    if call.name == WRITE:
+        patch = f"*** Begin Patch\n*** Add File: {call.arguments['path']}\n+{call.arguments['content']}*** End Patch"
+        if not from_script:
+            return {"type": "custom_tool_call", "call_id": call.id, "name": "apply_patch", "input": patch}
+        script = f"text(await tools.apply_patch({json.dumps(patch)}));"
+    if from_script:
+        return {"type": "custom_tool_call", "call_id": call.id, "name": "exec", "input": script}
+    namespace = {"namespace": call.namespace} if call.namespace else {}
+    return {"type": "function_call", "call_id": call.id, "name": name, "arguments": arguments, **namespace}
 
 
 def responses(reply: Reply) -> Iterator[str]:
@@ -91,10 +123,7 @@ def responses(reply: Reply) -> Iterator[str]:
             "content": [{"type": "output_text", "text": reply.text}],
         },
     ]
-    for call in reply.calls:
-        name, arguments = call.encode("exec_command", "cmd")
-        namespace = {"namespace": call.namespace} if call.namespace else {}
-        items.append({"type": "function_call", "call_id": call.id, "name": name, "arguments": arguments, **namespace})
+    items += [responses_call(call, from_script="exec" in reply.tools) for call in reply.calls]
     yield event("response.created", response={"id": response_id})
     yield from (event("response.output_item.done", output_index=index, item=item) for index, item in enumerate(items))
     usage = {"input_tokens": reply.prompt_tokens, "output_tokens": reply.output_tokens}

@@ -1,5 +1,6 @@
 //! Tests of the real binary, through its pipes. One test program keeps the build short.
 
+mod actions;
 mod command_line;
 mod compaction;
 mod completions;
