@@ -21,7 +21,7 @@ TAIL_TOKENS = 5_500
 
 def assert_calls_are_answered(request: Request) -> None:
     calls, answers = [], []
-    for part in objects(request.messages):
+    for part in objects([message for message in request.messages if message.get("type") != "additional_tools"]):
         if part.get("type") in ("function", "tool_use", "function_call", "custom_tool_call"):
             calls.append(part.get("call_id") or part["id"])
         elif answer := part.get("tool_call_id") or part.get("tool_use_id") or part.get("call_id"):
@@ -74,6 +74,7 @@ class Trial:
         request = self.model.requests[-1]
         assert "Where were we?" in request.text
         assert_calls_are_answered(request)
+        assert request.reply.tools == self.model.requests[0].reply.tools, "the fork changed the model's tools"
         assert self.meter_after_last_reply()["path"] == exported["path"]
         return request
 
