@@ -103,8 +103,8 @@ def responses_call(call: Call, *, from_script: bool) -> dict[str, Any]:
     script = f"const result = await tools.{name}({arguments}); text(result.output);"
     if call.name == WRITE:
         patch = f"*** Begin Patch\n*** Add File: {call.arguments['path']}\n+{call.arguments['content']}*** End Patch"
-        if not from_script:
-            return {"type": "custom_tool_call", "call_id": call.id, "name": "apply_patch", "input": patch}
+        # A model without scripts gets no tool for patches, and sends them through the shell.
+        name, arguments = Call.shell(f"apply_patch <<'EOF'\n{patch}\nEOF").encode("exec_command", "cmd")
         script = f"text(await tools.apply_patch({json.dumps(patch)}));"
     if from_script:
         return {"type": "custom_tool_call", "call_id": call.id, "name": "exec", "input": script}

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::messages::filler;
-use crate::support::transcripts::lines;
+use crate::support::transcripts::{lines, records};
 use crate::support::{Sandbox, section};
 
 fn item(payload: Value) -> Value {
@@ -34,6 +34,7 @@ fn ended(mut fields: Value) -> Value {
 fn rollout(sandbox: &Sandbox) -> String {
     let records = [
         json!({"type": "session_meta", "payload": {"id": "s", "cwd": sandbox.project()}}),
+        json!({"type": "turn_context", "payload": {"multi_agent_version": "v2"}}),
         item(json!({"type": "message", "role": "user", "content": "Calibrate the scale."})),
         script("patch", "await tools.apply_patch(load('patch'))"),
         ended(json!({"changes": {"/farm/scale.py": {"type": "add", "content": "TARE = 2\n"}}})),
@@ -66,6 +67,14 @@ fn the_summary_of_a_file_and_of_its_stored_copy_names_what_scripts_did() {
     let stored = sandbox.json(&["import", &file]);
     std::fs::remove_file(&file).unwrap();
     assert_names_the_work(&summary(&["--conversation", stored["conversation"].as_str().unwrap()]));
+}
+
+#[test]
+fn a_fork_keeps_the_setting_that_gives_codex_its_tools_for_subagents() {
+    let sandbox = Sandbox::new();
+    let fork = sandbox.path("fork.jsonl");
+    sandbox.json(&["compact", &rollout(&sandbox), "--keep-recent-tokens", "0", "--out", fork.to_str().unwrap()]);
+    assert_eq!(records(&std::fs::read_to_string(fork).unwrap())[0]["payload"]["multi_agent_version"], "v2");
 }
 
 #[test]

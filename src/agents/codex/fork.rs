@@ -51,6 +51,11 @@ fn header(fork: &Fork, cwd: &str, parent: &Rollout) -> Value {
             header[field] = earlier[field].clone();
         }
     }
+    // Codex takes a session without this for an old one, and resumes it without the tools for subagents.
+    let mut settings = parent.world_state.latest_turn().into_iter().chain(&parent.header);
+    if let Some(version) = settings.find_map(|fields| fields["multi_agent_version"].as_str()) {
+        header["multi_agent_version"] = version.into();
+    }
     header
 }
 

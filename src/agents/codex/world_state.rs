@@ -28,6 +28,10 @@ impl WorldState {
         self.turn = Some(turn);
     }
 
+    pub fn latest_turn(&self) -> Option<&Value> {
+        self.turn.as_ref()
+    }
+
     /// The types and payloads of the records that hold for `fork`.
     pub fn carried_into(&self, fork: &Fork) -> Vec<(&'static str, Value)> {
         let mut kept = fork.messages.iter().filter_map(|message| message.file_id);
