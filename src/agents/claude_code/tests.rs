@@ -60,6 +60,7 @@ fn outline(records: &[Value]) -> Vec<String> {
             format!("{} + {}", opening[0].message.view.text, kept.join(" "))
         }
         BranchStep::Report(_) => "report".to_owned(),
+        BranchStep::ResultsCleared(_) => "results cleared".to_owned(),
     };
     read_branch(records).steps.iter().map(line).collect()
 }
