@@ -16,6 +16,7 @@ mod error;
 mod file;
 mod format;
 mod hooks;
+mod install;
 mod json;
 mod lsp;
 mod private;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::adapter::Adapter;
 use super::files::folders::{SessionFolder, is_in_workspace};
 use super::files::input::TranscriptFile;
 use super::files::record_session::RecordSession;
@@ -23,6 +24,11 @@ pub trait Agent: Sync {
 
     /// The names of its tools, and the wrappers around their results.
     fn toolset(&self) -> &'static dyn Toolset;
+
+    /// What `install` puts into the agent.
+    fn adapter(&self) -> Option<&'static dyn Adapter> {
+        None
+    }
 
     /// Whether the agent wrote this record, which is one of the first in a file.
     fn recognises(&self, record: &Value) -> bool;

@@ -3,6 +3,7 @@
 //! Each agent has a folder that holds all that we know of it, and a line in `registry`. Everything here blocks.
 //! What an agent wrote is only ever read.
 
+pub mod adapter;
 mod agent;
 mod claude_code;
 mod codex;
@@ -24,7 +25,7 @@ mod watch;
 
 pub use export::{WrittenFork, new_session_id, render_fork, write_fork};
 pub use fork::{Fork, ForkMessage};
-pub use registry::{agent_names, find_agent};
+pub use registry::{AGENTS, agent_names, find_agent};
 pub use session::Change;
 pub use toolsets::{read_actions, repeatable_tools, tool_purpose};
 pub use transcript::Transcript;

@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
+use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand};
 
 use super::setting_flags::SettingFlags;
 use crate::conversation::Phase;
 use crate::format::Format;
+use crate::install;
 
 /// A context manager for LLM conversations: a usage meter, and compaction that loses nothing.
 ///
@@ -25,10 +27,33 @@ pub struct Cli {
     /// The folder for data and config.toml [default: $COMPACTION_LS_HOME, or the platform's folders]
     #[arg(long, global = true, value_name = "DIR")]
     pub home: Option<PathBuf>,
+    /// The file of settings [default: config.toml in the --home folder, or in the platform's]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+}
+
+#[derive(Subcommand)]
+pub enum SetupCommand {
+    /// Put compaction-ls into a coding agent
+    Install {
+        /// The agent [default: each one that is found]
+        #[arg(value_parser = PossibleValuesParser::new(install::installable_agent_names()))]
+        agent: Option<String>,
+    },
+    /// Take it out again; pins and history stay
+    Uninstall {
+        /// The agent [default: all]
+        #[arg(value_parser = PossibleValuesParser::new(install::installable_agent_names()))]
+        agent: Option<String>,
+    },
+    /// Say for each agent whether compaction-ls is active in it and, if not, why
+    Doctor,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
+    #[command(flatten)]
+    Setup(SetupCommand),
     /// Show how full a context is
     Usage(TargetWithOptions),
     /// Replace old history by a summary

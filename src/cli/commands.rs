@@ -23,6 +23,9 @@ use crate::file;
 use crate::settings::{AppPaths, Settings};
 
 pub async fn run(command: Command, paths: &AppPaths, as_json: bool) -> Result<()> {
+    if let Command::Hook { agent, .. } = &command {
+        crate::install::record_call(&paths.data, agent);
+    }
     let (settings, problems) = Settings::load(paths);
     problems.iter().for_each(|problem| terminal::complain("warning", problem));
     let engine = Engine::new(paths, settings, Mode::Command);
@@ -37,6 +40,7 @@ pub async fn run(command: Command, paths: &AppPaths, as_json: bool) -> Result<()
 
 async fn perform(command: Command, engine: &Arc<Engine>) -> Result<Option<Printable>> {
     Ok(match command {
+        Command::Setup(_) => return Err(Error::Internal),
         Command::Usage(subject) => printable(
             &subject.open(engine, Persistence::Ephemeral).await?.call(|open| Ok(open.usage())).await?,
             render::usage,

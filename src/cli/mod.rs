@@ -6,6 +6,7 @@ mod destination;
 mod printable;
 mod render;
 mod setting_flags;
+mod setup;
 mod startup;
 mod target;
 mod terminal;

@@ -227,7 +227,7 @@ pub fn pruned(removed: &[ConversationListing], dry_run: bool) -> String {
     )
 }
 
-fn date(milliseconds: i64) -> String {
+pub fn date(milliseconds: i64) -> String {
     jiff::Timestamp::from_millisecond(milliseconds)
         .map_or_else(|_| String::new(), |time| time.strftime("%Y-%m-%d %H:%M UTC").to_string())
 }

@@ -8,12 +8,12 @@ use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::SubscriberExt;
 use tracing_subscriber::util::SubscriberInitExt;
 
-use super::args::Cli;
-use super::{commands, terminal};
+use super::args::{Cli, Command};
+use super::{commands, setup, terminal};
 
 use crate::error::{Error, Result};
-use crate::lsp;
 use crate::settings::AppPaths;
+use crate::{file, install, lsp};
 
 /// Each worker thread may hold two files of the store open, and macOS allows a process only 256 open files.
 const MOST_WORKERS: usize = 32;
@@ -37,8 +37,15 @@ async fn run(cli: Cli) -> Result<ExitCode> {
     // Past a limit on file size, a write must fail like one to a full disk, not end the process.
     #[cfg(unix)]
     let _file_too_large = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::from_raw(25));
-    let paths = AppPaths::find(cli.home.or_else(|| std::env::var_os("COMPACTION_LS_HOME").map(Into::into)))?;
+    let mut paths = AppPaths::find(cli.home.or_else(|| std::env::var_os("COMPACTION_LS_HOME").map(Into::into)))?;
+    if let Some(config) = cli.config {
+        paths.config = file::absolute(&config);
+    }
+    if let Err(error) = install::follow_upgrade(&paths.data) {
+        tracing::warn!("the installed adapters were not updated: {error}");
+    }
     match cli.command {
+        Some(Command::Setup(command)) => setup::run(command, &paths, cli.json),
         Some(command) => commands::run(command, &paths, cli.json).await.map(|()| ExitCode::SUCCESS),
         None => Ok(lsp::run(&paths).await),
     }

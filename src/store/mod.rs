@@ -16,3 +16,4 @@ pub use key::ConversationKey;
 pub use lock::{CompactionLock, CompactionLocks};
 pub use memory_notes::MemoryNotes;
 pub use transaction::{ConversationListing, ConversationRow, StoredEntry, Transaction};
+pub use version::FORMAT_VERSION;

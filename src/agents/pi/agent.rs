@@ -9,9 +9,11 @@ use uuid::Uuid;
 
 use super::actions::PiTools;
 use super::folders::{chosen_session_folders, default_sessions_folder, project_folder_name};
+use super::install::PiAdapter;
 use super::read::SOURCE;
 use super::session::PiSession;
 use crate::actions::Toolset;
+use crate::agents::adapter::Adapter;
 use crate::agents::agent::{Agent, SessionsInFile};
 use crate::agents::files::folders::{FolderLayout, SessionFolder, parent_folder_named, search_first_records};
 use crate::agents::files::input::TranscriptFile;
@@ -32,6 +34,10 @@ impl Agent for Pi {
 
     fn toolset(&self) -> &'static dyn Toolset {
         &PiTools
+    }
+
+    fn adapter(&self) -> Option<&'static dyn Adapter> {
+        Some(&PiAdapter)
     }
 
     fn recognises(&self, record: &Value) -> bool {

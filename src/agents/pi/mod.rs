@@ -5,6 +5,7 @@ mod agent;
 mod authorship;
 mod folders;
 mod fork;
+mod install;
 mod read;
 mod session;
 #[cfg(test)]
