@@ -10,7 +10,13 @@ from pi_session import PiSession
 from scripted_model import Answer, Request
 from streams import Call
 
-AGENT = Pi
+
+class PiWithDefaultModel(Pi):
+    def __init__(self, tools: Path, scratch: Path, url: str) -> None:
+        super().__init__(tools, scratch, url, default_model=True)
+
+
+AGENT = PiWithDefaultModel
 TITLE = "# Summary of the conversation so far"
 WISH = "Build a ledger for the pear harvest."
 PIN = "Never touch the cider press."

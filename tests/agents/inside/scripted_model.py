@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+from model import offered_tools
 from streams import ENCODERS, Call, Reply
 
 Json = dict[str, Any]
@@ -106,4 +107,5 @@ class ScriptedModel:
         calls = [replace(call, id=call.id or f"call_{number}_{index}") for index, call in enumerate(answer.calls)]
         text = answer.text or f"Reply {number} is done."
         request.reply = Reply(number, request.body["model"], text, calls, answer.prompt_tokens or len(raw) // 4, 40)
+        request.reply.tools = offered_tools(request.body)
         return 200, "text/event-stream", "".join(ENCODERS[path](request.reply))
