@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::adapter::Adapter;
-use super::files::folders::{SessionFolder, is_in_workspace};
+use super::files::folders::{SessionFolder, is_in_workspace, search_first_records};
 use super::files::input::TranscriptFile;
 use super::files::record_session::RecordSession;
 use super::hook_protocol::{HookProtocol, NeutralHooks};
@@ -52,6 +52,16 @@ pub trait Agent: Sync {
         &NeutralHooks
     }
 
+    /// The folder in which a session began.
+    fn working_folder(&self, session: &Path) -> Option<PathBuf> {
+        search_first_records(session, |record| record["cwd"].as_str().map(PathBuf::from))
+    }
+
+    /// The session whose shell started this process, as the agent's environment variables name it.
+    fn calling_session(&self) -> Option<SessionReference> {
+        None
+    }
+
     fn new_session_id(&self) -> String;
 
     /// A path at which the agent finds a new session, or `None` if the home folder is unknown.
@@ -62,6 +72,20 @@ pub trait Agent: Sync {
 
     /// The command that resumes the session at `path`. `at_fork_path` tells whether `fork_path` chose that place.
     fn resume_command(&self, session_id: &str, path: &Path, at_fork_path: bool) -> Option<Vec<String>>;
+}
+
+pub enum SessionReference {
+    Path(PathBuf),
+    Id(String),
+}
+
+impl SessionReference {
+    pub fn from_id_variable(name: &str) -> Option<Self> {
+        match std::env::var(name) {
+            Ok(id) if !id.is_empty() => Some(Self::Id(id)),
+            _ => None,
+        }
+    }
 }
 
 pub enum SessionsInFile {

@@ -16,6 +16,7 @@ mod pi;
 mod record_ids;
 mod registry;
 mod session;
+pub mod session_choice;
 #[cfg(test)]
 mod test_support;
 mod toolsets;

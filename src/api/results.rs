@@ -123,6 +123,9 @@ pub struct CompactionOutcome {
     pub body: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub memory_path: Option<PathBuf>,
+    /// How many messages the tail holds.
+    #[serde(skip)]
+    pub kept_messages: usize,
 }
 
 #[derive(Debug, Serialize)]

@@ -6,19 +6,21 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand};
 
 use super::setting_flags::SettingFlags;
+use super::token_count;
 use crate::conversation::Phase;
 use crate::format::Format;
 use crate::install;
 
 /// A context manager for LLM conversations: a usage meter, and compaction that loses nothing.
 ///
-/// Without a command it speaks LSP on standard input and output.
+/// Start with `compaction-ls install`, or with `compaction-ls usage` in a project's folder. Without a command, and
+/// not on a terminal, it speaks LSP on standard input and output.
 #[derive(Parser)]
 #[command(version)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
-    /// Speak LSP on standard input and output (the default)
+    /// Speak LSP on standard input and output, even on a terminal
     #[arg(long)]
     pub stdio: bool,
     /// Print the protocol's result as JSON
@@ -54,53 +56,21 @@ pub enum SetupCommand {
 pub enum Command {
     #[command(flatten)]
     Setup(SetupCommand),
+    #[command(flatten)]
+    Engine(Box<EngineCommand>),
+}
+
+/// The commands that need the engine.
+#[derive(Subcommand)]
+pub enum EngineCommand {
     /// Show how full a context is
-    Usage(TargetWithOptions),
+    Usage(UsageArgs),
     /// Replace old history by a summary
-    Compact {
-        #[command(flatten)]
-        subject: TargetWithOptions,
-        /// What the summary should give weight to
-        #[arg(long, value_name = "TEXT")]
-        instructions: Option<String>,
-        /// Only propose the summary, for `apply`
-        #[arg(long, conflicts_with_all = ["out", "fork"])]
-        preview: bool,
-        #[command(flatten)]
-        destination: DestinationArgs,
-    },
+    Compact(CompactArgs),
     /// Clear old tool results
-    Microcompact {
-        #[command(flatten)]
-        subject: TargetWithOptions,
-        /// Clear results that are at least this old
-        #[arg(long, value_name = "SECONDS")]
-        age_secs: Option<u64>,
-        /// Clear the results of these tools
-        #[arg(long, value_delimiter = ',', value_name = "NAMES")]
-        tools: Option<Vec<String>>,
-        /// Only say what would be cleared
-        #[arg(long, conflicts_with_all = ["out", "fork"])]
-        preview: bool,
-        #[command(flatten)]
-        destination: DestinationArgs,
-    },
+    Microcompact(MicrocompactArgs),
     /// Apply a preview, as it is or edited
-    Apply {
-        #[command(flatten)]
-        target: TargetArgs,
-        /// The id that `compact --preview` printed
-        #[arg(long, value_name = "ID")]
-        preview_id: String,
-        /// The edited summary
-        #[arg(long, value_name = "TEXT")]
-        body: Option<String>,
-        /// A file that holds the edited summary
-        #[arg(long, value_name = "PATH", conflicts_with = "body")]
-        body_file: Option<PathBuf>,
-        #[command(flatten)]
-        destination: DestinationArgs,
-    },
+    Apply(ApplyArgs),
     /// Print an earlier message by its id, or search them all
     Recall(RecallArgs),
     /// Take back the last compaction
@@ -119,24 +89,15 @@ pub enum Command {
         #[arg(long)]
         include_undone: bool,
     },
-    /// Keep a text in every later summary; without --text, list the pins
-    Pin {
-        #[command(flatten)]
-        target: TargetArgs,
-        /// The text to keep
-        #[arg(long)]
-        text: Option<String>,
-    },
+    /// Keep a text in every later summary; without a text, list the pins
+    Pin(PinArgs),
     /// Remove a pin
-    Unpin {
-        #[command(flatten)]
-        target: TargetArgs,
-        /// The pin's id, such as p1
-        #[arg(long)]
-        id: String,
-    },
-    /// List the stored conversations with their sizes
+    Unpin(UnpinArgs),
+    /// List this folder's sessions, and the stored conversations with their sizes
     List {
+        /// Show at most this many sessions
+        #[arg(long, default_value_t = 10, value_name = "SESSIONS")]
+        limit: usize,
         /// Only those of this folder
         #[arg(long, value_name = "DIR")]
         workspace: Option<String>,
@@ -180,13 +141,103 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// A file, or a stored conversation.
+#[derive(Args)]
+pub struct UsageArgs {
+    #[command(flatten)]
+    pub target: TargetArgs,
+    /// Print one short line, for tmux or a status line
+    #[arg(long)]
+    pub line: bool,
+    #[command(flatten)]
+    pub conversation_flags: ConversationFlags,
+}
+
+#[derive(Args)]
+pub struct CompactArgs {
+    #[command(flatten)]
+    pub target: TargetArgs,
+    /// What the summary should give weight to
+    #[arg(long, value_name = "TEXT")]
+    pub instructions: Option<String>,
+    /// Only propose the summary, for `apply`
+    #[arg(long, conflicts_with_all = ["out", "fork"])]
+    pub preview: bool,
+    /// Open the summary in $VISUAL or $EDITOR before it is used
+    #[arg(long, conflicts_with = "preview")]
+    pub edit: bool,
+    #[command(flatten)]
+    pub destination: DestinationArgs,
+    #[command(flatten)]
+    pub conversation_flags: ConversationFlags,
+}
+
+#[derive(Args)]
+pub struct MicrocompactArgs {
+    #[command(flatten)]
+    pub target: TargetArgs,
+    /// Clear results that are at least this old
+    #[arg(long, value_name = "SECONDS")]
+    pub age_secs: Option<u64>,
+    /// Clear the results of these tools
+    #[arg(long, value_delimiter = ',', value_name = "NAMES")]
+    pub tools: Option<Vec<String>>,
+    /// Only say what would be cleared
+    #[arg(long, conflicts_with_all = ["out", "fork"])]
+    pub preview: bool,
+    #[command(flatten)]
+    pub destination: DestinationArgs,
+    #[command(flatten)]
+    pub conversation_flags: ConversationFlags,
+}
+
+#[derive(Args)]
+pub struct ApplyArgs {
+    #[command(flatten)]
+    pub target: TargetArgs,
+    /// The id that `compact --preview` printed
+    #[arg(long, value_name = "ID")]
+    pub preview_id: String,
+    /// The edited summary
+    #[arg(long, value_name = "TEXT")]
+    pub body: Option<String>,
+    /// A file that holds the edited summary
+    #[arg(long, value_name = "PATH", conflicts_with = "body")]
+    pub body_file: Option<PathBuf>,
+    #[command(flatten)]
+    pub destination: DestinationArgs,
+}
+
+#[derive(Args)]
+pub struct PinArgs {
+    /// The text to keep. A transcript's path may come before it
+    #[arg(value_name = "TEXT")]
+    pub words: Vec<String>,
+    #[command(flatten)]
+    pub address: AddressArgs,
+    /// The text to keep, where it could be taken for a path
+    #[arg(long)]
+    pub text: Option<String>,
+}
+
+#[derive(Args)]
+pub struct UnpinArgs {
+    /// The pin's id, such as p1. A transcript's path may come before it
+    #[arg(value_name = "ID", num_args = 0..=2)]
+    pub words: Vec<String>,
+    #[command(flatten)]
+    pub address: AddressArgs,
+    /// The pin's id, as a flag
+    #[arg(long)]
+    pub id: Option<String>,
+}
+
+/// A file, a session or a stored conversation.
 #[derive(Args)]
 pub struct TargetArgs {
     #[arg(
-        required_unless_present_any = ["conversation", "workspace"],
         help = format!(
-            "A transcript of {}, a JSON list of messages, or - for standard input. It is never changed",
+            "A transcript of {}, a JSON list of messages, or - for standard input. It is never changed \
+             [default: the session of the agent that runs this command, or else this folder's latest]",
             crate::agents::agent_names()
         )
     )]
@@ -200,27 +251,28 @@ pub struct AddressArgs {
     /// The file's message format [default: recognised]
     #[arg(long)]
     pub format: Option<Format>,
+    /// An agent's session, by the id that `list` shows
+    #[arg(long, value_name = "ID", conflicts_with = "conversation")]
+    pub session: Option<String>,
     /// A stored conversation, as `list` names it
     #[arg(long, value_name = "NAME")]
     pub conversation: Option<String>,
-    /// The stored conversation's folder [default: this one, or the only one that has the name]
+    /// The project's folder [default: this one, or the only one that has the stored conversation]
     #[arg(long, value_name = "DIR")]
     pub workspace: Option<String>,
 }
 
-/// A target, and what is stated about it. A stored conversation keeps these statements.
+/// What is stated about a conversation. A stored conversation keeps these statements.
 #[derive(Args)]
-pub struct TargetWithOptions {
-    #[command(flatten)]
-    pub target: TargetArgs,
+pub struct ConversationFlags {
     /// The conversation's model
     #[arg(long, value_name = "NAME")]
     pub model: Option<String>,
-    /// The size of its window
-    #[arg(long, value_name = "TOKENS")]
+    /// The size of its window, such as 128k or 1m
+    #[arg(long, value_name = "TOKENS", value_parser = token_count::parse)]
     pub context_window: Option<u64>,
     /// What is reserved for a reply
-    #[arg(long, value_name = "TOKENS")]
+    #[arg(long, value_name = "TOKENS", value_parser = token_count::parse)]
     pub max_output_tokens: Option<u64>,
     /// The phase of the work
     #[arg(long)]
@@ -241,7 +293,7 @@ pub struct TargetWithOptions {
 #[derive(Args)]
 pub struct DestinationArgs {
     /// Write the result to a new file in the input's own format, or to standard output with -
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, alias = "path", value_name = "PATH")]
     pub out: Option<PathBuf>,
     /// Write the result where the agent will find it, and print the command that resumes it
     #[arg(long, conflicts_with = "out")]
@@ -250,7 +302,7 @@ pub struct DestinationArgs {
 
 #[derive(Args)]
 pub struct RecallArgs {
-    /// A FILE, unless --conversation is given; then a message id such as m41, or words to search for
+    /// A message id such as m41, or words to search for. A transcript's path may come before them
     #[arg(value_name = "WORDS")]
     pub words: Vec<String>,
     #[command(flatten)]
@@ -265,7 +317,7 @@ pub struct RecallArgs {
     #[arg(long, value_name = "CHARACTERS")]
     pub offset: Option<usize>,
     /// Print at most this much of the message
-    #[arg(long, value_name = "TOKENS")]
+    #[arg(long, value_name = "TOKENS", value_parser = token_count::parse)]
     pub max_tokens: Option<u64>,
     /// Print at most this many hits
     #[arg(long, value_name = "HITS")]

@@ -3,58 +3,55 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::args::DestinationArgs;
-use super::printable::{Printable, printable};
-use super::{render, terminal};
-use crate::api::params;
+use super::render;
+use super::reply::Reply;
+use crate::api::params::ExportParams;
 use crate::api::results::OutcomeStatus;
+use crate::api::usage::Usage;
 use crate::engine::ConversationQueue;
 use crate::engine::handlers::export;
 use crate::error::{Error, Result};
 use crate::file;
 
 /// Without a path it goes where the agent will find it.
-pub async fn write_export(queue: &Arc<ConversationQueue>, out: Option<PathBuf>) -> Result<Option<Printable>> {
-    if out.as_deref() == Some(Path::new("-")) {
-        return terminal::write(&queue.call(export::export_bytes).await?).map(|()| None);
+pub async fn write_export(queue: &Arc<ConversationQueue>, out: Option<PathBuf>) -> Result<Reply> {
+    if is_standard_output(out.as_deref()) {
+        return Ok(Reply::Bytes(queue.call(export::export_bytes).await?));
     }
     let path = out.as_deref().map(file::absolute);
-    Ok(printable(&queue.call(|open| export::export(open, params::ExportParams { path })).await?, render::exported))
+    let exported = queue.call(|open| export::export(open, ExportParams { path })).await?;
+    Ok(Reply::new(&exported, render::compaction::exported(&exported)))
+}
+
+pub fn is_standard_output(out: Option<&Path>) -> bool {
+    out == Some(Path::new("-"))
 }
 
 impl DestinationArgs {
-    /// Refuses before any slow work is done. Returns the size of the window.
-    pub async fn check(&self, queue: &Arc<ConversationQueue>) -> Result<u64> {
-        let usage = queue.call(|open| Ok(open.usage())).await?;
+    pub fn is_given(&self) -> bool {
+        self.fork || self.out.is_some()
+    }
+
+    /// Refuses before any slow work is done.
+    pub fn check(&self, usage: &Usage) -> Result<()> {
         if self.fork && !usage.source.is_agent() {
             return Err(Error::invalid("--fork", "this is no agent's transcript; use --out PATH"));
         }
-        match self.out.as_ref().filter(|out| out.exists()) {
-            Some(out) => Err(Error::invalid(
+        match &self.out {
+            Some(out) if out.exists() => Err(Error::invalid(
                 "--out",
                 format!("{} exists, and is never overwritten; name a new file", out.display()),
             )),
-            None => Ok(usage.context_window),
+            _ => Ok(()),
         }
     }
 
-    pub async fn deliver(
-        self,
-        queue: &Arc<ConversationQueue>,
-        status: OutcomeStatus,
-        result: Option<Printable>,
-    ) -> Result<Option<Printable>> {
+    pub async fn deliver(self, queue: &Arc<ConversationQueue>, status: OutcomeStatus, reply: Reply) -> Result<Reply> {
         // A pipeline needs its output in any case. A fork that changes nothing is only clutter.
-        if self.out.is_none() && !(self.fork && status == OutcomeStatus::Compacted) {
-            return Ok(result);
+        if self.out.is_some() || (self.fork && status == OutcomeStatus::Compacted) {
+            return Ok(reply.followed_by(write_export(queue, self.out).await?));
         }
-        Ok(write_export(queue, self.out).await?.zip(result).map(|(written, mut result)| {
-            if let (Value::Object(fields), Value::Object(more)) = (&mut result.json, written.json) {
-                fields.extend(more);
-            }
-            Printable { plain: format!("{}\n\n{}", result.plain.trim_end(), written.plain), ..result }
-        }))
+        Ok(reply)
     }
 }

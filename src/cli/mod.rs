@@ -2,13 +2,18 @@
 
 mod args;
 mod commands;
+mod conversation_flags;
 mod destination;
-mod printable;
+mod editor;
+mod flag_names;
+mod invocation;
+mod operands;
 mod render;
+mod reply;
 mod setting_flags;
-mod setup;
 mod startup;
 mod target;
 mod terminal;
+mod token_count;
 
 pub use startup::main;

@@ -4,6 +4,7 @@ use clap::Args;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::token_count;
 use crate::error::{Error, Result};
 use crate::json;
 use crate::settings::Settings;
@@ -13,10 +14,10 @@ use crate::settings::Settings;
 #[serde(rename_all = "camelCase")]
 pub struct SettingFlags {
     /// The tail that is kept as it is
-    #[arg(long, value_name = "TOKENS")]
+    #[arg(long, value_name = "TOKENS", value_parser = token_count::parse)]
     keep_recent_tokens: Option<u64>,
     /// The most that a summary may take
-    #[arg(long, value_name = "TOKENS")]
+    #[arg(long, value_name = "TOKENS", value_parser = token_count::parse)]
     max_summary_tokens: Option<u64>,
     /// How full the window is when compaction is due
     #[arg(long, value_name = "PERCENT")]
@@ -34,7 +35,7 @@ pub struct SettingFlags {
     #[arg(long, num_args = 0..=1, default_missing_value = "true", value_name = "BOOL")]
     keep_thinking: Option<bool>,
     /// Who writes the summary: openai, anthropic, gemini, ollama, builtin, or the setting as JSON
-    #[arg(long, value_name = "API")]
+    #[arg(long, alias = "api", value_name = "API")]
     #[serde(skip)]
     provider: Option<String>,
     /// The provider's address, with its version

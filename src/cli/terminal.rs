@@ -8,7 +8,7 @@ use indicatif::ProgressBar;
 use crate::error::{ErrorKind, Result};
 
 pub fn print(text: &str) -> Result<()> {
-    write(format!("{}\n", harmless(text.trim_end())).as_bytes())
+    write(format!("{}\n", without_control_codes(text.trim_end())).as_bytes())
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
@@ -30,8 +30,13 @@ pub fn write(bytes: &[u8]) -> Result<()> {
     }
 }
 
-pub fn complain(label: &str, message: &str) {
-    let _ = writeln!(std::io::stderr(), "{label}: {}", harmless(message));
+/// A line on standard error.
+pub fn remark(text: &str) {
+    let _ = writeln!(std::io::stderr(), "{}", without_control_codes(text));
+}
+
+pub fn warn(message: &str) {
+    remark(&format!("warning: {message}"));
 }
 
 /// Shown only where standard error is a terminal.
@@ -43,7 +48,7 @@ pub fn spinner() -> ProgressBar {
     spinner
 }
 
-fn harmless(text: &str) -> String {
+fn without_control_codes(text: &str) -> String {
     let is_harmful = |c: char| {
         (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };

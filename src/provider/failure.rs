@@ -72,7 +72,7 @@ impl Diagnosis<'_> {
         if reply.is_empty() {
             let origin = self.endpoint.origin();
             return ModelFailure::transient(format!(
-                "{origin} sent no stream that could be read; check api and baseUrl"
+                "{origin} sent no stream that could be read; check `api` and baseUrl"
             ));
         }
         self.interrupted("broke off")
@@ -137,7 +137,7 @@ impl Diagnosis<'_> {
                 ModelFailure::OutputLimit { cause: cause("check compactModel") }
             }
             Some(_) => permanent(&format!(
-                "check the model \"{}\" (compactModel), api, and baseUrl with its version",
+                "check the model \"{}\" (compactModel), `api`, and baseUrl with its version",
                 text::one_line(&self.endpoint.model, 80)
             )),
         }

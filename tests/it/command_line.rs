@@ -125,3 +125,87 @@ fn bad_input_gets_an_error_that_names_the_cause() {
         assert!(error.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn every_token_flag_takes_a_size() {
+    let sandbox = Sandbox::new();
+    for (size, tokens) in [("128k", 128_000), ("1M", 1_000_000), ("1.5m", 1_500_000), ("64000", 64_000)] {
+        assert_eq!(sandbox.json(&["usage", SAMPLE, "--context-window", size])["contextWindow"], tokens);
+    }
+    for (command, flag) in [
+        ("usage", "--max-output-tokens"),
+        ("compact", "--keep-recent-tokens"),
+        ("compact", "--max-summary-tokens"),
+        ("recall", "--max-tokens"),
+    ] {
+        assert!(sandbox.failure(&[command, SAMPLE, flag, "many"]).contains("128k"), "{flag}");
+    }
+}
+
+#[test]
+fn compact_says_when_it_kept_nothing() {
+    let sandbox = Sandbox::new();
+    let (nothing, no_tail) = ("Nothing was kept", "No recent message was kept");
+    let text = sandbox.text(&["compact", SAMPLE, "--keep-recent-tokens", "5k"]);
+    assert!(text.contains(nothing) && !text.contains(no_tail), "{text}");
+    let text = sandbox.text(&["compact", SAMPLE, "--keep-recent-tokens", "0", "--out", "new.jsonl"]);
+    assert!(!text.contains(nothing) && text.contains(no_tail), "{text}");
+}
+
+#[test]
+fn messages_name_flags_and_commands() {
+    let sandbox = Sandbox::new();
+    let list =
+        sandbox.write("chat.json", json!([vec![user("Hello.")], read(1, 300), read(2, 300)].concat()).to_string());
+    for (arguments, expected) in [
+        (&["compact", &list][..], "lower --keep-recent-tokens"),
+        (&["compact", SAMPLE, "--max-summary-tokens", "0"], "error: --max-summary-tokens: "),
+        (&["compact", SAMPLE, "--provider", "openai", "--base-url", "nowhere"], "--base-url must be"),
+        (&["compact", SAMPLE, "--pin", " "], "error: --pin: "),
+        (&["recall", SAMPLE, "m1", "--max-tokens", "0"], "error: --max-tokens: "),
+        (&["apply", SAMPLE, "--preview-id", "v1", "--body", " "], "leave --body out"),
+        (&["apply", SAMPLE, "--preview-id", "v9"], "--preview."),
+        (&["unpin", SAMPLE, "p9"], "`compaction-ls pin` lists"),
+        (&["undo", SAMPLE, "--compaction-id", "c9"], "`compaction-ls history` lists"),
+        (&["export", SAMPLE, "--out", &list], "error: --out: "),
+    ] {
+        let output = sandbox.run(arguments);
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(text.contains(expected), "{arguments:?}: {text}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn edit_uses_the_saved_text_from_a_private_file() {
+    let edit = |script: &str, more: &[&str]| {
+        let sandbox = Sandbox::new();
+        let editor = format!("/bin/sh {}", sandbox.write("editor.sh", script));
+        let temporary = sandbox.home().to_str().unwrap().to_owned();
+        let sandbox = sandbox
+            .with_variable("VISUAL", &editor)
+            .with_variable("EDITOR", "false")
+            .with_variable("TMPDIR", &temporary);
+        let output = sandbox.run(&[&["compact", SAMPLE, "--edit"], more].concat());
+        (sandbox, String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
+    };
+    let adds_a_line = r#"ls -ld "$1" "${1%/*}"; echo 'My own line.' >> "$1""#;
+    let has_my_line = |sandbox: &Sandbox| {
+        std::fs::read_to_string(sandbox.path("project/new.jsonl")).unwrap().contains("My own line.")
+    };
+
+    let (sandbox, text) = edit(adds_a_line, &["--out", "new.jsonl"]);
+    assert!(text.contains("-rw-------") && text.contains("drwx------") && has_my_line(&sandbox), "{text}");
+    assert_eq!(sandbox.home().read_dir().unwrap().count(), 0);
+
+    let (sandbox, text) = edit(adds_a_line, &[]);
+    let advised = text.lines().find(|line| line.contains("compaction-ls apply")).unwrap();
+    let words = shlex::split(&advised.replace("NEW_FILE", "new.jsonl")).unwrap();
+    sandbox.text(&words[1..].iter().map(String::as_str).collect::<Vec<_>>());
+    assert!(has_my_line(&sandbox));
+
+    for script in ["exit 1", r#": > "$1""#] {
+        let (sandbox, text) = edit(script, &["--out", "new.jsonl"]);
+        assert!(text.contains("nothing was compacted") && !sandbox.path("project/new.jsonl").exists(), "{text}");
+    }
+}

@@ -2,11 +2,13 @@
 
 mod actions;
 mod command_line;
+mod command_line_sessions;
 mod compaction;
 mod completions;
 mod crash;
 mod cuts;
 mod fuzz;
+mod install;
 mod limits;
 mod main_job;
 mod meter;

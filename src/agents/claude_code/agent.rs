@@ -14,7 +14,7 @@ use super::metadata::relocated_cwd;
 use super::read::SOURCE;
 use super::session::ClaudeCodeSession;
 use crate::actions::Toolset;
-use crate::agents::agent::{Agent, SessionsInFile};
+use crate::agents::agent::{Agent, SessionReference, SessionsInFile};
 use crate::agents::files::folders::{
     FolderLayout, SessionFolder, agent_home, is_in_workspace, parent_folder_named, search_first_records,
 };
@@ -77,6 +77,11 @@ impl Agent for ClaudeCode {
             // The file may have been moved here before the record of that move was written.
             _ => SessionsInFile::SoFar(Vec::new()),
         }
+    }
+
+    /// The shell gets the new id after `/clear`, but a server that Claude Code started keeps the old one.
+    fn calling_session(&self) -> Option<SessionReference> {
+        SessionReference::from_id_variable("CLAUDE_CODE_SESSION_ID")
     }
 
     fn new_session_id(&self) -> String {

@@ -12,7 +12,7 @@ use super::folders::{FILE_ENDINGS, sessions_folder};
 use super::read::SOURCE;
 use super::session::CodexSession;
 use crate::actions::Toolset;
-use crate::agents::agent::{Agent, SessionsInFile};
+use crate::agents::agent::{Agent, SessionReference, SessionsInFile};
 use crate::agents::files::folders::{FolderLayout, SessionFolder, search_first_records};
 use crate::agents::files::input::TranscriptFile;
 use crate::agents::files::record_session::RecordSession;
@@ -57,6 +57,15 @@ impl Agent for Codex {
             }
         });
         found.unwrap_or(SessionsInFile::SoFar(Vec::new()))
+    }
+
+    fn working_folder(&self, session: &Path) -> Option<PathBuf> {
+        search_first_records(session, |record| record["payload"]["cwd"].as_str().map(PathBuf::from))
+    }
+
+    /// The thread's id is the one in the file's name. A subagent's `CODEX_SESSION_ID` may be its parent's.
+    fn calling_session(&self) -> Option<SessionReference> {
+        SessionReference::from_id_variable("CODEX_THREAD_ID")
     }
 
     fn new_session_id(&self) -> String {

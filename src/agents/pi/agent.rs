@@ -14,8 +14,10 @@ use super::read::SOURCE;
 use super::session::PiSession;
 use crate::actions::Toolset;
 use crate::agents::adapter::Adapter;
-use crate::agents::agent::{Agent, SessionsInFile};
-use crate::agents::files::folders::{FolderLayout, SessionFolder, parent_folder_named, search_first_records};
+use crate::agents::agent::{Agent, SessionReference, SessionsInFile};
+use crate::agents::files::folders::{
+    FolderLayout, SessionFolder, parent_folder_named, path_variable, search_first_records,
+};
 use crate::agents::files::input::TranscriptFile;
 use crate::agents::files::record_session::RecordSession;
 use crate::conversation::ConversationSource;
@@ -64,6 +66,12 @@ impl Agent for Pi {
             Some(cwd) => SessionsInFile::by_working_folder(&cwd, workspace),
             None => SessionsInFile::SoFar(Vec::new()),
         }
+    }
+
+    fn calling_session(&self) -> Option<SessionReference> {
+        // A session that pi does not save has only an id.
+        let file = path_variable("PI_SESSION_FILE").map(SessionReference::Path);
+        file.or_else(|| SessionReference::from_id_variable("PI_SESSION_ID"))
     }
 
     fn new_session_id(&self) -> String {

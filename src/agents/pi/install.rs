@@ -1,13 +1,16 @@
 //! What `install` puts into pi: one file among its extensions, which pi loads without a change to its settings.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use semver::Version;
+use serde_json::Value;
 
 use super::folders;
-use crate::agents::adapter::{Adapter, AdapterFile, AdapterSetup};
+use crate::agents::adapter::{Adapter, AdapterFile, AdapterSetup, Finding};
+use crate::agents::files::settings::read_json;
 
 const EXTENSION: &str = include_str!("../../../integrations/pi/compaction-ls.ts");
+const FILE_NAME: &str = "compaction-ls.ts";
 
 pub struct PiAdapter;
 
@@ -25,10 +28,24 @@ impl Adapter for PiAdapter {
     }
 
     fn files(&self, setup: &AdapterSetup) -> Vec<AdapterFile> {
-        vec![AdapterFile { path: ["extensions", "compaction-ls.ts"].iter().collect(), content: setup.script(EXTENSION) }]
+        vec![AdapterFile { path: ["extensions", FILE_NAME].iter().collect(), content: setup.script(EXTENSION) }]
     }
 
     fn next_steps(&self) -> Vec<String> {
         vec!["Start pi, or type /reload in a running one. From then on /compact is ours.".to_owned()]
+    }
+
+    /// `pi config` switches an extension off by listing its path after a minus sign. Patterns begin with `!`.
+    fn diagnose(&self, setup: &AdapterSetup, _project: &Path) -> Vec<Finding> {
+        let path = setup.agent_folder.join("settings.json");
+        let settings: Value = read_json(&path).unwrap_or_default();
+        let mut entries = settings["extensions"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        match entries.find(|entry| entry.starts_with(['-', '!']) && entry.ends_with(FILE_NAME)) {
+            Some(entry) => vec![Finding::Problem(format!(
+                "The adapter is switched off in {}. Remove \"{entry}\" there.",
+                path.display()
+            ))],
+            None => Vec::new(),
+        }
     }
 }

@@ -66,6 +66,7 @@ impl ProposedSummary {
             passes,
             tokens_after: compaction.meta.tokens_after,
             warnings: warnings.into_iter().flatten().collect(),
+            kept_messages: (conversation.cut() + conversation.unsummarised().len()).saturating_sub(span.cut),
             ..skipped(conversation, None)
         };
         let entry = if is_preview {
@@ -103,6 +104,7 @@ pub fn skipped(conversation: &Conversation, reason: Option<String>) -> Compactio
         preview_id: None,
         body: None,
         memory_path: None,
+        kept_messages: conversation.unsummarised().len(),
     }
 }
 

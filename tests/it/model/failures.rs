@@ -16,7 +16,7 @@ fn a_passing_failure_gets_three_attempts_and_a_lasting_one_gets_one() {
         (refusal(400, "Unsupported parameter: max_tokens"), 2, "Unsupported parameter"),
         (refusal(529, "Overloaded"), 3, "Overloaded"),
         (Answer::Status(502, "retry-after: 0\r\n".into(), "<html>Bad gateway</html>".into()), 3, "HTTP 502; try"),
-        (Answer::Status(200, String::new(), "<html>Welcome</html>".into()), 3, "check api and baseUrl"),
+        (Answer::Status(200, String::new(), "<html>Welcome</html>".into()), 3, "check `api` and baseUrl"),
         (refusal(401, "who?"), 1, "name its variable in apiKeyEnv"),
         (refusal(400, "API key not valid."), 1, "apiKeyEnv"),
         (refusal(404, "unknown"), 1, "check the model \"writer\""),

@@ -3,35 +3,32 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use super::args::SetupCommand;
-use super::{render, terminal};
+use crate::cli::args::SetupCommand;
+use crate::cli::render::date::date;
+use crate::cli::reply::Reply;
 use crate::error::Result;
+use crate::file;
 use crate::install::{self, AdapterState, DoctorReport, InstallReport, UninstallReport};
 use crate::settings::AppPaths;
-use crate::{file, json};
 
 pub fn run(command: SetupCommand, paths: &AppPaths, as_json: bool) -> Result<ExitCode> {
-    let (json, text, failed) = match command {
+    let (reply, failed) = match command {
         SetupCommand::Install { agent } => {
             let report = install::install(paths, agent.as_deref())?;
-            (json::value(&report), install_text(&report), report.agents.iter().any(|agent| agent.error.is_some()))
+            (Reply::new(&report, install_text(&report)), report.agents.iter().any(|agent| agent.error.is_some()))
         }
         SetupCommand::Uninstall { agent } => {
             let report = install::uninstall(paths, agent.as_deref())?;
             let text = uninstall_text(&report, &paths.data);
-            (json::value(&report), text, report.agents.iter().any(|agent| agent.error.is_some()))
+            (Reply::new(&report, text), report.agents.iter().any(|agent| agent.error.is_some()))
         }
         SetupCommand::Doctor => {
             let report = install::doctor(paths, &file::absolute(Path::new(".")))?;
             let is_broken = report.agents.iter().any(|agent| agent.state == AdapterState::Broken);
-            (json::value(&report), doctor_text(&report), is_broken || report.store_problem.is_some())
+            (Reply::new(&report, doctor_text(&report)), is_broken || report.store_problem.is_some())
         }
     };
-    if as_json {
-        terminal::print_json(&json)?;
-    } else {
-        terminal::print(&text)?;
-    }
+    reply.print(as_json)?;
     Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
@@ -85,7 +82,7 @@ fn doctor_text(report: &DoctorReport) -> String {
             AdapterState::Active => "active".to_owned(),
         };
         lines.push(format!("{}{version} ({}): {state}", agent.display_name, agent.agent_folder.display()));
-        lines.extend(agent.last_call.map(|time| format!("  Last call: {}", render::date(time))));
+        lines.extend(agent.last_call.map(|time| format!("  Last call: {}", date(time))));
         lines.extend(agent.problems.iter().map(|problem| format!("  Problem: {problem}")));
         lines.extend(agent.warnings.iter().map(|warning| format!("  Warning: {warning}")));
     }

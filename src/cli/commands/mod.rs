@@ -1,0 +1,14 @@
+//! What each command does.
+
+mod compact;
+mod completions;
+mod dispatch;
+mod history;
+mod list;
+mod pins;
+mod recall;
+pub mod setup;
+mod stored;
+mod usage;
+
+pub use dispatch::run;

@@ -1,0 +1,6 @@
+//! Results as text for a person.
+
+pub mod compaction;
+pub mod date;
+pub mod listing;
+pub mod meter;
