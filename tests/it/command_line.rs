@@ -200,7 +200,7 @@ fn edit_uses_the_saved_text_from_a_private_file() {
 
     let (sandbox, text) = edit(adds_a_line, &[]);
     let advised = text.lines().find(|line| line.contains("compaction-ls apply")).unwrap();
-    let words = shlex::split(&advised.replace("NEW_FILE", "new.jsonl")).unwrap();
+    let words = shlex::split(&advised.replace("--fork", "--out new.jsonl")).unwrap();
     sandbox.text(&words[1..].iter().map(String::as_str).collect::<Vec<_>>());
     assert!(has_my_line(&sandbox));
 

@@ -134,7 +134,7 @@ fn doctor_names_each_fault_and_install_mends_those_that_are_ours() {
     expect("switched off");
     write_program(&sandbox, "bin/pi", "echo 0.9.0");
     expect("too old");
-    sandbox.write("data/store.sqlite", "This is no database, though it has the name of one.");
+    sandbox.write("data/store.sqlite3", "This is no database, though it has the name of one.");
     expect("damaged");
 }
 
