@@ -18,6 +18,10 @@ pub struct BranchSteps<'a> {
     compaction: Option<usize>,
     /// The messages that this compaction has kept so far.
     kept: FxHashSet<usize>,
+    /// The replies on the branch that a mod would keep if they were in its tail.
+    replies: Vec<usize>,
+    /// How many of those came before the last compaction, if a mod made it.
+    replies_before_copies: Option<usize>,
 }
 
 impl<'a> BranchSteps<'a> {
@@ -31,6 +35,8 @@ impl<'a> BranchSteps<'a> {
             listed,
             compaction: None,
             kept: FxHashSet::default(),
+            replies: Vec::new(),
+            replies_before_copies: None,
         };
         let path = tree.path_to(tree.leaf);
         let (mut visited, mut on_path) = (vec![false; tree.nodes.len()], vec![false; messages.len()]);
@@ -45,7 +51,13 @@ impl<'a> BranchSteps<'a> {
                 Entry::Message(message) | Entry::Results { reply: message, .. } => {
                     branch.add(*message, BranchStep::Message)
                 }
-                Entry::Copy { kept, .. } if branch.listed[*kept] => branch.keep(*kept),
+                Entry::Copy { kept, cleared, .. } if branch.listed[*kept] => {
+                    branch.replies_before_copies = Some(branch.replies.len());
+                    branch.keep(*kept);
+                    if let Some(result) = cleared {
+                        BranchStep::push_cleared(&mut branch.steps, *result);
+                    }
+                }
                 Entry::Copy { kept, .. } => branch.add(*kept, BranchStep::Message),
                 Entry::Boundary(preserved) => branch.add_compaction(preserved),
                 Entry::Link => {
@@ -58,6 +70,7 @@ impl<'a> BranchSteps<'a> {
                 }
             }
         }
+        branch.keep_only_the_tail_of_copies();
         branch
     }
 
@@ -78,6 +91,10 @@ impl<'a> BranchSteps<'a> {
                 if message.model.is_some() && !self.model_reply.is_some_and(same_model) {
                     (self.model_reply, self.model_since) = (Some(message), self.steps.len());
                 }
+                let view = &message.original.message.view;
+                if message.model.is_some() && !(view.text.is_empty() && view.calls.is_empty()) {
+                    self.replies.push(index);
+                }
                 self.steps.push(step);
                 self.steps.extend(record::report_step(message.report));
             }
@@ -89,6 +106,7 @@ impl<'a> BranchSteps<'a> {
     }
 
     fn add_compaction(&mut self, preserved: &[usize]) {
+        self.keep_only_the_tail_of_copies();
         self.compaction = Some(self.steps.len());
         self.kept.clear();
         self.steps.push(BranchStep::Compacted { opening: Vec::new(), kept: Vec::new() });
@@ -96,6 +114,17 @@ impl<'a> BranchSteps<'a> {
             if self.listed[*message] {
                 self.keep(*message);
             }
+        }
+    }
+
+    /// Our mod also keeps the early calls that loaded tools. They do not count as kept, since all that follows the first
+    /// kept message is taken for the tail, which no summary needs to cover.
+    fn keep_only_the_tail_of_copies(&mut self) {
+        if let Some(replies_before) = self.replies_before_copies.take()
+            && let Some(dropped) = self.replies[..replies_before].iter().rfind(|reply| !self.kept.contains(reply))
+            && let Some(BranchStep::Compacted { kept, .. }) = self.compaction.map(|step| &mut self.steps[step])
+        {
+            kept.retain(|id| *id > self.messages[*dropped].original.id);
         }
     }
 

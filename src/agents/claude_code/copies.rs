@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::messages::{JoinedMessage, MessageJoiner, call_id};
 use super::tree::{Entry, RecordTree};
 use crate::agents::files::record;
-use crate::conversation::MessageOrigin;
+use crate::conversation::{MessageOrigin, OriginalMessage, ResultClearedByAgent, placeholder};
 use crate::format::{Format, Message, UsageReport};
 use crate::json;
 
@@ -17,6 +17,8 @@ const MOST_KEPT_MESSAGES: usize = 5_000;
 pub struct RecentCompaction {
     pub boundary_node: usize,
     pub earlier_messages: usize,
+    /// A record of the user or the model has followed the boundary.
+    pub has_rows: bool,
 }
 
 impl RecentCompaction {
@@ -33,7 +35,7 @@ impl RecentCompaction {
         if joiner.all[kept].original.origin == MessageOrigin::Summary {
             None
         } else {
-            Some(Entry::Copy { kept, message })
+            Some(Entry::Copy { kept, message, cleared: cleared_result(record, &joiner.all[message].original) })
         }
     }
 
@@ -59,6 +61,13 @@ impl RecentCompaction {
         let candidates = joiner.all[..self.earlier_messages].iter().enumerate().rev().take(MOST_KEPT_MESSAGES);
         candidates.into_iter().find(|(_, earlier)| is_original(earlier)).map(|(index, _)| (index, index))
     }
+}
+
+fn cleared_result(copy: &Value, original: &OriginalMessage) -> Option<ResultClearedByAgent> {
+    let block = copy["message"]["content"].as_array()?.iter().find(|block| call_id(block).is_some())?;
+    let results = &original.message.view.results;
+    let index = results.iter().position(|result| block["tool_use_id"] == result.call_id)?;
+    placeholder::read(block["content"].as_str()?, original.id, index)
 }
 
 /// An id alone proves nothing, since some gateways give every reply the same one.

@@ -63,6 +63,9 @@ impl SessionRecords {
         } else {
             self.entry(&mut record, key)
         };
+        if let (Some(compaction), "user" | "assistant") = (&mut self.recent_compaction, json::kind(&record)) {
+            compaction.has_rows = true;
+        }
         self.tree.push(uuid, parent, entry.clone().unwrap_or(Entry::Link));
         entry.map(drop)
     }
@@ -105,7 +108,7 @@ impl SessionRecords {
                 self.messages.close_reply();
                 self.undecided_command = None;
                 let (boundary_node, earlier_messages) = (self.tree.nodes.len(), self.messages.all.len());
-                self.recent_compaction = Some(RecentCompaction { boundary_node, earlier_messages });
+                self.recent_compaction = Some(RecentCompaction { boundary_node, earlier_messages, has_rows: false });
                 Ok(Entry::Boundary(self.preserved(&record["compactMetadata"])))
             }
             _ => Ok(Entry::Link),
@@ -173,10 +176,9 @@ impl SessionRecords {
         Ok(added.map_or(Entry::Link, |(reply, results)| Entry::Results { reply, results }))
     }
 
-    /// A mod's summary has no flag. It is known by its place, straight after the boundary.
+    /// A mod's summary has no flag. It is known by its place: only attachments lie between the boundary and it.
     fn is_summary_by_mod(&self, record: &Value, authorship: &Authorship) -> bool {
-        let follows_boundary =
-            self.recent_compaction.is_some_and(|recent| self.tree.leaf == Some(recent.boundary_node));
+        let follows_boundary = self.recent_compaction.is_some_and(|recent| !recent.has_rows);
         let is_plain_text = matches!(authorship, Authorship::Words(_)) && record.get("promptSource").is_none();
         follows_boundary && (is_plain_text || record["rowSource"] == "hook")
     }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use crate::agents::files::record;
+use crate::conversation::ResultClearedByAgent;
 
 /// What a record contributes. The numbers are indices of joined messages.
 #[derive(Clone)]
@@ -20,6 +21,8 @@ pub enum Entry {
     Copy {
         kept: usize,
         message: usize,
+        /// The copy has a placeholder of ours for its result.
+        cleared: Option<ResultClearedByAgent>,
     },
     /// Nothing for the model. The record only connects others.
     Link,
