@@ -8,6 +8,7 @@ mod completions;
 mod crash;
 mod cuts;
 mod fuzz;
+mod inside_agents;
 mod install;
 mod limits;
 mod main_job;

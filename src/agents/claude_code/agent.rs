@@ -10,16 +10,20 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::actions::ClaudeCodeTools;
+use super::adapter::{ClaudeCodeAdapter, ClaudeCodeHooks};
 use super::metadata::relocated_cwd;
 use super::read::SOURCE;
 use super::session::ClaudeCodeSession;
+use super::settings::config_folder;
 use crate::actions::Toolset;
+use crate::agents::adapter::Adapter;
 use crate::agents::agent::{Agent, SessionReference, SessionsInFile};
 use crate::agents::files::folders::{
-    FolderLayout, SessionFolder, agent_home, is_in_workspace, parent_folder_named, search_first_records,
+    FolderLayout, SessionFolder, is_in_workspace, parent_folder_named, search_first_records,
 };
 use crate::agents::files::input::{self, TranscriptFile};
 use crate::agents::files::record_session::RecordSession;
+use crate::agents::hook_protocol::HookProtocol;
 use crate::conversation::ConversationSource;
 use crate::json;
 
@@ -39,6 +43,14 @@ impl Agent for ClaudeCode {
 
     fn toolset(&self) -> &'static dyn Toolset {
         &ClaudeCodeTools
+    }
+
+    fn adapter(&self) -> Option<&'static dyn Adapter> {
+        Some(&ClaudeCodeAdapter)
+    }
+
+    fn hook_protocol(&self) -> &'static dyn HookProtocol {
+        &ClaudeCodeHooks
     }
 
     fn recognises(&self, record: &Value) -> bool {
@@ -101,7 +113,7 @@ impl Agent for ClaudeCode {
 }
 
 fn projects_folder() -> Option<PathBuf> {
-    Some(agent_home("CLAUDE_CONFIG_DIR", &[".claude"])?.join("projects"))
+    Some(config_folder()?.join("projects"))
 }
 
 /// The working folder to which the session last moved, by `/cd` or into a worktree.

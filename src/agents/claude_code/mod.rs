@@ -1,6 +1,7 @@
 //! Claude Code. A session is a tree of records, several of which make one message.
 
 mod actions;
+mod adapter;
 mod agent;
 mod authorship;
 mod branch;
@@ -11,6 +12,7 @@ mod metadata;
 mod queue;
 mod read;
 mod session;
+mod settings;
 #[cfg(test)]
 mod tests;
 mod tree;

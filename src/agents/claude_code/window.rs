@@ -2,10 +2,7 @@
 
 use std::path::Path;
 
-use serde_json::Value;
-
-use crate::agents::files::folders::agent_home;
-use crate::agents::files::settings;
+use super::settings::{ClaudeSettings, config_folder};
 use crate::catalogue::{self, ClaudeVersion};
 use crate::conversation::{ActiveBranch, AgentWindow};
 
@@ -27,7 +24,7 @@ const MARGIN: u64 = 13_000;
 /// The windows that the session may have, smallest first. `release` is the version of Claude Code that wrote it.
 pub fn windows(branch: &ActiveBranch, release: Option<&str>, cwd: Option<&Path>) -> Vec<AgentWindow> {
     let Some(model) = branch.model.as_deref() else { return Vec::new() };
-    let settings = ClaudeSettings::read(cwd);
+    let settings = CompactionSettings(ClaudeSettings::read(config_folder().as_deref(), cwd));
     let version = ClaudeVersion::of(model);
     let compacts = settings.compacts();
     let window = |tokens: u64, stated: bool| {
@@ -42,7 +39,7 @@ pub fn windows(branch: &ActiveBranch, release: Option<&str>, cwd: Option<&Path>)
     let Some(version) = version else {
         // Claude Code only guesses at another maker's model, so the catalogue knows better.
         return match (
-            settings.number("CLAUDE_CODE_MAX_CONTEXT_TOKENS").or(branch.window),
+            settings.0.number("CLAUDE_CODE_MAX_CONTEXT_TOKENS").or(branch.window),
             catalogue::window(None, model),
         ) {
             (Some(stated), _) => vec![window(stated, true)],
@@ -50,7 +47,8 @@ pub fn windows(branch: &ActiveBranch, release: Option<&str>, cwd: Option<&Path>)
         };
     };
     let long = window(LONG_WINDOW, branch.window.is_some());
-    if settings.is_on("CLAUDE_CODE_DISABLE_1M_CONTEXT") || (version < LONG_BY_DEFAULT_SINCE && branch.window.is_none())
+    if settings.0.is_on("CLAUDE_CODE_DISABLE_1M_CONTEXT")
+        || (version < LONG_BY_DEFAULT_SINCE && branch.window.is_none())
     {
         return vec![window(STANDARD_WINDOW, false), long];
     }
@@ -69,47 +67,23 @@ fn predates_cap(release: Option<&str>) -> bool {
     !numbers.is_empty() && numbers.as_slice() < CAPPED_SINCE.as_slice()
 }
 
-/// Claude Code's settings files, the one that wins first.
-struct ClaudeSettings(Vec<Value>);
+/// The settings that decide when Claude Code compacts.
+struct CompactionSettings(ClaudeSettings);
 
-impl ClaudeSettings {
-    fn read(cwd: Option<&Path>) -> Self {
-        let of_project = ["settings.local.json", "settings.json"].map(|name| Some(cwd?.join(".claude").join(name)));
-        let of_user = agent_home("CLAUDE_CONFIG_DIR", &[".claude"]).map(|home| home.join("settings.json"));
-        let paths = of_project.into_iter().chain([of_user]).flatten();
-        Self(paths.filter_map(|path| settings::read_json(&path)).collect())
-    }
-
-    /// A variable that the files set, or else ours, which an agent started from the same shell shares.
-    fn variable(&self, name: &str) -> Option<String> {
-        match self.0.iter().find_map(|file| file["env"].get(name)) {
-            Some(Value::String(text)) => Some(text.clone()),
-            Some(other) => Some(other.to_string()),
-            None => std::env::var(name).ok(),
-        }
-    }
-
-    fn is_on(&self, name: &str) -> bool {
-        self.variable(name).is_some_and(|value| matches!(&*value.trim().to_lowercase(), "1" | "true" | "yes" | "on"))
-    }
-
-    fn number(&self, name: &str) -> Option<u64> {
-        self.variable(name)?.trim().parse().ok().filter(|number| *number > 0)
-    }
-
+impl CompactionSettings {
     fn compacts(&self) -> bool {
-        let enabled = self.0.iter().find_map(|file| file["autoCompactEnabled"].as_bool()).unwrap_or(true);
-        enabled && !self.is_on("DISABLE_AUTO_COMPACT") && !self.is_on("DISABLE_COMPACT")
+        let enabled = self.0.value("/autoCompactEnabled").is_none_or(|(_, value)| value != false);
+        enabled && !self.0.is_on("DISABLE_AUTO_COMPACT") && !self.0.is_on("DISABLE_COMPACT")
     }
 
     /// How much of the model's window the user lets Claude Code use.
     fn cap(&self) -> Option<u64> {
-        let in_files = || self.0.iter().find_map(|file| file["autoCompactWindow"].as_u64());
-        Some(self.number("CLAUDE_CODE_AUTO_COMPACT_WINDOW").or_else(in_files)?.max(SMALLEST_CAP))
+        let in_files = || self.0.value("/autoCompactWindow")?.1.as_u64();
+        Some(self.0.number("CLAUDE_CODE_AUTO_COMPACT_WINDOW").or_else(in_files)?.max(SMALLEST_CAP))
     }
 
     fn threshold_percent(&self) -> Option<u64> {
-        self.number("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE").filter(|percent| *percent <= 100)
+        self.0.number("CLAUDE_AUTOCOMPACT_PCT_OVERRIDE").filter(|percent| *percent <= 100)
     }
 
     fn threshold(&self, window: u64) -> Option<u64> {

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 import subprocess
 import time
 from collections.abc import Callable
@@ -13,6 +14,8 @@ from agents import Agent
 from scripted_model import Request, ScriptedModel
 
 PATIENCE_SECS = 60
+# The agents' own PATH need not lead to it.
+TMUX = shutil.which("tmux") or "tmux"
 T = TypeVar("T")
 
 
@@ -56,10 +59,10 @@ class Terminal:
         self.press("Enter")
 
     def close(self) -> None:
-        subprocess.run(["tmux", "-S", self._socket, "kill-server"], capture_output=True, check=False)
+        subprocess.run([TMUX, "-S", self._socket, "kill-server"], capture_output=True, check=False)
 
     def _tmux(self, *arguments: str) -> str:
-        command = ["tmux", "-u", "-f", "/dev/null", "-S", str(self._socket), *arguments]
+        command = [TMUX, "-u", "-f", "/dev/null", "-S", str(self._socket), *arguments]
         return subprocess.check_output(command, cwd=self._agent.workspace, env=self._agent.environment, text=True)
 
 

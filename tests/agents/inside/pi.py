@@ -6,8 +6,9 @@ from pathlib import Path
 
 from agents import Pi
 from harness import Trial, core, wait_for
+from orchard import PIN, TITLE, WISH, assert_ours, assert_same_prefix, replace_binary, stable_binary, story, weigh
 from pi_session import PiSession
-from scripted_model import Answer, Request
+from scripted_model import Answer
 from streams import Call
 
 
@@ -17,20 +18,6 @@ class PiWithDefaultModel(Pi):
 
 
 AGENT = PiWithDefaultModel
-TITLE = "# Summary of the conversation so far"
-WISH = "Build a ledger for the pear harvest."
-PIN = "Never touch the cider press."
-HEADINGS = [
-    "Primary Request and Intent",
-    "Key Technical Concepts",
-    "Files and Code Sections",
-    "Errors and Fixes",
-    "Problem Solving",
-    "All User Messages",
-    "Pending Tasks",
-    "Current Work",
-    "Optional Next Step",
-]
 
 
 def started(trial: Trial, settings: str = "") -> PiSession:
@@ -42,31 +29,9 @@ def started(trial: Trial, settings: str = "") -> PiSession:
     return session
 
 
-def weigh(name: str) -> Call:
-    """Its output has about 10,000 tokens, and a line in the middle that no summary quotes."""
-    rows = "seq -f 'crate %g holds sound pears' 750"
-    return Call.shell(f"{rows}; echo middle-of-$(echo {name}); {rows}")
-
-
 def work(trial: Trial, session: PiSession, name: str, rounds: int = 4) -> None:
     trial.model.script(*(Answer(calls=[weigh(f"{name}-{index}")]) for index in range(rounds)))
     session.say(f"Weigh the crates of row {name}.")
-
-
-def assert_ours(request: Request) -> None:
-    counts = [request.text.count(text) for text in (TITLE, PIN)]
-    assert counts == [1, 1] and WISH in request.text, (counts, request.text[:6000])
-
-
-def stable_binary(trial: Trial) -> Path:
-    return trial.agent.home / ".local/share/compaction-ls/bin/compaction-ls"
-
-
-def replace_binary(trial: Trial, script: str) -> None:
-    """The script runs for `compact` alone, and the real binary answers all other requests."""
-    stable_binary(trial).unlink()
-    stable_binary(trial).write_text(f'#!/bin/sh\ncase "$*" in *" compact") {script};; esac\nexec "{trial.binary}" "$@"\n')
-    stable_binary(trial).chmod(0o700)
 
 
 @core
@@ -198,16 +163,9 @@ def test_pis_own_model_writes_the_story_on_its_warm_prefix(trial: Trial) -> None
     session = started(trial, "agentModelWritesSummary = true")
     work(trial, session, "north")
     before = trial.model.requests[-1]
-    sections = "\n".join(f"## {number}. {name}\nThe story, part {number}." for number, name in enumerate(HEADINGS, 1))
-    trial.model.script(Answer(text=f"<summary>\n{sections}\n</summary>"))
+    trial.model.script(story())
     [asked] = session.compact()
-
-    def without_cache_hints(value: object) -> object:
-        return json.loads(json.dumps(value), object_hook=lambda part: {**part, "cache_control": None})
-
-    for field in ("system", "tools", "thinking"):
-        assert asked.body.get(field) == before.body.get(field), field
-    assert without_cache_hints(asked.messages[: len(before.messages)]) == without_cache_hints(before.messages)
+    assert_same_prefix(asked, before)
     [request] = session.say("Go on.")
     assert_ours(request)
     assert "The story, part 5." in request.text
@@ -237,7 +195,7 @@ def test_microcompaction_by_command_keeps_the_originals_for_recall(trial: Trial)
 
 
 def test_automatic_microcompaction_comes_in_one_batch(trial: Trial) -> None:
-    session = started(trial, 'autoMicrocompact = true\nautoCompactThresholdPercent = 60')
+    session = started(trial, "autoMicrocompact = true\nautoCompactThresholdPercent = 60")
     window = session.call("get_state")["model"]["contextWindow"]
     work(trial, session, "north", rounds=9)
     assert "[Compacted]" not in trial.model.requests[-1].text

@@ -1,0 +1,216 @@
+// The mod that runs inside Claude Code. It forwards events to the compaction-ls binary, which decides everything.
+
+import type { EngineInterface, Next, On, SessionCompactInput, SessionCompactResult, SessionMessage } from "claude-code";
+
+interface Config {
+  command: string[];
+  tools: { name: string; description: string; schema: Record<string, unknown> }[];
+  commands: { name: string; description: string }[];
+}
+
+/** A number stands for the row at that place in the conversation, and anything else is a new row. */
+type RewriteReply =
+  | { status: "rewritten"; rows: (number | SessionMessage)[]; notices: string[] }
+  | { status: "askModel"; prompt: string }
+  | { status: "skipped"; reason: string };
+
+interface Replies {
+  compact: RewriteReply;
+  microcompact: RewriteReply;
+  "microcompact-preview": { isDue: boolean };
+  status: { text: string; pinsText: string; microcompactionMayBeDue: boolean; compactionTimeoutSecs: number };
+  facts: { text: string };
+  tool: { text: string };
+  command: { text: string };
+}
+
+const CONFIG: Config = __COMPACTION_LS_CONFIG__;
+const USUAL_TIMEOUT_SECS = 30;
+/** For what takes milliseconds, so that a binary that hangs does not keep the user waiting. */
+const SHORT_TIMEOUT_SECS = 10;
+/** Claude Code refuses to run a process with a longer limit. */
+const LONGEST_TIMEOUT_SECS = 600;
+const METER_INTERVAL_MS = 2000;
+/** A mod can rewrite the conversation only in a compaction, so these arguments of /compact ask for a smaller one. */
+const MICROCOMPACT_ARGUMENTS = { manual: "--microcompact", auto: "--microcompact=auto" } as const;
+
+let isInteractive = false;
+let knownWindow: { model: string; contextWindow: number | undefined } | undefined;
+let shownTokens: number | undefined;
+/** By session. They are added to Claude Code's own summary if the binary has stopped working by then. */
+const knownPins = new Map<string, string>();
+
+function reason(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+async function ask<Event extends keyof Replies>(
+  $: EngineInterface,
+  event: Event,
+  fields: object,
+  timeoutSecs = USUAL_TIMEOUT_SECS,
+): Promise<Replies[Event]> {
+  const [sessionId, { transcriptPath }, cwd] = await Promise.all([$.session.id(), $.session.info(), $.session.root()]);
+  const stdin = JSON.stringify({ sessionId, transcriptPath: transcriptPath || undefined, cwd, ...fields });
+  const timeoutMs = Math.min(timeoutSecs, LONGEST_TIMEOUT_SECS) * 1000;
+  const ended = await $.process.run([...CONFIG.command, event], { stdin, timeoutMs }).catch((error: unknown) => {
+    throw new Error(`It gave no answer (${reason(error)}). Run \`compaction-ls doctor\`.`);
+  });
+  const problem = ended.stderr.replace(/^error: /, "").trim();
+  if (ended.exitCode !== 0) throw new Error(problem || "It was ended before it could answer.");
+  return JSON.parse(ended.stdout) as Replies[Event];
+}
+
+async function status($: EngineInterface): Promise<Replies["status"]> {
+  const [sessionId, { context }] = await Promise.all([$.session.id(), $.session.usage()]);
+  shownTokens = context.tokens;
+  const reply = await ask($, "status", { ...knownWindow, usedTokens: context.tokens }, SHORT_TIMEOUT_SECS);
+  knownPins.set(sessionId, reply.pinsText);
+  return reply;
+}
+
+async function showStatus($: EngineInterface): Promise<Replies["status"] | undefined> {
+  const reply = await status($).catch(() => undefined);
+  // Claude Code puts the plugin's name before the text.
+  $.ui.status(reply?.text.replace(/^compaction-ls: /, "") ?? "not working; run `compaction-ls doctor`");
+  return reply;
+}
+
+async function showStatusIfChanged($: EngineInterface): Promise<void> {
+  if ((await $.session.usage()).context.tokens !== shownTokens) await showStatus($);
+}
+
+async function afterTurn($: EngineInterface): Promise<void> {
+  const model = await $.session.model();
+  if (knownWindow?.model !== model) {
+    // The window that /context shows can be smaller than the model's, and is settled only once a turn has run.
+    // Asking for it takes a pass over the conversation, so it is remembered.
+    const { breakdown } = (await $.session.usage({ breakdown: "summary" })).context;
+    knownWindow = { model, contextWindow: breakdown?.rawMaxTokens };
+  }
+  // A program that drives Claude Code would take the command's output for the answer to its prompt.
+  const mayBeDue = (await showStatus($))?.microcompactionMayBeDue && isInteractive;
+  if (mayBeDue && (await ask($, "microcompact-preview", {})).isDue) {
+    await $.command.run({ command: "compact", args: MICROCOMPACT_ARGUMENTS.auto });
+  }
+}
+
+function describeRows({ messages }: SessionCompactInput): object {
+  return { rows: messages.map(({ handle }) => handle), lastRowText: messages.at(-1)?.text };
+}
+
+function rewrite($: EngineInterface, input: SessionCompactInput, reply: RewriteReply): SessionCompactResult {
+  if (reply.status !== "rewritten") return { skip: reply.status === "skipped" ? reply.reason : reply.status };
+  for (const notice of reply.notices) $.ui.log(notice);
+  return { messages: reply.rows.flatMap((row) => (typeof row === "number" ? (input.messages[row] ?? []) : row)) };
+}
+
+async function compact($: EngineInterface, input: SessionCompactInput): Promise<SessionCompactResult> {
+  const trigger = input.trigger === "auto" ? "auto" : "manual";
+  const fields = { trigger, instructions: input.instructions, ...describeRows(input) };
+  const { compactionTimeoutSecs } = await status($);
+  let reply = await ask($, "compact", fields, compactionTimeoutSecs);
+  if (reply.status === "askModel") {
+    const answer = await $.model.fork({ prompt: reply.prompt });
+    const outcome = answer.isAnswered ? { modelReply: answer.text } : { modelError: answer.reason };
+    reply = await ask($, "compact", { ...fields, ...outcome }, compactionTimeoutSecs);
+  }
+  // Claude Code needs room now, so doing nothing is no answer.
+  if (reply.status === "skipped" && trigger === "auto") throw new Error(reply.reason);
+  return rewrite($, input, reply);
+}
+
+async function addFacts($: EngineInterface): Promise<void> {
+  const text = await ask($, "facts", {}, SHORT_TIMEOUT_SECS).then(
+    (reply) => reply.text,
+    async () => knownPins.get(await $.session.id()),
+  );
+  if (text === undefined) $.ui.log("The pins could not be added to this summary. They return with our next one.");
+  else if (text) await $.session.append({ message: { type: "user", content: [{ type: "text", text }] } });
+}
+
+async function onCompaction(
+  $: EngineInterface,
+  input: SessionCompactInput,
+  next: Next<"session.compact">,
+): Promise<SessionCompactResult> {
+  // This tells our command hook, which runs after every compaction, that it has nothing to add.
+  await $.env.set("COMPACTION_LS_MOD_SESSION", await $.session.id());
+  const micro = Object.entries(MICROCOMPACT_ARGUMENTS).find(([, text]) => text === input.instructions?.trim());
+  try {
+    if (!micro) return await compact($, input);
+    return rewrite($, input, await ask($, "microcompact", { trigger: micro[0], ...describeRows(input) }));
+  } catch (error) {
+    if (micro || next.signal.aborted) return { skip: reason(error) };
+    $.ui.log(`We wrote no summary, so Claude Code writes its own. ${reason(error)}`);
+    const result = await next(input);
+    if ("messages" in result) await addFacts($);
+    return result;
+  }
+}
+
+export function register(on: On): void {
+  on("session.start", async ($, input, next) => {
+    isInteractive = input.isInteractive;
+    const microcompact = { name: "microcompact", description: "Clear old tool results; recall gives each back" };
+    // A name that another plugin has taken is refused, which must not cost us the rest.
+    await Promise.allSettled([
+      ...CONFIG.tools.map(({ name, description, schema }) =>
+        $.tool.register({ name, description, inputSchema: schema, isDeferred: false }),
+      ),
+      ...[...CONFIG.commands, microcompact].map((command) => $.command.register(command)),
+    ]);
+    // Whatever only shows or prepares runs from a timer, here and below, so that nothing waits for it.
+    if (isInteractive) {
+      $.clock.after(0, () => showStatus($));
+      $.clock.every(METER_INTERVAL_MS, () => showStatusIfChanged($));
+    }
+    return next(input);
+  });
+
+  on("turn.complete", ($, input, next) => {
+    if (input.agentId === undefined) $.clock.after(0, () => afterTurn($));
+    return next(input);
+  });
+
+  on("session.load", async ($, input, next) => {
+    const result = await next(input);
+    $.clock.after(0, () => showStatus($));
+    return result;
+  });
+
+  on("session.compact", async ($, input, next) => {
+    if (input.agentId !== undefined) return next(input);
+    if (input.trigger === "precompute") return { skip: "compaction-ls needs no preparation" };
+    const result = await onCompaction($, input, next);
+    knownWindow = undefined;
+    $.clock.after(0, () => showStatus($));
+    return result;
+  });
+
+  for (const { name } of CONFIG.tools) {
+    on("tool.call", { tool: `mcp__compaction-ls__${name}` }, async ($, input) => {
+      try {
+        const { text } = await ask($, "tool", { name, call: input });
+        $.clock.after(0, () => showStatus($));
+        return { result: text };
+      } catch (error) {
+        return { deny: reason(error) };
+      }
+    });
+  }
+
+  for (const { name } of CONFIG.commands) {
+    on("command.run", { command: name }, async ($, { args }) => {
+      const text = await ask($, "command", { name, arguments: args }).then((reply) => reply.text, reason);
+      await showStatus($);
+      return { text, isTextDisplayOnly: true };
+    });
+  }
+
+  on("command.run", { command: "microcompact" }, ($) => {
+    // A command cannot run another while it is itself running.
+    $.clock.after(0, () => $.command.run({ command: "compact", args: MICROCOMPACT_ARGUMENTS.manual }));
+    return {};
+  });
+}

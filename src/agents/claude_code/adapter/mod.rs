@@ -1,0 +1,11 @@
+//! Our part inside Claude Code: a plugin with a mod, and a command hook for where mods are switched off.
+
+mod hooks;
+mod install;
+mod live_context;
+mod obstacles;
+mod restoration;
+mod rewrite;
+
+pub use hooks::ClaudeCodeHooks;
+pub use install::ClaudeCodeAdapter;

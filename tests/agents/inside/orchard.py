@@ -1,0 +1,61 @@
+"""The task that the scenarios give each agent, and the checks that they share."""
+
+import json
+from pathlib import Path
+
+from harness import Trial
+from scripted_model import Answer, Request
+from streams import Call
+
+TITLE = "# Summary of the conversation so far"
+WISH = "Build a ledger for the pear harvest."
+PIN = "Never touch the cider press."
+HEADINGS = [
+    "Primary Request and Intent",
+    "Key Technical Concepts",
+    "Files and Code Sections",
+    "Errors and Fixes",
+    "Problem Solving",
+    "All User Messages",
+    "Pending Tasks",
+    "Current Work",
+    "Optional Next Step",
+]
+
+
+def weigh(name: str, crates: int = 750) -> Call:
+    """Its output has about 14 tokens for each crate, and a line in the middle that no summary quotes."""
+    rows = f"seq -f 'crate %g holds sound pears' {crates}"
+    return Call.shell(f"{rows}; echo middle-of-$(echo {name}); {rows}")
+
+
+def story() -> Answer:
+    """A summary as a model writes it."""
+    sections = "\n".join(f"## {number}. {name}\nThe story, part {number}." for number, name in enumerate(HEADINGS, 1))
+    return Answer(text=f"<summary>\n{sections}\n</summary>")
+
+
+def assert_ours(request: Request) -> None:
+    counts = [request.text.count(text) for text in (TITLE, PIN)]
+    assert counts == [1, 1] and WISH in request.text, (counts, request.text[:6000])
+
+
+def assert_same_prefix(later: Request, earlier: Request) -> None:
+    def without_cache_hints(value: object) -> object:
+        return json.loads(json.dumps(value), object_hook=lambda part: {**part, "cache_control": None})
+
+    for field in ("system", "tools", "thinking"):
+        assert later.body.get(field) == earlier.body.get(field), field
+    assert without_cache_hints(later.messages[: len(earlier.messages)]) == without_cache_hints(earlier.messages)
+
+
+def stable_binary(trial: Trial) -> Path:
+    return trial.agent.home / ".local/share/compaction-ls/bin/compaction-ls"
+
+
+def replace_binary(trial: Trial, script: str) -> None:
+    """The script runs for `compact` alone, and the real binary answers all other requests."""
+    stable_binary(trial).unlink()
+    text = f'#!/bin/sh\ncase "$*" in *" compact") {script};; esac\nexec "{trial.binary}" "$@"\n'
+    stable_binary(trial).write_text(text)
+    stable_binary(trial).chmod(0o700)

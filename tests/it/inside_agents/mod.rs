@@ -1,0 +1,3 @@
+//! The requests that adapters make from inside a running agent.
+
+mod claude_code;
