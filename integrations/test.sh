@@ -3,10 +3,13 @@
 set -eu
 cd "$(dirname "$0")"
 
+# Node and pi's types come from the agents that the tests run.
+agents=$(../tests/agents/install)
+PATH=$agents/node/bin:$PATH
+
 if ! cmp -s package-lock.json node_modules/.installed-lock; then
   npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
   cp package-lock.json node_modules/.installed-lock
 fi
-# pi's types come from the same pi that the tests run.
-ln -sfn "$(../tests/agents/install)/node_modules/@earendil-works" node_modules/@earendil-works
+ln -sfn "$agents/node_modules/@earendil-works" node_modules/@earendil-works
 npm run --silent lint
