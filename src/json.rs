@@ -42,8 +42,23 @@ pub fn typed<T: DeserializeOwned>(root: &str, value: Value) -> Result<T> {
             (root, path) if path == "." => root.to_owned(),
             (root, path) => format!("{root}.{}", path.trim_start_matches('.')),
         };
-        Error::invalid(field, error.inner())
+        Error::invalid(field, without_rust_type(&error.inner().to_string()))
     })
+}
+
+/// serde says what it expected by the name of a Rust type, which means nothing to someone who edits settings.
+fn without_rust_type(problem: &str) -> String {
+    let Some((found, expected)) = problem.rsplit_once(", expected ") else { return problem.to_owned() };
+    let expected = match expected {
+        "u8" | "u16" | "u32" | "u64" | "usize" => "a whole number, 0 or more",
+        "i32" | "i64" => "a whole number",
+        "f32" | "f64" => "a number",
+        "a boolean" => "true or false",
+        "a sequence" => "a list",
+        _ if expected == "a map" || expected.starts_with("struct ") => "an object",
+        _ => expected,
+    };
+    format!("{found}, expected {expected}")
 }
 
 /// The `type` by which records and content blocks tell what they are, or "".

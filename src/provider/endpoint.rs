@@ -8,6 +8,9 @@ use url::{Host, Url};
 use super::settings::{Api, ProviderSettings};
 use crate::error::{ErrorKind, Result};
 
+/// The VS Code extension hands over a key from its secret storage in this variable, which its user never sees.
+const STORED_KEY_VARIABLE: &str = "COMPACTION_LS_VSCODE_KEY";
+
 pub struct Endpoint {
     pub adapter: AdapterKind,
     pub model: String,
@@ -129,6 +132,19 @@ impl ApiKey {
         } else {
             return Ok(Self { variable: variable.to_owned(), value });
         };
-        Err(ErrorKind::Provider.error(format!("The variable {variable}, which apiKeyEnv names, {problem}.")))
+        Err(ErrorKind::Provider.error(match variable {
+            STORED_KEY_VARIABLE => {
+                "The stored key holds characters that no key has; enter it again with Set API Key.".into()
+            }
+            _ => format!("The variable {variable}, which apiKeyEnv names, {problem}."),
+        }))
+    }
+
+    /// What to do when the provider refuses the key.
+    pub fn advice(&self) -> String {
+        match self.variable.as_str() {
+            STORED_KEY_VARIABLE => "enter the right key with Set API Key".into(),
+            variable => format!("check the key in {variable}"),
+        }
     }
 }

@@ -145,7 +145,7 @@ impl Diagnosis<'_> {
 
     fn key_advice(&self) -> String {
         match &self.endpoint.key {
-            Some(key) => format!("check the key in {}", key.variable),
+            Some(key) => key.advice(),
             None => "no key was sent, so name its variable in apiKeyEnv".into(),
         }
     }

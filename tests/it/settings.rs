@@ -41,6 +41,23 @@ fn a_bad_value_is_named_and_the_previous_one_stays() {
 }
 
 #[test]
+fn a_value_of_the_wrong_type_is_explained_without_the_names_of_types() {
+    let sandbox = Sandbox::new();
+    let mut server = sandbox.server();
+    for (settings, expected) in [
+        (json!({"keepRecentTokens": "plenty"}), "a whole number, 0 or more"),
+        (json!({"contextWindows": {"small": -1}}), "a whole number, 0 or more"),
+        (json!({"contextWindows": 5}), "an object"),
+        (json!({"autoCompact": "yes"}), "true or false"),
+        (json!({"microcompactTools": "read"}), "a list"),
+    ] {
+        change(&mut server, settings);
+        let shown = server.notification("window/showMessage", |_| true)["message"].to_string();
+        assert!(shown.contains(&format!("expected {expected}.")), "{shown}");
+    }
+}
+
+#[test]
 fn a_broken_config_file_is_named_with_its_line_and_not_quoted() {
     let sandbox = Sandbox::new();
     sandbox.write("data/config.toml", "autoCompact = false\nkey = sk-private\n");

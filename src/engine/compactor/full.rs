@@ -131,7 +131,8 @@ async fn summarise(snapshot: &Arc<CompactionSnapshot>, progress: Progress) -> Re
     let mut warnings = Vec::new();
     let written_by_model = match model_result {
         Err(Error::Failed { message, .. }) if snapshot.settings.fallback_to_builtin => {
-            warnings.push(format!("{message} The built-in summary was used instead."));
+            // An editor may show only the start of a long warning.
+            warnings.push(format!("The built-in summary was used instead. The model gave none: {message}"));
             None
         }
         Err(Error::Failed { kind, message }) => return Err(kind.error(format!("{message} Nothing was compacted."))),

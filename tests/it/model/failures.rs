@@ -124,6 +124,20 @@ fn a_failed_automatic_compaction_leaves_the_context_with_a_warning_and_does_not_
 }
 
 #[test]
+fn the_fallback_is_named_first_and_an_editors_stored_key_by_the_command_that_sets_it() {
+    each(["wrong-key", "two words"], |key| {
+        let sandbox = Sandbox::new().with_variable("COMPACTION_LS_VSCODE_KEY", key);
+        let model = ModelServer::answering([refusal(401, "Incorrect key")]);
+        let mut provider = model.provider("anthropic");
+        provider["apiKeyEnv"] = "COMPACTION_LS_VSCODE_KEY".into();
+        let outcome = talking(&sandbox, &model, json!({"provider": provider})).compact();
+        let warning = outcome["warnings"][0].as_str().unwrap();
+        assert!(warning.starts_with("The built-in summary was used instead."), "{warning}");
+        assert!(warning.contains("Set API Key") && !warning.contains("COMPACTION_LS"), "{warning}");
+    });
+}
+
+#[test]
 fn an_error_that_echoes_the_key_or_the_conversation_is_not_passed_on() {
     let echoes = ["Incorrect key: plain-word".to_owned(), format!("Invalid input: {}", filler(30))];
     each(echoes, |echo| {
