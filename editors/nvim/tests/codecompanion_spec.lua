@@ -41,7 +41,7 @@ t.test("a chat with room is metered by the provider's report and sent as it is",
   t.equal(settings.opts.context_management.enabled, false)
   local chat = new_chat()
   chat:add({ role = "llm", content = "Which importer?", _meta = { cumulative_tokens = 42000 } })
-  t.equal(contents(chat:submit()), contents(chat.messages))
+  t.equal(contents((chat:submit())), contents(chat.messages))
   t.await("the meter", function()
     return t.meter() == "ctx ▰▰▱▱▱ 42%"
   end)
@@ -72,7 +72,7 @@ t.test("the commands change what the chat sends, and undo changes it back", func
   t.contains(chat:submit()[5].content, "[Compacted] read_file result")
   t.equal(chat.messages[5].content, samples.listing(1))
   vim.cmd("Compaction undo")
-  t.equal(contents(chat:submit()), contents(chat.messages))
+  t.equal(contents((chat:submit())), contents(chat.messages))
 end)
 
 t.test("a window that the user set stays, and the adapter's comes back after auto or delete", function()
@@ -108,12 +108,13 @@ t.test("an attachment is not counted by the length of its base64", function()
     local context = { mimetype = "image/png", path = "scan" }
     chat:add({ role = "user", content = ("iVBORw0K"):rep(50000), context = context, _meta = { tag = tag } })
   end
-  t.equal(contents(chat:submit()), contents(chat.messages))
+  t.equal(contents((chat:submit())), contents(chat.messages))
   assert(t.request("conversation/usage").usedTokens < 5000, "the base64 was counted")
 end)
 
 t.test("signed thinking is sent only with the history that it was made for", function()
   local chat = new_chat()
+  chat.settings.model = "claude-opus-5-5"
   local function think(reply)
     reply.reasoning = { content = "Hm.", _data = { signature = "signed" } }
   end
@@ -141,6 +142,15 @@ t.test("the recall tool reads a cleared result", function()
     return output
   end)
   t.contains(output.data, samples.listing(1))
+end)
+
+t.test("the model has the recall tool from the first request that has a summary", function()
+  local chat = new_chat()
+  read_files(chat, 3)
+  t.equal(select(2, chat:submit()), {})
+  t.request("compaction/run", { keepRecentTokens = 0 })
+  local _, tools = chat:submit()
+  t.equal(tools[1]["<tool>recall</tool>"]["function"].name, "recall")
 end)
 
 t.test("closing or clearing a chat deletes the stored conversation, and ACP chats never get one", function()
@@ -177,7 +187,7 @@ t.test("without a server the chat goes on whole, after one warning", function()
   local chat = new_chat()
   t.message("not found")
   read_files(chat, 2)
-  t.equal(contents(chat:submit()), contents(chat.messages))
+  t.equal(contents((chat:submit())), contents(chat.messages))
   t.message("^This chat is not being compacted")
   t.equal(t.messages, {})
 end)
@@ -190,7 +200,7 @@ t.test("a request waits for a slow compaction only when it would overflow", func
   read_files(chat, 12)
   chat:add({ role = "llm", content = "Shall I go on?", _meta = { cumulative_tokens = 99000 } })
   chat:add({ role = "user", content = "Yes." })
-  t.equal(contents(chat:submit()), contents(chat.messages))
+  t.equal(contents((chat:submit())), contents(chat.messages))
   t.contains(read_file(chat, 13)[3].content, "Primary Request and Intent")
   t.message("Waiting for compaction")
 end, with_slow_model)

@@ -125,11 +125,35 @@ t.test("a pin can be shown and removed", function()
   t.equal(pins(), {})
 end)
 
+t.test("a pin of the model's is marked in the list", function()
+  samples.chat()
+  t.request("conversation/pin", { text = "Mine" })
+  t.request("conversation/pin", { text = "Noted", byModel = true })
+  vim.cmd("Compaction pins")
+  t.equal(t.prompt().labels, { "Mine", "(the model's note) Noted" })
+end)
+
+t.test("two previews have different names", function()
+  samples.chat()
+  local names = {}
+  for count = 1, 2 do
+    vim.cmd("Compaction preview")
+    t.await("the preview", function()
+      return #vim.api.nvim_list_wins() > count
+    end)
+    names[vim.fn.expand("%:t")] = true
+  end
+  t.equal(vim.tbl_count(names), 2)
+end)
+
 t.test("recall finds a summarised message by words and by id", function()
   samples.chat()
   compact()
   vim.cmd("Compaction recall field_1_77")
   t.pick("field_1_77")
+  t.equal(t.buffer_text("m4"), samples.listing(1))
+  t.keys("q")
+  vim.cmd("Compaction recall M4")
   t.equal(t.buffer_text("m4"), samples.listing(1))
   t.keys("q")
   vim.api.nvim_buf_set_lines(0, 0, -1, false, { "m2" })
@@ -202,7 +226,7 @@ t.test("the memory file opens once there are notes, and its modelines are ignore
   vim.fn.writefile({ "- Dates are UTC.", "vim: textwidth=13" }, path)
   vim.go.modeline = true
   vim.cmd("Compaction memory")
-  t.contains(t.buffer_text(vim.fs.basename(path)), "Dates are UTC.")
+  t.contains(t.buffer_text(path), "Dates are UTC.")
   t.equal(vim.bo.textwidth, 0)
 end)
 

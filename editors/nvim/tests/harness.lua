@@ -80,7 +80,7 @@ end
 ---Waits until the cursor is in a buffer of that name, and returns its text.
 function t.buffer_text(name)
   t.await("the buffer " .. name, function()
-    return vim.endswith(vim.api.nvim_buf_get_name(0), "/" .. name)
+    return vim.api.nvim_buf_get_name(0):gsub("^compaction://%d+%-", "") == name
   end)
   return t.text()
 end

@@ -49,7 +49,7 @@ t.test("a window is read as people write it", function()
     t.message("^The window is")
     t.equal(t.request("conversation/usage").contextWindow, size)
   end
-  for _, typed in ipairs({ "big", "0", "-5", "200.000", "1,5M" }) do
+  for _, typed in ipairs({ "big", "0", "200", "-5", "200.000", "1,5M" }) do
     vim.cmd("Compaction window " .. typed)
     t.message("is no window size")
   end

@@ -6,3 +6,7 @@ export function userSetting(name: string): unknown {
   const layers = settings.inspect(name);
   return (layers?.workspaceValue ?? layers?.globalValue) === undefined ? undefined : settings.get(name);
 }
+
+export function saveSetting(name: string, value: unknown, isForWorkspace = false): Thenable<void> {
+  return vscode.workspace.getConfiguration("compaction").update(name, value, !isForWorkspace);
+}

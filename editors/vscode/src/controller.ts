@@ -52,7 +52,7 @@ export class Controller implements vscode.Disposable {
 
   /** The conversation that the meter shows. If the server is starting, this waits until the list has been loaded. */
   async current(): Promise<Usage | undefined> {
-    await this.server.client();
+    await this.server.whenRunning();
     await this.loading;
     return this.conversations.current;
   }

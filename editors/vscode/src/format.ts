@@ -24,19 +24,12 @@ export function formatTokens(count: number): string {
   return SHORT_NUMBER.format(count).replace("K", "k");
 }
 
-/** Reads a number of tokens such as 200000, 200,000, 200k or 0.2M. */
-export function parseTokens(text: string): number | undefined {
-  const match = /^(\d+(?:\.\d+)?)\s*([km]?)$/.exec(
-    text
-      .trim()
-      .toLowerCase()
-      .replace(/[,_ ](?=\d{3})/g, ""),
-  );
-  if (!match) return undefined;
-  const [, digits = "", unit] = match;
-  if (!unit && digits.includes(".")) return undefined;
+/** Reads a size such as 200000, 200,000, 200k or 0.2M. No model's window is below 2000 tokens; there the k is missing. */
+export function parseWindow(text: string): number | undefined {
+  const [, digits, unit] =
+    /^(\d+|\d+\.\d+(?=[km]))([km]?)$/.exec(text.toLowerCase().replace(/[\s_]|,(?=\d{3})/g, "")) ?? [];
   const count = Math.round(Number(digits) * (unit === "m" ? 1e6 : unit === "k" ? 1e3 : 1));
-  return count > 0 && Number.isSafeInteger(count) ? count : undefined;
+  return count >= 2000 && Number.isSafeInteger(count) ? count : undefined;
 }
 
 export function formatSizeChange({ tokensBefore, tokensAfter }: SizeChange): string {

@@ -28,7 +28,7 @@ export function commandAction(name: string, ...args: unknown[]): () => Thenable<
   return () => vscode.commands.executeCommand(`compaction.${name}`, ...args);
 }
 
-export function openSettings(query = "@ext:compaction-ls.compaction-ls"): Thenable<unknown> {
+export function openSettings(query = "@ext:compaction-ls.compaction-ls"): Thenable<void> {
   // In a remote window, only the remote tab has the machine settings.
   return vscode.commands.executeCommand(`workbench.action.open${vscode.env.remoteName ? "Remote" : ""}Settings`, {
     query,

@@ -72,6 +72,7 @@ export interface RecallHit {
 export interface Pin {
   id: string;
   text: string;
+  byModel?: boolean;
 }
 
 export interface Fork {
@@ -98,7 +99,7 @@ export interface CompletionRequest {
 export interface ConversationRequests {
   "conversation/usage": [object, Usage];
   "conversation/update": [{ phase?: Phase; contextWindow?: number | null }, { pins: Pin[] }];
-  "conversation/pin": [{ text: string }, { id: string }];
+  "conversation/pin": [{ text: string; byModel?: boolean }, { id: string }];
   "conversation/unpin": [{ id: string }, null];
   "conversation/recall": [RecallQuery, { hits: RecallHit[] }];
   "conversation/export": [object, Fork];

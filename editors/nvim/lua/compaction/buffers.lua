@@ -45,7 +45,7 @@ function M.open_editable(content)
   vim.bo[buffer].undolevels = -1
   vim.api.nvim_buf_set_lines(buffer, 0, -1, false, vim.split(content.text, "\r?\n"))
   vim.bo[buffer].undolevels = undolevels
-  vim.api.nvim_buf_set_name(buffer, ("compaction://%d/%s"):format(buffer, content.name))
+  vim.api.nvim_buf_set_name(buffer, ("compaction://%d-%s"):format(buffer, content.name))
   if content.address then
     state.bind_buffer(buffer, content.address)
   end

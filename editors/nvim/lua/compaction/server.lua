@@ -7,6 +7,8 @@ local state = require("compaction.state")
 local M = {}
 
 M.CANCELLED = vim.lsp.protocol.ErrorCodes.RequestCancelled
+-- The server takes two seconds to give up on a model. One that is still there after this time hangs.
+local STOP_LIMIT_MS = 3000
 
 ---@class compaction.Request
 ---@field method string
@@ -14,8 +16,8 @@ M.CANCELLED = vim.lsp.protocol.ErrorCodes.RequestCancelled
 ---@field callback compaction.Callback
 ---@field id? integer Absent until it is sent.
 
----@type integer?
-local client_id
+---@type integer?, integer
+local client_id, process_id = nil, 0
 ---@type vim.lsp.Client? Set once the server has answered `initialize`.
 local initialised_client
 ---@type lsp.WorkspaceFolder?
@@ -236,18 +238,31 @@ function M.follow_cwd()
   list_conversations()
 end
 
+---@return integer[]
+local function child_processes()
+  return vim.api.nvim_get_proc_children(vim.uv.os_getpid())
+end
+
 ---Starts the server. If one is running, it is stopped first.
 function M.start()
   local old = client_id and vim.lsp.get_client_by_id(client_id)
   if old then
     disconnect("compaction-ls was restarted. Try again.")
     old:stop()
+    -- A server that hangs obeys neither that request nor the signal that Neovim would send.
+    local old_process = process_id
+    vim.defer_fn(function()
+      if vim.list_contains(child_processes(), old_process) then
+        vim.uv.kill(old_process, "sigkill")
+      end
+    end, STOP_LIMIT_MS)
   end
   local cmd = vim.list_extend({ vim.fs.normalize(config.options.cmd[1]) }, config.options.cmd, 2)
   if vim.fn.executable(cmd[1]) == 0 then
     M.problem = ("%s not found. See :help compaction-install."):format(cmd[1])
     return notify.error(M.problem)
   end
+  local earlier_children = child_processes()
   client_id = vim.lsp.start({
     name = "compaction-ls",
     cmd = cmd,
@@ -262,6 +277,10 @@ function M.start()
       return false
     end,
   })
+  -- Neovim does not tell a server's process id.
+  process_id = vim.iter(child_processes()):find(function(child)
+    return not vim.list_contains(earlier_children, child)
+  end)
   M.problem = not client_id and "compaction-ls did not start. See :checkhealth compaction." or nil
 end
 

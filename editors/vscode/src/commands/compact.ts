@@ -42,7 +42,7 @@ export async function undo({ server }: Controller, before: Usage, compactionId?:
 }
 
 export async function runWithProgress({ server }: Controller, usage: Usage, options: RunOptions): Promise<Outcome> {
-  const client = await server.client();
+  const { client } = await server.whenRunning();
   const title = options.preview ? "Preview" : "Compacting";
   return vscode.window.withProgress(
     { location: vscode.ProgressLocation.Notification, title, cancellable: true },

@@ -1,24 +1,25 @@
 // Commands that choose the meter's conversation, and set its phase and window size.
 
 import * as vscode from "vscode";
+import { saveSetting } from "../configuration";
 import type { Controller } from "../controller";
-import { formatTokens, parseTokens, PHASE_LABELS, sourceName, timeAgo, titleOf } from "../format";
+import { formatTokens, parseWindow, PHASE_LABELS, sourceName, timeAgo, titleOf } from "../format";
 import { showInStatusBar } from "../notify";
 import { keyOf, type Phase, type Usage } from "../protocol";
 import { plainLine } from "../text";
-import { separator } from "./picker";
+import { checkedLabel, separator } from "./picker";
 
 export async function chooseConversation(controller: Controller, current: Usage): Promise<void> {
   const { all, isChosen } = controller.conversations;
   const items: (vscode.QuickPickItem & { usage?: Usage })[] = [
     {
-      label: `${checkIcon(!isChosen)} Last Active`,
+      label: checkedLabel(!isChosen, "Last Active"),
       description: "The meter moves to whichever conversation changed last",
     },
     separator("stay on one"),
     ...all.map((usage) => ({
       usage,
-      label: `${checkIcon(isChosen && keyOf(usage) === keyOf(current))} ${plainLine(titleOf(usage), 70)}`,
+      label: checkedLabel(isChosen && keyOf(usage) === keyOf(current), titleOf(usage)),
       detail: `$(blank) ${describe(usage)}`,
     })),
   ];
@@ -34,7 +35,7 @@ export async function chooseConversation(controller: Controller, current: Usage)
 export async function setPhase({ server }: Controller, usage: Usage): Promise<void> {
   const items = Object.entries(PHASE_LABELS).map(([phase, name]) => ({
     phase: phase as Phase,
-    label: `${checkIcon(phase === usage.phase)} ${name}`,
+    label: checkedLabel(phase === usage.phase, name),
   }));
   const choice = await vscode.window.showQuickPick(items, {
     title: "Set Phase",
@@ -50,9 +51,9 @@ export async function setWindow({ server }: Controller, usage: Usage): Promise<v
     title: "Set Context Window Size",
     prompt: "The model's context window in tokens, such as 200k or 1M.",
     value: String(usage.contextWindow),
-    validateInput: (text) => (parseTokens(text) ? undefined : "Type a number of tokens, such as 128000, 200k or 1M."),
+    validateInput: (text) => (parseWindow(text) ? undefined : "Type at least 2000 tokens, such as 128000, 200k or 1M."),
   });
-  const size = parseTokens(answer ?? "");
+  const size = parseWindow(answer ?? "");
   if (size === undefined) return;
   const scopes: (vscode.QuickPickItem & { model?: string })[] = [{ label: "This conversation" }];
   if (usage.model)
@@ -62,9 +63,16 @@ export async function setWindow({ server }: Controller, usage: Usage): Promise<v
     : scopes[0];
   if (!scope) return;
   if (scope.model) {
-    const settings = vscode.workspace.getConfiguration("compaction");
-    const known = settings.inspect<object>("contextWindows")?.globalValue;
-    await settings.update("contextWindows", { ...known, [scope.model]: size }, vscode.ConfigurationTarget.Global);
+    // The workspace's size for a model wins over the user's, so that is the one to change.
+    const layers = vscode.workspace.getConfiguration("compaction").inspect<object>("contextWindows");
+    const isModel = (name: string): boolean => name.toLowerCase() === scope.model?.toLowerCase();
+    const workspaceName = Object.keys(layers?.workspaceValue ?? {}).find(isModel);
+    const known = (workspaceName ? layers?.workspaceValue : layers?.globalValue) ?? {};
+    await saveSetting(
+      "contextWindows",
+      { ...known, [Object.keys(known).find(isModel) ?? scope.model]: size },
+      !!workspaceName,
+    );
   }
   // A size for the conversation overrides the size for its model, so it is cleared when the model's is set.
   await server.conversationRequest("conversation/update", usage, { contextWindow: scope.model ? null : size });
@@ -73,8 +81,4 @@ export async function setWindow({ server }: Controller, usage: Usage): Promise<v
 function describe(usage: Usage): string {
   const facts = [`${usage.percent}%`, timeAgo(usage.lastActive), sourceName(usage), usage.model];
   return plainLine(facts.filter(Boolean).join(" · "));
-}
-
-function checkIcon(isCurrent: boolean): string {
-  return isCurrent ? "$(check)" : "$(blank)";
 }

@@ -1,4 +1,5 @@
 import * as vscode from "vscode";
+import { plainLine } from "../text";
 
 export interface Choice<Item> {
   item: Item;
@@ -6,10 +7,18 @@ export interface Choice<Item> {
   isButton: boolean;
 }
 
-/** Shows a quick pick until the user takes an item, presses its button or leaves. */
-export function waitForChoice<Item extends vscode.QuickPickItem>(
-  picker: vscode.QuickPick<Item>,
+/** Shows a list until the user takes an item, presses its button or leaves. */
+export function pickItemOrButton<Item extends vscode.QuickPickItem>(
+  title: string,
+  placeholder: string,
+  items: Item[],
 ): Promise<Choice<Item> | undefined> {
+  const picker = Object.assign(vscode.window.createQuickPick<Item>(), {
+    title,
+    placeholder,
+    items,
+    matchOnDescription: true,
+  });
   return new Promise((resolve) => {
     const finish = (choice?: Choice<Item>): void => {
       resolve(choice);
@@ -29,20 +38,14 @@ export function waitForChoice<Item extends vscode.QuickPickItem>(
   });
 }
 
-export function pickItemOrButton<Item extends vscode.QuickPickItem>(
-  title: string,
-  placeholder: string,
-  items: Item[],
-): Promise<Choice<Item> | undefined> {
-  return waitForChoice(
-    Object.assign(vscode.window.createQuickPick<Item>(), { title, placeholder, items, matchOnDescription: true }),
-  );
-}
-
 export function button(icon: string, tooltip: string): vscode.QuickInputButton {
   return { iconPath: new vscode.ThemeIcon(icon), tooltip };
 }
 
 export function separator(label: string): vscode.QuickPickItem {
   return { label, kind: vscode.QuickPickItemKind.Separator };
+}
+
+export function checkedLabel(isCurrent: boolean, text: string): string {
+  return `$(${isCurrent ? "check" : "blank"}) ${plainLine(text, 90)}`;
 }

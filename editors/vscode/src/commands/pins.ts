@@ -17,7 +17,8 @@ export async function managePins(controller: Controller, usage: Usage): Promise<
   const items: (vscode.QuickPickItem & { pin?: Pin })[] = [
     ...pins.map((pin) => ({
       pin,
-      label: `$(pinned) ${plainLine(pin.text, 200)}`,
+      label: `$(${pin.byModel ? "hubot" : "pinned"}) ${plainLine(pin.text, pin.byModel ? 60 : 200)}`,
+      description: pin.byModel ? "the model's note" : undefined,
       buttons: [button("trash", "Unpin")],
     })),
     { label: "$(add) New Pin…", alwaysShow: true },
@@ -35,7 +36,9 @@ export async function managePins(controller: Controller, usage: Usage): Promise<
     return;
   }
   await controller.server.conversationRequest("conversation/unpin", usage, { id: chosen.id });
-  showInfo(`Unpinned “${plainLine(chosen.text, 60)}”.`, { "Pin Again": () => addPin(controller, usage, chosen.text) });
+  showInfo(`Unpinned “${plainLine(chosen.text, 60)}”.`, {
+    "Pin Again": () => addPin(controller, usage, chosen.text, chosen.byModel),
+  });
   await managePins(controller, usage);
 }
 
@@ -48,8 +51,8 @@ function askForText(): Thenable<string | undefined> {
   });
 }
 
-async function addPin({ server }: Controller, usage: Usage, text: string | undefined): Promise<void> {
+async function addPin({ server }: Controller, usage: Usage, text?: string, byModel?: boolean): Promise<void> {
   if (!text?.trim()) return;
-  await server.conversationRequest("conversation/pin", usage, { text });
+  await server.conversationRequest("conversation/pin", usage, { text, byModel });
   showInStatusBar(`Pinned “${plainLine(text, 40)}”`);
 }

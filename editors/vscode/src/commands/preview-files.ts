@@ -28,10 +28,10 @@ export class PreviewFileSystem implements vscode.FileSystemProvider {
 
   constructor(private readonly folder: string) {}
 
-  async create(preview: PreviewQuery, body: string): Promise<vscode.Uri> {
+  async create(name: string, preview: PreviewQuery, body: string): Promise<vscode.Uri> {
     const uriParts = {
       authority: randomUUID(),
-      path: `${SUMMARY_FOLDER}/Summary Preview.md`,
+      path: `${SUMMARY_FOLDER}/${name.replace(/[/\\]/g, " ")}.md`,
       query: JSON.stringify(preview),
     };
     const uri = vscode.Uri.from({ scheme: PREVIEW_SCHEME, ...uriParts });

@@ -1,15 +1,17 @@
 import { join } from "node:path";
 import * as vscode from "vscode";
 import type { Controller } from "../controller";
-import { formatSizeChange } from "../format";
-import { reportErrors, showInfo } from "../notify";
+import { formatSizeChange, titleOf } from "../format";
+import { reportErrors } from "../notify";
 import { addressOf, type Usage } from "../protocol";
+import { plainLine } from "../text";
 import { reportOutcome, reportWarningsAndSkip, runWithProgress } from "./compact";
 import { PREVIEW_SCHEME, PreviewFileSystem, previewOf } from "./preview-files";
 
 /** Opens summaries in editor tabs, where the user can change them and then apply or discard them. */
 export class PreviewEditors {
   private readonly files: PreviewFileSystem;
+  private readonly applied = new Set<string>();
 
   constructor(private readonly controller: Controller) {
     this.files = new PreviewFileSystem(join(controller.context.globalStorageUri.fsPath, "previews"));
@@ -28,28 +30,33 @@ export class PreviewEditors {
     reportWarningsAndSkip(usage, outcome);
     const { previewId, body = "", tokensBefore, tokensAfter } = outcome;
     if (previewId === undefined) return;
-    const uri = await this.files.create({ ...addressOf(usage), previewId, tokensBefore, tokensAfter }, body);
+    const name = `Summary Preview ${previewId} (${plainLine(titleOf(usage), 30)})`;
+    const uri = await this.files.create(name, { ...addressOf(usage), previewId, tokensBefore, tokensAfter }, body);
     await vscode.window.showTextDocument(uri, { preview: false });
   }
 
-  /** If the server refuses, the tab stays open with the user's edits. */
+  /** If the server refuses, the tab stays open with the user's edits. The second click of a double click does nothing. */
   async apply(argument: unknown): Promise<void> {
-    const document = await previewDocument(argument);
-    if (!document) return;
-    const { server } = this.controller;
-    const preview = previewOf(document.uri);
-    const body = document.getText().replaceAll("\r\n", "\n");
-    const outcome = await server.conversationRequest("compaction/apply", preview, {
-      previewId: preview.previewId,
-      body,
-    });
-    if (outcome.status === "compacted") await close(document);
-    await reportOutcome(this.controller, await server.conversationRequest("conversation/usage", preview), outcome);
+    const uri = previewInFront(argument);
+    if (this.applied.has(uri.authority)) return;
+    this.applied.add(uri.authority);
+    try {
+      const { server } = this.controller;
+      const preview = previewOf(uri);
+      const body = (await vscode.workspace.openTextDocument(uri)).getText();
+      const outcome = await server.conversationRequest("compaction/apply", preview, {
+        previewId: preview.previewId,
+        body,
+      });
+      if (outcome.status === "compacted") await close(uri);
+      await reportOutcome(this.controller, await server.conversationRequest("conversation/usage", preview), outcome);
+    } finally {
+      if (tabsOf(uri).length > 0) this.applied.delete(uri.authority);
+    }
   }
 
-  async discard(argument: unknown): Promise<void> {
-    const document = await previewDocument(argument);
-    if (document) await close(document);
+  discard(argument: unknown): Promise<void> {
+    return close(previewInFront(argument));
   }
 
   private async deleteFilesOf(closed: readonly vscode.Tab[]): Promise<void> {
@@ -67,17 +74,16 @@ function codeLenses({ uri }: vscode.TextDocument): vscode.CodeLens[] {
   ];
 }
 
-async function previewDocument(argument: unknown): Promise<vscode.TextDocument | undefined> {
+function previewInFront(argument: unknown): vscode.Uri {
   const uri = argument instanceof vscode.Uri ? argument : vscode.window.activeTextEditor?.document.uri;
-  if (uri?.scheme === PREVIEW_SCHEME) return vscode.workspace.openTextDocument(uri);
-  showInfo("No summary preview is in front. Run “Compaction: Preview Summary”.");
-  return undefined;
+  if (uri?.scheme === PREVIEW_SCHEME) return uri;
+  throw new Error("No summary preview is in front. Run “Compaction: Preview Summary”.");
 }
 
 /** The document is saved first, so that VS Code does not ask whether to save it. */
-async function close(document: vscode.TextDocument): Promise<void> {
-  if (document.isDirty) await document.save();
-  await vscode.window.tabGroups.close(tabsOf(document.uri));
+async function close(uri: vscode.Uri): Promise<void> {
+  await vscode.workspace.save(uri);
+  await vscode.window.tabGroups.close(tabsOf(uri));
 }
 
 function tabsOf(uri: vscode.Uri): vscode.Tab[] {

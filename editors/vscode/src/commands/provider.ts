@@ -1,35 +1,48 @@
 // Commands that choose the model that writes the summaries, and store its API key.
 
 import * as vscode from "vscode";
-import { userSetting } from "../configuration";
+import { saveSetting, userSetting } from "../configuration";
 import { formatTokens } from "../format";
 import { qualifiedName } from "../language-models/pick";
 import { openSettings, showInfo, showInStatusBar } from "../notify";
-import { keyDestination, providerOf } from "../server/settings";
+import { keyDestination, providerOf, summaryModel } from "../server/settings";
 import { plainLine } from "../text";
-import { separator } from "./picker";
+import { checkedLabel, separator } from "./picker";
 
-const openProviderSettings = (): Thenable<unknown> => openSettings("@ext:compaction-ls.compaction-ls provider");
+const openProviderSettings = (): Thenable<void> => openSettings("@ext:compaction-ls.compaction-ls provider");
 
 export async function chooseModel(): Promise<void> {
   const models = await vscode.lm.selectChatModels();
-  const items: (vscode.QuickPickItem & { run?: () => Thenable<unknown> })[] = [
-    { label: "Built In", description: "No model and no network", run: () => saveProvider("builtin") },
+  const provider = providerOf(userSetting);
+  const editorModel = provider?.api === "editor" ? summaryModel(userSetting) : undefined;
+  const items: (vscode.QuickPickItem & { api?: string; model?: string })[] = [
+    {
+      label: checkedLabel(provider === undefined, "Default"),
+      description: "As in config.toml, else built in",
+      api: "default",
+    },
+    { label: checkedLabel(provider === null, "Built In"), description: "No model and no network", api: "builtin" },
+    { label: checkedLabel(keyDestination(provider) !== undefined, "An API…"), description: "Opens its settings" },
     separator("models in VS Code"),
     ...models.map((model) => ({
-      label: plainLine(model.name),
+      label: checkedLabel(qualifiedName(model) === editorModel, model.name),
       description: plainLine(`${model.vendor} · ${formatTokens(model.maxInputTokens)} tokens`),
-      run: () => saveProvider("editor", qualifiedName(model)),
+      api: "editor",
+      model: qualifiedName(model),
     })),
-    separator(""),
-    {
-      label: "An API…",
-      description: "OpenAI, Anthropic, Gemini, Ollama or a compatible server",
-      run: openProviderSettings,
-    },
   ];
   const options = { title: "Choose Summary Model", placeHolder: "A model is sent the conversation that it summarises" };
-  await (await vscode.window.showQuickPick(items, options))?.run?.();
+  const choice = await vscode.window.showQuickPick(items, options);
+  if (!choice) return;
+  // Version 0.1 kept VS Code's model in compactModel, from where it would go to an API.
+  if (editorModel === userSetting("compactModel") && items.some(({ model }) => model && model === editorModel)) {
+    await saveSetting("editorModel", editorModel);
+    await saveSetting("compactModel", undefined);
+  }
+  if (!choice.api) return openProviderSettings();
+  if (choice.model) await saveSetting("editorModel", choice.model);
+  await saveSetting("provider.api", choice.api);
+  showInStatusBar(`Summary model: ${choice.model ?? choice.api}`);
 }
 
 export async function setApiKey(secrets: vscode.SecretStorage): Promise<void> {
@@ -49,11 +62,4 @@ export async function setApiKey(secrets: vscode.SecretStorage): Promise<void> {
   if (key === undefined) return;
   await (key.trim() ? secrets.store(destination, key.trim()) : secrets.delete(destination));
   showInStatusBar(key.trim() ? "The key is stored" : "The key is removed");
-}
-
-async function saveProvider(api: string, model?: string): Promise<void> {
-  const settings = vscode.workspace.getConfiguration("compaction");
-  await settings.update("compactModel", model, vscode.ConfigurationTarget.Global);
-  await settings.update("provider.api", api, vscode.ConfigurationTarget.Global);
-  showInStatusBar(`Summary model: ${model ?? "built in"}`);
 }

@@ -1,13 +1,13 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Controller } from "../controller";
 import type { RecallHit, Usage } from "../protocol";
 import { errorMessage, plainLine } from "../text";
 import { openMessage } from "./documents";
 import { openMemory } from "./memory";
-import { waitForChoice } from "./picker";
 
 const TYPING_PAUSE_MS = 150;
-const MESSAGE_ID = /^m\d+$/;
+const MESSAGE_ID = /^m\d+$/i;
 
 interface HitRow extends vscode.QuickPickItem {
   hit?: RecallHit;
@@ -18,27 +18,36 @@ export async function recall(controller: Controller, usage: Usage): Promise<void
   const picker = vscode.window.createQuickPick<HitRow>();
   picker.title = "Recall";
   picker.placeholder = "Search all messages, compacted ones too, or type an id such as m41";
-  let timer: NodeJS.Timeout | undefined;
-  const refresh = async (value: string): Promise<void> => {
-    const rows = await search(controller, usage, value.trim());
-    if (picker.value === value) Object.assign(picker, { items: rows, busy: false });
-  };
+  let latestSearch = Promise.resolve();
   picker.onDidChangeValue((value) => {
     picker.busy = true;
-    clearTimeout(timer);
-    timer = setTimeout(() => void refresh(value), TYPING_PAUSE_MS);
+    latestSearch = sleep(TYPING_PAUSE_MS).then(async () => {
+      const items = picker.value === value ? await search(controller, usage, value.trim()) : [];
+      if (picker.value === value) Object.assign(picker, { items, busy: false });
+    });
   });
-  const hit = (await waitForChoice(picker))?.item.hit;
-  clearTimeout(timer);
-  if (!hit) return;
-  if (hit.id === "memory") await openMemory(controller, usage.workspace);
-  else selectMatch(await openMessage(usage, hit.id), picker.value);
+  // While a search runs, the rows are still those of the previous query.
+  const chosenRow = async (): Promise<HitRow | undefined> =>
+    picker.busy ? latestSearch.then(() => picker.items[0]) : picker.selectedItems[0];
+  const hit = await new Promise<RecallHit | undefined>((resolve) => {
+    picker.onDidAccept(async () => {
+      const row = await chosenRow();
+      if (row?.hit) resolve(row.hit);
+    });
+    picker.onDidHide(() => {
+      resolve(undefined);
+    });
+    picker.show();
+  });
+  picker.dispose();
+  if (hit?.id === "memory") await openMemory(controller, usage.workspace);
+  else if (hit) selectMatch(await openMessage(usage, hit.id), picker.value);
 }
 
 async function search({ server }: Controller, usage: Usage, query: string): Promise<HitRow[]> {
   if (query === "") return [];
   try {
-    const params = MESSAGE_ID.test(query) ? { id: query, maxTokens: 100 } : { query, limit: 30 };
+    const params = MESSAGE_ID.test(query) ? { id: query.toLowerCase(), maxTokens: 100 } : { query, limit: 30 };
     const { hits } = await server.conversationRequest("conversation/recall", usage, params);
     // The excerpt is not the label, because VS Code sorts rows by how well their labels match the query.
     // That would undo the server's ranking.

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { userSetting } from "../configuration";
 import type { CompletionRequest } from "../protocol";
-import { nonBlankText } from "../server/settings";
+import { summaryModel } from "../server/settings";
 import { errorMessage } from "../text";
 import type { ConsentGuard } from "./consent";
 import { pickModel } from "./pick";
@@ -14,7 +14,7 @@ export async function complete(
   token: vscode.CancellationToken,
 ): Promise<{ text: string }> {
   try {
-    const isRequired = nonBlankText(userSetting("compactModel")) !== undefined;
+    const isRequired = summaryModel(userSetting) !== undefined;
     const model = pickModel(await vscode.lm.selectChatModels(), wanted ?? undefined, isRequired);
     const promptTokens = await model.countTokens(prompt, token);
     // Some models silently cut a long prompt. The server recognises this wording, and then sends the history in parts.

@@ -1,8 +1,9 @@
 import type { ChildProcess } from "node:child_process";
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import * as vscode from "vscode";
-import { DidChangeConfigurationNotification, type LanguageClient } from "vscode-languageclient/node";
+import { type LanguageClient, ResponseError } from "vscode-languageclient/node";
 import { userSetting } from "../configuration";
 import { addressOf, type ConversationAddress, type ConversationRequests } from "../protocol";
 import { errorMessage } from "../text";
@@ -14,6 +15,10 @@ import { serverSettings, settingsChange } from "./settings";
 const CRASH_LOOP_MS = 180_000;
 /** The start has a time limit, because a program that is not a language server may never answer. */
 const START_LIMIT_MS = 30_000;
+/** The server takes two seconds to give up on a model. One that is still there after this time hangs. */
+const STOP_LIMIT_MS = 3000;
+const INTERRUPTED =
+  "The compaction server stopped or was restarted before it answered. Check the meter, then try again.";
 
 export type ServerHealth = { state: "starting" | "running" } | { state: "failed"; problem: string };
 
@@ -21,6 +26,7 @@ interface RunningServer {
   client: QuietLanguageClient;
   child: ChildProcess;
   settings: object;
+  exited: Promise<unknown>;
 }
 
 /** Starts the server process, restarts it after a crash or a change of settings, and sends it requests. */
@@ -40,16 +46,22 @@ export class Server {
   ) {}
 
   /** If the server is starting, this waits for it. */
-  async client(): Promise<LanguageClient> {
+  async whenRunning(): Promise<RunningServer> {
     await this.transitions;
-    if (this.running) return this.running.client;
+    if (this.running) return this.running;
     throw new Error("The compaction server is not running. Run “Compaction: Restart Server”.");
   }
 
   async request<Result>(method: string, params: object, token?: vscode.CancellationToken): Promise<Result> {
-    const client = await this.client();
+    const { client, exited } = await this.whenRunning();
     // An undefined token would be sent as a second parameter.
-    return token ? client.sendRequest<Result>(method, params, token) : client.sendRequest<Result>(method, params);
+    const reply = token
+      ? client.sendRequest<Result>(method, params, token)
+      : client.sendRequest<Result>(method, params);
+    return Promise.race([reply, exited.then(() => Promise.reject(new Error(INTERRUPTED)))]).catch((error: unknown) => {
+      // The language client uses the codes from -32099 up for a connection that it has lost.
+      throw error instanceof ResponseError && error.code >= -32099 ? new Error(INTERRUPTED) : error;
+    });
   }
 
   conversationRequest<Method extends keyof ConversationRequests>(
@@ -76,9 +88,8 @@ export class Server {
       const change = running && settingsChange(running.settings, settings);
       if (!change || !isSameLaunch) return this.start();
       running.settings = settings;
-      return running.client.sendNotification(DidChangeConfigurationNotification.type, {
-        settings: { compaction: change },
-      });
+      // This is not awaited, so that a server which no longer reads cannot hold up its own restart.
+      void running.client.sendNotification("workspace/didChangeConfiguration", { settings: { compaction: change } });
     });
   }
 
@@ -113,22 +124,25 @@ export class Server {
       !client.isRunning() ||
       !(result?.capabilities.experimental as { compaction?: object } | undefined)?.compaction
     ) {
-      child.kill();
+      child.kill("SIGKILL");
       throw new Error(`${command} did not start as a compaction server; the log may say why. ${serverPathAdvice()}`);
     }
     this.log.info(`Started ${command} ${result?.serverInfo?.version ?? ""} as process ${String(child.pid)}.`);
-    this.running = { client, child, settings };
+    this.running = { client, child, settings, exited: once(child, "close") };
     this.setHealth({ state: "running" });
   }
 
   private async shutDown(): Promise<void> {
     const { running } = this;
+    if (!running) return;
     this.running = undefined;
-    await running?.client.dispose().catch(() => running.child.kill());
+    running.client.dispose().catch(() => undefined);
+    await Promise.race([running.exited, sleep(STOP_LIMIT_MS)]);
+    running.child.kill("SIGKILL");
   }
 
   private onCrash(): void {
-    this.running?.child.kill();
+    this.running?.child.kill("SIGKILL");
     this.running = undefined;
     const isLoop = Date.now() - this.lastCrash < CRASH_LOOP_MS;
     this.lastCrash = Date.now();

@@ -3,7 +3,7 @@ import manifest from "../../package.json";
 /** Hands the key from SecretStorage to the server, which reads keys only from its environment. */
 export const KEY_VARIABLE = "COMPACTION_LS_VSCODE_KEY";
 
-const CLIENT_ONLY = /^(serverPath|notifyWhenDue|provider\..*)$/;
+const NOT_FORWARDED = /^(agentModelWritesSummary|serverPath|notifyWhenDue|editorModel|provider\..*)$/;
 
 /** Gives a setting's value only if the user set it. */
 export type ReadSetting = (name: string) => unknown;
@@ -17,18 +17,24 @@ export interface Provider {
 const FORWARDED_SETTINGS = manifest.contributes.configuration
   .flatMap((section) => Object.keys(section.properties))
   .map((id) => id.replace("compaction.", ""))
-  .filter((name) => !CLIENT_ONLY.test(name));
+  .filter((name) => !NOT_FORWARDED.test(name));
 
 /** Leaves out the settings that the user has not set in VS Code, so that their config.toml applies to those. */
 export function serverSettings(read: ReadSetting, hasStoredKey: boolean): Record<string, unknown> {
   const provider = providerOf(read);
   const settings: Record<string, unknown> = {
     ...Object.fromEntries(FORWARDED_SETTINGS.map((name) => [name, read(name)])),
-    compactModel: nonBlankText(read("compactModel")),
+    compactModel: summaryModel(read),
     followTranscripts: read("followTranscripts") ?? true,
     provider: provider && hasStoredKey ? { ...provider, apiKeyEnv: KEY_VARIABLE } : provider,
   };
   return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
+}
+
+/** VS Code's models have a setting of their own, so that none of their names is sent to an API. */
+export function summaryModel(read: ReadSetting): string | undefined {
+  const editorModel = providerOf(read)?.api === "editor" ? nonBlankText(read("editorModel")) : undefined;
+  return editorModel ?? nonBlankText(read("compactModel"));
 }
 
 /** Returns the update for a server that has the settings `before`, or undefined if the change needs a restart. */

@@ -97,7 +97,7 @@ export function chatExtension(step: Step, machine: Machine) {
         .count(),
       0,
     );
-    await chooseModel(vscode, "Built In", "built in");
+    await chooseModel(vscode, "Built In", "builtin");
   });
 
   step("a stored key and the instructions reach the provider, and the key no other", async (vscode) => {

@@ -31,7 +31,10 @@ function sent(values: Record<string, unknown>, hasStoredKey = false) {
 test("the Settings UI has the server's settings, with the server's defaults", () => {
   const server = JSON.parse(runServer("settings")) as object;
   const defaults = Object.fromEntries([...declared].map(([name, schema]) => [name, schema.default]));
-  assert.deepEqual({ provider: null, compactModel: null, ...sent(defaults) }, { ...server, followTranscripts: true });
+  // Only adapters obey this one, and they read config.toml. Its row says so, and has no control.
+  assert.equal(declared.get("agentModelWritesSummary")?.default, null);
+  const unsent = { provider: null, compactModel: null, agentModelWritesSummary: false };
+  assert.deepEqual({ ...unsent, ...sent(defaults) }, { ...server, followTranscripts: true });
 });
 
 test("the extension has the server's version", () => {
@@ -39,7 +42,14 @@ test("the extension has the server's version", () => {
 });
 
 test("a workspace cannot say what is run, or where a conversation goes", () => {
-  for (const name of ["serverPath", "provider.api", "provider.baseUrl", "provider.apiKeyEnv", "compactModel"]) {
+  for (const name of [
+    "serverPath",
+    "provider.api",
+    "provider.baseUrl",
+    "provider.apiKeyEnv",
+    "compactModel",
+    "editorModel",
+  ]) {
     assert.equal(declared.get(name)?.scope, "machine", name);
   }
 });
@@ -68,6 +78,14 @@ test("a setting that is reset is sent as null, and only a provider or model take
 
 test("the built-in summariser can be chosen over a provider in config.toml", () => {
   assert.equal(sent({ "provider.api": "builtin" }).provider, null);
+});
+
+test("a model of VS Code is never named to an API, and the API's model is kept meanwhile", () => {
+  const models = { compactModel: "gpt-mini", editorModel: "copilot/quick" };
+  assert.equal(sent({ ...models, "provider.api": "editor" }).compactModel, "copilot/quick");
+  assert.equal(sent({ ...models, "provider.api": "openai" }).compactModel, "gpt-mini");
+  assert.equal(sent({ editorModel: "copilot/quick" }).compactModel, undefined);
+  assert.equal(sent({ compactModel: "copilot/quick", "provider.api": "editor" }).compactModel, "copilot/quick");
 });
 
 test("a stored key wins over a variable", () => {

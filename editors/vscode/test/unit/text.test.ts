@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
-import { formatTokens, parseTokens, timeAgo } from "../../src/format";
+import { formatTokens, parseWindow, timeAgo } from "../../src/format";
 import { commandLine } from "../../src/shell";
 import { markdownLine, plainLine } from "../../src/text";
 
@@ -46,9 +46,9 @@ test("token counts are short", () => {
 
 test("a window size is read as people type it, and refused where it is ambiguous", () => {
   for (const text of ["200000", " 200K ", "200 k", "200,000", "200_000", "0.2M"])
-    assert.equal(parseTokens(text), 200_000);
-  for (const text of ["", "0", "-5", "200.000", "1,5M", "lots", "9".repeat(30)])
-    assert.equal(parseTokens(text), undefined);
+    assert.equal(parseWindow(text), 200_000);
+  for (const text of ["", "0", "200", "0.5k", "-5", "200.000", "1,5M", "lots", "9".repeat(30)])
+    assert.equal(parseWindow(text), undefined);
 });
 
 test("times are told in the largest whole unit", () => {

@@ -43,7 +43,7 @@ function M.setup()
   settings.tools.recall = {
     description = "Read messages that were summarised or cleared",
     callback = function()
-      return recall_tool(function(chat)
+      return recall_tool.new(function(chat)
         return chats[chat.bufnr].conversation
       end)
     end,

@@ -11,6 +11,8 @@ local M = {}
 M.PHASES = { "idle", "clarifying", "goal_drafting", "goal_active", "goal_verifying", "reviewing" }
 
 local LAST_ACTIVE = "Whichever was active last"
+-- No model has a smaller window, so a smaller number lacks its k.
+local SMALLEST_WINDOW = 2000
 local UNIT_FACTORS = { [""] = 1, k = 1e3, m = 1e6 }
 
 function M.choose()
@@ -75,7 +77,7 @@ end
 local function parse_tokens(size)
   local digits, unit = size:lower():gsub("[%s_]", ""):gsub(",(%d%d%d)", "%1"):match("^([%d.]+)([km]?)$")
   local count = (tonumber(digits) or 0) * (UNIT_FACTORS[unit] or 0)
-  return count >= 1 and (unit ~= "" or not digits:find(".", 1, true)) and math.floor(count + 0.5) or nil
+  return count >= SMALLEST_WINDOW and (unit ~= "" or not digits:find(".", 1, true)) and math.floor(count + 0.5) or nil
 end
 
 ---@param usage compaction.Usage

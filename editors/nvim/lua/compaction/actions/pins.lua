@@ -76,7 +76,7 @@ function M.manage(usage)
       prompt = "Pins:",
       kind = "compaction.pin",
       format_item = function(item)
-        return format.one_line(item.text, 70)
+        return (item.byModel and "(the model's note) " or "") .. format.one_line(item.text, 55)
       end,
     }, function(chosen)
       show_or_unpin(usage, chosen)

@@ -52,8 +52,8 @@ end
 ---@param usage compaction.Usage
 ---@param wanted? string An id or words to look for.
 function M.recall(usage, wanted)
-  if wanted and wanted:find("^m%d+$") then
-    return show_message(usage, wanted)
+  if wanted and wanted:find("^[mM]%d+$") then
+    return show_message(usage, wanted:lower())
   elseif wanted then
     return search(usage, wanted)
   end

@@ -2,6 +2,7 @@
 local Conversation = require("compaction.conversation")
 local messages = require("compaction.codecompanion.messages")
 local notify = require("compaction.notify")
+local recall_tool = require("compaction.codecompanion.recall_tool")
 local server = require("compaction.server")
 
 -- CodeCompanion's callbacks are synchronous, so Neovim blocks for up to this long to get the context.
@@ -127,7 +128,7 @@ function Chat:context()
   return err, context
 end
 
----@param payload { messages: compaction.ChatMessage[] } The request that is about to be sent.
+---@param payload { messages: compaction.ChatMessage[], tools: table[] } The request that is about to be sent.
 function Chat:compact_payload(payload)
   local err, context = self:context()
   self:warn_once(err)
@@ -139,6 +140,8 @@ function Chat:compact_payload(payload)
   if context.generation > 0 then
     payload.messages =
       messages.from_context(self.chat.messages, payload.messages, context, self.chat.adapter.roles.user)
+    -- Summaries and placeholders tell the model to recall, so the request must offer that tool.
+    payload.tools[1] = vim.tbl_extend("keep", payload.tools[1] or {}, { ["<tool>recall</tool>"] = recall_tool.SCHEMA })
   end
 end
 

@@ -1,9 +1,10 @@
 -- The tool with which a chat's model reads what was summarised or cleared.
+local M = {}
 
 -- A long message is returned in pages, so that recalling it does not fill the context again.
 local MAX_TOKENS = 4000
 
-local SCHEMA = {
+M.SCHEMA = {
   type = "function",
   ["function"] = {
     name = "recall",
@@ -35,7 +36,7 @@ end
 
 ---@param conversation_of fun(chat: table): compaction.Conversation
 ---@return table
-return function(conversation_of)
+function M.new(conversation_of)
   ---@param tools { chat: table }
   ---@param arguments table
   ---@param runner { output_cb: fun(output: table) }
@@ -54,5 +55,7 @@ return function(conversation_of)
       runner.output_cb({ status = "success", data = hits[1] and table.concat(hits, "\n\n") or "No message matches." })
     end)
   end
-  return { name = "recall", schema = SCHEMA, cmds = { run }, output = { success = add_output, error = add_output } }
+  return { name = "recall", schema = M.SCHEMA, cmds = { run }, output = { success = add_output, error = add_output } }
 end
+
+return M

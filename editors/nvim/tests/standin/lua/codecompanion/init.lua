@@ -20,15 +20,15 @@ function Chat:add(message)
   table.insert(self.messages, message)
 end
 
----Returns the messages that the model would get.
+---Returns the messages and the tools that the model would get.
 function Chat:submit()
   self.callbacks.on_checkpoint(self)
-  local payload = { messages = vim.deepcopy(self.messages) }
+  local payload = { messages = vim.deepcopy(self.messages), tools = {} }
   for _, message in ipairs(payload.messages) do
     message.role = self.adapter.roles[message.role] or message.role
   end
   self.callbacks.on_submitted(self, { payload = payload })
-  return payload.messages
+  return payload.messages, payload.tools
 end
 
 function M.chat(adapter)
