@@ -10,6 +10,7 @@ mod cuts;
 mod fuzz;
 mod inside_agents;
 mod install;
+mod hooks;
 mod limits;
 mod main_job;
 mod meter;

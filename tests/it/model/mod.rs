@@ -3,6 +3,7 @@
 mod concurrency;
 mod editor;
 mod failures;
+mod inside_agent;
 mod memory;
 mod network;
 mod pieces;

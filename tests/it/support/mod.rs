@@ -2,6 +2,7 @@
 
 mod client;
 pub mod exchanges;
+pub mod hooks;
 pub mod messages;
 pub mod stress;
 pub mod transcripts;
