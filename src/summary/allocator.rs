@@ -25,8 +25,8 @@ struct Claim {
 
 impl Claim {
     fn of(entry: &Entry, phase: Phase, focus: &Focus) -> Self {
-        let mut weight = entry.kind.weight(entry.age, phase, entry.is_named_by(focus));
         let quotation = entry.quoted_text().len();
+        let mut weight = entry.kind.weight(entry.age, quotation, phase, entry.is_named_by(focus));
         if entry.is_indivisible {
             weight.least = quotation;
         }

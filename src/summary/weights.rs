@@ -36,7 +36,7 @@ pub enum Kind {
     EditStep,
     ChangedFile,
     Edit,
-    NewCode,
+    MainEdit,
     ReadFiles,
     KnownCommand,
     OpenFailure,
@@ -66,12 +66,15 @@ const LAST_STEPS: usize = 4;
 const LAST_STEPS_FACTOR: f32 = 4.0;
 /// A rule holds until it is withdrawn, so a message that may state one stops ageing here.
 const LEAST_RULE_FRESHNESS: f32 = 0.7;
+/// A longer report has more to say, and gets more room, though not in proportion.
+const USUAL_REPORT_BYTES: f32 = 900.0;
 /// For what the phase or the user's instructions ask to keep.
 const STRESS_FACTOR: f32 = 3.0;
 
 impl Kind {
-    /// `age` counts the steps that followed: messages of the user, remarks and tool calls.
-    pub fn weight(self, age: usize, phase: Phase, is_in_focus: bool) -> Weight {
+    /// `age` counts the steps that followed: messages of the user, remarks and tool calls. `bytes` is the
+    /// length of the text to quote.
+    pub fn weight(self, age: usize, bytes: usize, phase: Phase, is_in_focus: bool) -> Weight {
         // The half-life is the age at which freshness has fallen to a half.
         let (priority, least, share, most, half_life) = match self {
             // A heading appears only with an entry below it.
@@ -91,7 +94,7 @@ impl Kind {
             Self::Nod => (30.0, 100, 100.0, WHOLE, 60.0),
             // These two repeat the start of a message that section 6 has whole.
             Self::RequestReminder => (20.0, 100, 200.0, 300, LASTING),
-            Self::TurnOpening => (5.0, 70, 120.0, 160, 15.0),
+            Self::TurnOpening => (5.0, 45, 110.0, 160, 15.0),
 
             // A plan is what the user agreed to, and each of its steps is needed until it is carried out.
             Self::CurrentPlan => (50.0, WHOLE, 0.0, 0, LASTING),
@@ -114,17 +117,17 @@ impl Kind {
             Self::Commit => (6.0, 120, 120.0, 200, 80.0),
             Self::Run => (4.0, 110, 400.0, 1_200, 20.0),
             Self::Lookup => (2.5, 110, 400.0, 1_000, 8.0),
-            Self::Read => (2.0, 80, 300.0, 600, 4.0),
+            Self::Read => (2.0, 80, 300.0, 400, 4.0),
             Self::EditStep => (3.0, 0, 0.0, 0, 8.0),
 
             // A path costs little, and a change that is forgotten cannot be searched for.
             Self::ChangedFile => (100.0, 0, 0.0, 0, 150.0),
             Self::Edit => (4.5, 150, 500.0, 2_000, 50.0),
-            // Later work calls new code by its signatures.
-            Self::NewCode => (7.0, 200, 800.0, 3_000, 60.0),
+            // New code, whose signatures later work calls, or else the largest edit of a file.
+            Self::MainEdit => (7.0, 200, 650.0, 3_000, 120.0),
             Self::ReadFiles => (3.0, 150, 250.0, 600, LASTING),
             // A command's flags and variables took tries to find.
-            Self::KnownCommand => (8.0, 0, 0.0, 0, 100.0),
+            Self::KnownCommand => (6.0, 0, 0.0, 0, 100.0),
 
             Self::OpenFailure => (50.0, 200, 700.0, 1_500, 100.0),
             // It keeps the agent from trying the same again.
@@ -145,8 +148,12 @@ impl Kind {
         } else if self.is_stressed_in(phase) {
             freshness *= STRESS_FACTOR;
         }
+        let length_factor = match self {
+            Self::Report | Self::Proposal => (bytes as f32 / USUAL_REPORT_BYTES).sqrt().clamp(0.8, 1.8),
+            _ => 1.0,
+        };
         let urgency = if age < LAST_STEPS && half_life < LASTING { LAST_STEPS_FACTOR } else { 1.0 };
-        Weight { priority: priority * freshness * urgency, least, share: share * freshness, most }
+        Weight { priority: priority * freshness * urgency, least, share: share * freshness * length_factor, most }
     }
 
     fn is_stressed_in(self, phase: Phase) -> bool {

@@ -14,7 +14,7 @@ const UNREAD: &str = "…";
 
 static CAUSES: WordList = WordList::new(
     "error:|error[|error ts|error]|exception|fatal|panic|assert|expected|✗|×|undefined|not found|no such|cannot |could not|\
-     denied|refused|timed out",
+     conflict (|denied|refused|timed out",
 );
 static TOTALS: WordList = WordList::new(
     " passed| failed| passing| failing|--- fail|test result|issues| errors| warnings|success|files changed|file changed",

@@ -55,12 +55,19 @@ pub fn pieces(markdown: &str) -> Vec<Piece> {
                 introduction = None;
             }
             let is_nested = raw.starts_with("  ");
-            for (index, sentence) in sentences(line).into_iter().enumerate() {
-                let place = if index == 0 && !is_nested { 1.0 } else { 0.3 };
+            for (index, sentence) in clauses(line).into_iter().enumerate() {
+                let place = match (index, is_nested) {
+                    (0, false) if is_item(line) => 1.3,
+                    (0, false) => 1.0,
+                    _ => 0.3,
+                };
                 let (score, parent) = (place + score(sentence), introduction.or(heading));
                 pieces.push(Piece { text: sentence.to_owned(), score, parent, starts_line: index == 0 });
             }
-            if line.ends_with([':', '：']) && !is_item(line) {
+            let is_table_header =
+                line.starts_with('|') && plain[offset..].trim_start_matches(['|', ' ', ':']).starts_with("--");
+            if is_table_header || (line.ends_with([':', '：']) && !is_item(line)) {
+                pieces.last_mut().into_iter().for_each(|piece| piece.score = piece.score.min(0.8));
                 introduction = Some(pieces.len() - 1);
             }
         }
@@ -75,6 +82,10 @@ fn score(sentence: &str) -> f32 {
     if announces(sentence) {
         let only_looks = LOOKS.iter().any(|verb| text::head(sentence, 24).contains(verb));
         return if only_looks { -2.0 } else { -0.2 };
+    }
+    // An offer that the user did not take up tells nothing, and an introduction comes with what it introduces.
+    if is_question(sentence) || sentence.ends_with([':', '：']) {
+        return -0.2;
     }
     if sentence.len() < COURTESY_BYTES && !is_specific && !concludes && !is_item(sentence) {
         return if sentence.ends_with('!') { -2.0 } else { -0.2 };
@@ -91,7 +102,11 @@ fn stress_start_and_end(pieces: &mut [Piece]) {
     for (piece, points) in pieces.iter_mut().rev().filter(says_something).zip([1.2, 0.8]) {
         piece.score += points;
     }
-    // The user's next message may be a bare "yes" to the question, or the number of an option before it.
+}
+
+/// The user's next message may be a bare "yes" to the closing question, or the number of an option before it.
+pub fn proposal_pieces(markdown: &str) -> Vec<Piece> {
+    let mut pieces = pieces(markdown);
     if let Some(question) = pieces.iter_mut().rev().take(CLOSING_LINES).find(|piece| is_question(&piece.text)) {
         question.score = 3.4;
         let is_option = |piece: &&mut Piece| {
@@ -100,6 +115,7 @@ fn stress_start_and_end(pieces: &mut [Piece]) {
         };
         pieces.iter_mut().rev().take(OPTION_PIECES).filter(is_option).for_each(|piece| piece.score += 1.3);
     }
+    pieces
 }
 
 /// The first open part comes first, then the headings of the others, then their boxes.
@@ -148,6 +164,17 @@ fn without_decoration(markdown: &str) -> (String, Vec<Range<usize>>) {
     (plain + &markdown[copied..], code_blocks)
 }
 
+/// The sentences of a line. An item's headline stands apart from the explanation after its dash, so that
+/// a short excerpt has every item of a list, and not the whole of the first.
+fn clauses(line: &str) -> Vec<&str> {
+    match line.find(" — ") {
+        Some(dash) if is_item(line) && !line.starts_with('|') && line[..dash].split(' ').count() > 3 => {
+            [sentences(&line[..dash]), sentences(&line[dash + 1..])].concat()
+        }
+        _ => sentences(line),
+    }
+}
+
 /// Unicode's rules also end a sentence after `1.`, inside `a?.b` and inside backticks. Those ends are passed over.
 pub fn sentences(line: &str) -> Vec<&str> {
     if line.len() < LONG_LINE_BYTES || ![". ", "! ", "? ", "。", "！", "？"].iter().any(|end| line.contains(end)) {
@@ -157,7 +184,9 @@ pub fn sentences(line: &str) -> Vec<&str> {
     for (at, part) in line.split_sentence_bound_indices() {
         let sentence = &line[start..at + part.len()];
         let is_closed = sentence.ends_with([' ', '。', '！', '？']) && sentence.matches('`').count().is_multiple_of(2);
-        if (is_closed && sentence.len() > 5) || at + part.len() == line.len() {
+        if (is_closed && sentence.len() > 5 && sentence.matches('"').count().is_multiple_of(2))
+            || at + part.len() == line.len()
+        {
             sentences.push(sentence.trim_end());
             start = at + part.len();
         }

@@ -19,6 +19,8 @@ pub enum Style {
     /// The start of a text on one line, in quotation marks.
     Opening,
     Prose,
+    /// Prose whose closing question the user has answered briefly, or has yet to answer.
+    Proposal,
     /// The open part of a checklist, of which the start matters most.
     Checklist,
     Code,
@@ -52,7 +54,7 @@ impl<'a> Excerpt<'a> {
             Style::Message if bytes == usize::MAX => quote::block(self.text.trim()),
             Style::Opening => format!("\"{}\"", quote::one_line(&self.text, bytes)),
             Style::Listing | Style::Output | Style::ErrorOutput => format!("\"{}\"", shortened(" | ", " …")),
-            Style::Message | Style::Prose | Style::Checklist => shortened(QUOTED_LINE_BREAK, " …"),
+            Style::Message | Style::Prose | Style::Proposal | Style::Checklist => shortened(QUOTED_LINE_BREAK, " …"),
             // Nearly every line of code would have a gap beside it.
             Style::Code => shortened(QUOTED_LINE_BREAK, ""),
         }
@@ -66,6 +68,7 @@ impl<'a> Excerpt<'a> {
         let mut pieces = match self.style {
             Style::Message | Style::Opening => message::pieces(&text),
             Style::Prose => prose::pieces(&text),
+            Style::Proposal => prose::proposal_pieces(&text),
             Style::Checklist => prose::checklist_pieces(&text),
             Style::Code => code::pieces(&text),
             Style::Listing => output::pieces(&text, Emphasis::Start, focus),
@@ -93,7 +96,7 @@ mod tests {
             memory for the rest of the run.\n\nNot done:\n- However the tare column is ignored.\n- Colours of the labels \
             and other small matters of taste.\n\nShall I commit it?";
         assert_eq!(
-            show(Style::Prose, report, 130),
+            show(Style::Proposal, report, 130),
             "The importer now reads crates in bulk. …\nNot done:\n- However the tare column is ignored. …\nShall I commit it?"
         );
     }

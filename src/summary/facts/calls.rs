@@ -79,10 +79,18 @@ impl<'a> Call<'a> {
         match (self.command(), earlier.command()) {
             (Some(ours), Some(theirs)) if earlier.programs.is_empty() => ours.line == theirs.line,
             (Some(ours), Some(theirs)) => {
-                ours.folder == theirs.folder && earlier.programs.iter().all(|words| self.programs.contains(words))
+                self.switches_checkout() == earlier.switches_checkout()
+                    && ours.folder == theirs.folder
+                    && earlier.programs.iter().all(|words| self.programs.contains(words))
             }
             _ => false,
         }
+    }
+
+    /// A check in the same line then runs on other code than the working tree's.
+    pub fn switches_checkout(&self) -> bool {
+        let mut verbs = self.programs.iter().filter(|words| words[0] == "git").filter_map(|words| words.get(1));
+        verbs.any(|verb| matches!(verb.as_str(), "stash" | "checkout" | "switch"))
     }
 
     /// Each program with its subcommand, which `cargo test` shares with `cargo test parser --quiet`.

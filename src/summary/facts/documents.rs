@@ -9,6 +9,8 @@ use crate::conversation::MessageId;
 
 /// A plan counts as carried out once this many turns have changed files and ended with a report.
 const TURNS_OF_A_PLAN: usize = 3;
+/// Or once this many turns of any kind have ended since the work on it began.
+const TURNS_AFTER_A_PLAN: usize = 6;
 const LEAST_HEADINGS: usize = 3;
 const LATEST_DOCUMENTS: usize = 4;
 
@@ -44,15 +46,16 @@ pub fn plan_message(timeline: &Timeline) -> Option<MessageId> {
 }
 
 fn is_under_way(timeline: &Timeline, plan: MessageId) -> bool {
-    let mut finished = 0;
+    let (mut working_turns, mut turns) = (0, 0);
     for turn in timeline.turns.iter().filter(|turn| turn.report().is_some()) {
         let changes_files = turn.steps.iter().any(|step| match step.event {
             Event::Call(index) => step.id > plan && !timeline.calls[index].action.changes().is_empty(),
             _ => false,
         });
-        finished += usize::from(changes_files);
+        working_turns += usize::from(changes_files);
+        turns += usize::from(working_turns > 0);
     }
-    finished < TURNS_OF_A_PLAN
+    working_turns < TURNS_OF_A_PLAN && turns < TURNS_AFTER_A_PLAN
 }
 
 /// The text of a file, if the log shows all of it and every change since.

@@ -47,6 +47,10 @@ pub struct Edit<'a> {
 }
 
 impl Edit<'_> {
+    pub fn size(&self) -> usize {
+        self.added.len() + self.removed.len()
+    }
+
     pub fn is_new_code(&self) -> bool {
         self.added.len() >= NEW_CODE_LINES
     }

@@ -32,11 +32,14 @@ fn tell_sequel<'a>(mut entry: Entry<'a>, failure: &Failure, facts: &'a Facts<'a>
     let all = &facts.timeline.calls;
     entry = match failure.sequel {
         Sequel::Fixed(at) => entry.words(format!("; passed in {}", all[at].id())),
-        Sequel::RanAgain(at) => entry.words(format!("; no error reported when run again in {}", all[at].id())),
-        Sequel::RanDifferently(at) => {
-            calls::name(entry.words(format!("; not run again, but in {} ", all[at].id())), &all[at], facts)
-                .words(" reported no error")
+        Sequel::RanAgain(at) if !all[at].shows_exit_status() && !all[at].proves_pass() => {
+            entry.words(format!("; run again in {}", all[at].id()))
         }
+        Sequel::RanAgain(at) => entry.words(format!("; no error reported when run again in {}", all[at].id())),
+        Sequel::RanDifferently(at) => calls::outcome(
+            calls::name(entry.words(format!("; not run again, but in {} ", all[at].id())), &all[at], facts),
+            &all[at],
+        ),
         Sequel::RanAgainInTail => entry.words("; run again after this summary"),
         Sequel::NotRunAgain => entry.words("; not run again"),
     };

@@ -15,7 +15,7 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
             FileState::Written => entry.words(" written"),
             FileState::Edited => entry.words(" edited"),
             FileState::ChangedByCommand => entry.words(" changed by a command, in ways not shown here"),
-            FileState::Restored => entry.words(" edited, then restored by git"),
+            FileState::Restored => entry.words(" edited, then replaced by git's version"),
             FileState::Deleted => entry.words(" deleted"),
             FileState::MovedTo(path) => entry.words(" moved to ").code(path),
         };
@@ -41,9 +41,11 @@ fn is_quoted_elsewhere(file: &ChangedFile, facts: &Facts) -> bool {
 }
 
 fn write_edits<'a>(file: &ChangedFile, parent: Option<usize>, draft: &mut Draft<'a>) {
+    let largest = file.edits.iter().max_by_key(|edit| edit.size()).map(|edit| edit.call.id());
     for edits in file.edits.chunk_by(|a, b| a.call.id() == b.call.id()) {
-        let kind = if edits.iter().any(|edit| edit.is_new_code()) { Kind::NewCode } else { Kind::Edit };
-        let style = if kind == Kind::NewCode && file.path.ends_with(".md") { Style::Prose } else { Style::Code };
+        let is_new_code = edits.iter().any(|edit| edit.is_new_code());
+        let kind = if is_new_code || largest == Some(edits[0].call.id()) { Kind::MainEdit } else { Kind::Edit };
+        let style = if is_new_code && file.path.ends_with(".md") { Style::Prose } else { Style::Code };
         let text: String = edits.iter().map(|edit| edit.text()).collect();
         if text.contains(char::is_alphanumeric) {
             let call = edits[0].call;

@@ -29,9 +29,11 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     }
 
     let heading = draft.heading("Earlier commands that ran with no error reported, the last of each kind:");
-    let mut families = FxHashSet::default();
+    let mut programs = FxHashSet::default();
     let runs = all.iter().rev().filter(|call| call.runs_program() && call.ended_without_error());
-    let latest = runs.filter(|call| is_worth_repeating(call)).filter(|call| families.insert(call.family()));
+    let latest = runs
+        .filter(|call| is_worth_repeating(call))
+        .filter(|call| call.family().into_iter().filter(|program| programs.insert(*program)).count() > 0);
     for call in latest.filter(|call| call.age >= LEAST_COMMAND_AGE).take(MOST_COMMANDS) {
         let entry = Entry::new(Kind::KnownCommand, call.age, format!("- {} ", call.id()));
         draft.add(calls::name(entry, call, facts).under(heading));
@@ -41,5 +43,5 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
 /// A script is too long to quote, and a line that hides its exit status may well have failed.
 fn is_worth_repeating(call: &Call) -> bool {
     let is_one_line = call.command().is_some_and(|command| !command.line.contains('\n'));
-    is_one_line && (call.looks_like_check() || call.shows_exit_status())
+    is_one_line && !call.switches_checkout() && (call.looks_like_check() || call.shows_exit_status())
 }

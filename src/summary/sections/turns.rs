@@ -47,8 +47,11 @@ pub fn write_turn<'a>(facts: &'a Facts<'a>, index: usize, draft: &mut Draft<'a>)
         turn.steps.iter().rfind(|step| is_under_way && matches!(step.event, Event::Remark(_))).map(|step| step.id);
     for steps in turn.steps.chunk_by(|a, b| is_plain_edit(a) && is_plain_edit(b)) {
         let (first, step) = (steps[0], steps[steps.len() - 1]);
-        let said =
-            |kind, text| Entry::new(kind, step.age, format!("- {} Assistant", step.id)).quote(Style::Prose, text);
+        let said = |kind, text| {
+            let style =
+                if matches!(kind, Kind::Proposal | Kind::LatestReport) { Style::Proposal } else { Style::Prose };
+            Entry::new(kind, step.age, format!("- {} Assistant", step.id)).quote(style, text)
+        };
         match (first.event, step.event) {
             (Event::Call(first), Event::Call(last)) if is_plain_edit(&step) => {
                 let names = Facts::names_changed_by(&facts.timeline.calls[first..=last]);
@@ -170,7 +173,7 @@ fn is_rare_tool(call: &Call, facts: &Facts) -> bool {
 
 /// The agent can read a file again, so only its last reads are quoted, and none whose text has changed since.
 fn is_read_worth_quoting(call: &Call, facts: &Facts) -> bool {
-    const LATEST_STEPS: usize = 10;
+    const LATEST_STEPS: usize = 6;
     let ActionKind::Read { path, .. } = &call.action.kind else { return false };
     let path = facts.root.relative(path);
     (call.age < LATEST_STEPS || facts.focus.names(&call.action.output))
