@@ -45,7 +45,7 @@ def in_server(bench: Bench) -> Iterator[Row]:
             rounds.append((*ours, float(bench.peer("clear_tool_uses.py", file, str(REPEATS)).output)))
     micro, full, peer = (milliseconds(median(seconds)) for seconds in zip(*rounds, strict=True))
     yield Row(f"Microcompaction, 175k tokens in {len(messages)} messages", micro, "`ClearToolUsesEdit`", peer, 1)
-    yield Row("Built-in full compaction of the same", full, "`ClearToolUsesEdit`", peer, 5)
+    yield Row("Built-in full compaction of the same", full, "`ClearToolUsesEdit`", peer, 1.5)
 
 
 def whole_process(bench: Bench) -> Iterator[Row | Skipped]:

@@ -1,8 +1,10 @@
 //! Shares out a budget among the entries of a draft, by their weights.
 
+use rustc_hash::FxHashMap;
+
 use super::draft::{Draft, Entry};
 use super::excerpt::Focus;
-use super::weights::{MOST_FOR_USER_MESSAGES, Weight};
+use super::weights::{Circumstances, Kind, MOST_FOR_USER_MESSAGES, Weight};
 use crate::conversation::Phase;
 use crate::tokens;
 
@@ -24,9 +26,11 @@ struct Claim {
 }
 
 impl Claim {
-    fn of(entry: &Entry, phase: Phase, focus: &Focus) -> Self {
+    fn of(entry: &Entry, newer_of_kind: usize, phase: Phase, focus: &Focus) -> Self {
         let quotation = entry.quoted_text().len();
-        let mut weight = entry.kind.weight(entry.age, quotation, phase, entry.is_named_by(focus));
+        let is_in_focus = entry.is_named_by(focus);
+        let mut weight =
+            entry.kind.weight(Circumstances { age: entry.age, newer_of_kind, bytes: quotation, phase, is_in_focus });
         if entry.is_indivisible {
             weight.least = quotation;
         }
@@ -37,7 +41,7 @@ impl Claim {
 
 /// The text of each section, within `budget` tokens in all.
 pub fn fit(draft: &Draft, budget: u64, phase: Phase, focus: &Focus) -> Vec<String> {
-    let claims: Vec<Claim> = draft.entries.iter().map(|entry| Claim::of(entry, phase, focus)).collect();
+    let claims = claims(draft, phase, focus);
     let mut bytes = budget as f32 * BYTES_PER_TOKEN;
     let mut best: Option<(u64, Vec<String>)> = None;
     for attempt in 1.. {
@@ -56,6 +60,16 @@ pub fn fit(draft: &Draft, budget: u64, phase: Phase, focus: &Focus) -> Vec<Strin
         bytes *= (aim / used.max(1) as f32).min(2.0);
     }
     best.map(|(_, sections)| sections).unwrap_or_default()
+}
+
+fn claims(draft: &Draft, phase: Phase, focus: &Focus) -> Vec<Claim> {
+    let mut ages: FxHashMap<Kind, Vec<usize>> = FxHashMap::default();
+    for entry in &draft.entries {
+        ages.entry(entry.kind).or_default().push(entry.age);
+    }
+    ages.values_mut().for_each(|ages| ages.sort_unstable());
+    let newer_of_kind = |entry: &Entry| ages[&entry.kind].partition_point(|age| *age < entry.age);
+    draft.entries.iter().map(|entry| Claim::of(entry, newer_of_kind(entry), phase, focus)).collect()
 }
 
 /// The bytes for each entry's quotation, or `None` for an entry that is left out.
@@ -106,7 +120,6 @@ fn size(claims: &[Claim], rooms: &[Option<usize>]) -> usize {
 mod tests {
     use super::*;
     use crate::summary::excerpt::Style;
-    use crate::summary::weights::Kind;
 
     fn sentences(topic: &str, count: usize) -> String {
         (0..count).map(|number| format!("This is sentence {number} about the {topic}.\n")).collect()

@@ -6,7 +6,7 @@
 
 use crate::conversation::Phase;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
     Heading,
     State,
@@ -24,6 +24,7 @@ pub enum Kind {
     OnlyRecord,
     EarlierSummary,
     LatestReport,
+    BasisOfWork,
     Report,
     Proposal,
     Finding,
@@ -37,6 +38,7 @@ pub enum Kind {
     ChangedFile,
     Edit,
     MainEdit,
+    TestEdit,
     ReadFiles,
     KnownCommand,
     OpenFailure,
@@ -45,6 +47,19 @@ pub enum Kind {
     Background,
     LatestCheck,
     Checklist,
+}
+
+/// What an entry's weight depends on, besides its kind.
+#[derive(Debug, Clone, Copy)]
+pub struct Circumstances {
+    /// The steps that followed: messages of the user, remarks and tool calls.
+    pub age: usize,
+    pub newer_of_kind: usize,
+    /// The length of the text to quote.
+    pub bytes: usize,
+    pub phase: Phase,
+    /// The user's instructions name something in it.
+    pub is_in_focus: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -72,9 +87,8 @@ const USUAL_REPORT_BYTES: f32 = 900.0;
 const STRESS_FACTOR: f32 = 3.0;
 
 impl Kind {
-    /// `age` counts the steps that followed: messages of the user, remarks and tool calls. `bytes` is the
-    /// length of the text to quote.
-    pub fn weight(self, age: usize, bytes: usize, phase: Phase, is_in_focus: bool) -> Weight {
+    pub fn weight(self, circumstances: Circumstances) -> Weight {
+        let Circumstances { age, newer_of_kind, bytes, phase, is_in_focus } = circumstances;
         // The half-life is the age at which freshness has fallen to a half.
         let (priority, least, share, most, half_life) = match self {
             // A heading appears only with an entry below it.
@@ -104,7 +118,9 @@ impl Kind {
             Self::EarlierSummary => (6.0, 400, 2_000.0, 6_000, 150.0),
 
             // The agent has summarised each turn itself, in the reply that closed it.
-            Self::LatestReport => (100.0, 400, 4_000.0, 8_000, 40.0),
+            Self::LatestReport => (100.0, 400, 4_000.0, 8_000, 100.0),
+            // After "go and do that", the reply before it is the plan, however long the work has taken.
+            Self::BasisOfWork => (100.0, 400, 5_000.0, 8_000, LASTING),
             Self::Report => (12.0, 170, 1_300.0, 6_000, 60.0),
             // Without the question, the short answer that follows it would mean nothing.
             Self::Proposal => (18.0, 220, 1_300.0, 6_000, 60.0),
@@ -114,7 +130,7 @@ impl Kind {
             Self::SubagentReport => (6.0, 200, 1_000.0, 5_000, 50.0),
 
             // Detail ages fastest. It can be looked up again, and the reports say what came of it.
-            Self::Commit => (6.0, 120, 120.0, 200, 80.0),
+            Self::Commit => (8.0, 120, 120.0, 200, 80.0),
             Self::Run => (4.0, 110, 400.0, 1_200, 20.0),
             Self::Lookup => (2.5, 110, 400.0, 1_000, 8.0),
             Self::Read => (2.0, 80, 300.0, 400, 4.0),
@@ -124,14 +140,16 @@ impl Kind {
             Self::ChangedFile => (100.0, 0, 0.0, 0, 150.0),
             Self::Edit => (4.5, 150, 500.0, 2_000, 50.0),
             // New code, whose signatures later work calls, or else the largest edit of a file.
-            Self::MainEdit => (7.0, 200, 650.0, 3_000, 120.0),
+            Self::MainEdit => (8.0, 200, 750.0, 3_000, 120.0),
+            // Other code does not call a test, so its name is enough.
+            Self::TestEdit => (4.5, 130, 350.0, 1_500, 60.0),
             Self::ReadFiles => (3.0, 150, 250.0, 600, LASTING),
             // A command's flags and variables took tries to find.
             Self::KnownCommand => (6.0, 0, 0.0, 0, 100.0),
 
             Self::OpenFailure => (50.0, 200, 700.0, 1_500, 100.0),
             // It keeps the agent from trying the same again.
-            Self::PastFailure => (5.0, 130, 300.0, 600, 80.0),
+            Self::PastFailure => (7.0, 130, 300.0, 600, 80.0),
             // The agent must not start a second server, but one from long ago has probably been stopped.
             Self::Background => (15.0, 0, 0.0, 0, 40.0),
             // Whether the last change works is the first thing to know.
@@ -140,6 +158,7 @@ impl Kind {
             Self::Checklist => (40.0, 300, 1_500.0, 4_000, 60.0),
         };
         let mut freshness = 1.0 / (1.0 + age as f32 / half_life);
+        freshness /= 1.0 + newer_of_kind as f32 / self.crowd();
         if self == Self::RuleMessage {
             freshness = freshness.max(LEAST_RULE_FRESHNESS);
         }
@@ -154,6 +173,17 @@ impl Kind {
         };
         let urgency = if age < LAST_STEPS && half_life < LASTING { LAST_STEPS_FACTOR } else { 1.0 };
         Weight { priority: priority * freshness * urgency, least, share: share * freshness * length_factor, most }
+    }
+
+    /// With this many newer entries of its kind, an entry is worth half. Otherwise a session with a hundred
+    /// failed test runs would be summarised as nothing else.
+    fn crowd(self) -> f32 {
+        match self {
+            Self::PastFailure => 4.0,
+            Self::TestEdit | Self::KnownCommand | Self::Commit => 10.0,
+            Self::Edit | Self::MainEdit | Self::Run | Self::Lookup => 25.0,
+            _ => f32::MAX,
+        }
     }
 
     fn is_stressed_in(self, phase: Phase) -> bool {

@@ -96,7 +96,7 @@ fn errors_are_paired_with_their_fixes_and_open_ones_are_marked() {
     );
     assert!(section(&summary, 8).contains("The function is missing."));
     assert!(line("npm").starts_with("- OPEN: ") && line("npm").contains("never used"), "{errors}");
-    assert!(line("KeyError").contains("not run again"), "a narrower run proves nothing: {errors}");
+    assert!(line("KeyError").contains("run with other arguments"), "a narrower run proves nothing: {errors}");
     assert!(section(&summary, 7).contains("npm run lint") && !section(&summary, 7).contains("cargo"));
     assert!(
         section(&summary, 3).contains("`src/retry.rs` edited") && section(&summary, 3).contains("+fn retry_limit()")

@@ -20,7 +20,10 @@ impl Toolset for PiTools {
     fn unwrap_result<'a>(&self, purpose: ToolPurpose, _call: &ToolUse, result: RawResult<'a>) -> Option<Reply<'a>> {
         let text = result.text();
         // pi adds its own words as a last paragraph.
-        let (output, last_paragraph) = text.rsplit_once("\n\n").unwrap_or(("", text));
+        let (output, last_paragraph) = match memchr::memmem::rfind(text.as_bytes(), b"\n\n") {
+            Some(at) => (&text[..at], &text[at + 2..]),
+            None => ("", text),
+        };
         match (purpose, result.is_error()) {
             (_, true) if matches!(last_paragraph, "Command aborted" | "Operation aborted") => {
                 Some(Reply::new(Outcome::Interrupted, output))

@@ -1,5 +1,7 @@
 //! Ranks lines of source code, in any language. Signatures come first.
 
+use rustc_hash::FxHashSet;
+
 use super::pieces::Piece;
 use super::quote;
 
@@ -38,6 +40,7 @@ pub fn pieces(text: &str) -> Vec<Piece> {
     let mut lines = quote::lines(text).map(split_sign);
     // The type whose fields are being read, and the first line of the comment just above.
     let (mut record, mut comment): (Option<usize>, Option<usize>) = (None, None);
+    let mut seen = FxHashSet::default();
     while let Some((sign, code)) = lines.next() {
         if code.starts_with('}') {
             record = None;
@@ -76,6 +79,9 @@ pub fn pieces(text: &str) -> Vec<Piece> {
         }
         if piece.text.len() > LONGEST_LINE_BYTES {
             piece.text = quote::start(&piece.text, LONGEST_LINE_BYTES);
+        }
+        if piece.parent.is_none() && !seen.insert((sign, code)) {
+            piece.score = piece.score.min(0.1);
         }
         pieces.push(piece);
     }

@@ -17,10 +17,11 @@ static CAUSES: WordList = WordList::new(
      conflict (|denied|refused|timed out",
 );
 static TOTALS: WordList = WordList::new(
-    " passed| failed| passing| failing|--- fail|test result|issues| errors| warnings|success|files changed|file changed",
+    " passed| failed| passing| failing|test result|issues| errors| warnings|success|files changed|file changed",
 );
 static HINTS: WordList = WordList::new("fail|error|warn|http://|https://");
-static PROGRESS: WordList = WordList::new("=== run|... ok|compiling |downloading |no test files|node_modules/");
+static PROGRESS: WordList =
+    WordList::new("=== run|... ok|compiling |downloading |no test files|node_modules/|site-packages/|warnings summary");
 
 /// Where in an output the telling lines are expected.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -81,10 +82,13 @@ fn score(line: &str, emphasis: Emphasis) -> f32 {
     } else if line.starts_with(['✓', '✔']) || line.starts_with("--- PASS") {
         // The name of a test that passed may hold any word.
         0.0
+    } else if line.starts_with("E ") || line.starts_with("FAILED ") || line.starts_with("--- FAIL") {
+        // Test runners mark these themselves, among quoted source that is full of words such as "assert".
+        5.0
     } else if CAUSES.is_in(line) {
         if emphasis == Emphasis::Errors { 4.0 } else { 1.5 }
     } else if TOTALS.is_in(line) {
-        2.0
+        if emphasis == Emphasis::Errors { 3.0 } else { 2.0 }
     } else if names_source_line(line) {
         if emphasis == Emphasis::Errors { 3.0 } else { 1.5 }
     } else if HINTS.is_in(line) {

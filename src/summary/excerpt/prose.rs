@@ -44,12 +44,13 @@ pub fn pieces(markdown: &str) -> Vec<Piece> {
         let block = code_blocks.get(code_blocks.partition_point(|block| block.end < offset - raw.len() + 1));
         if block.is_some_and(|block| block.start < offset) {
             // A short block is usually the command or the value that the reply is about.
-            let is_short = block.is_some_and(|block| block.len() < 200);
+            let is_short =
+                block.is_some_and(|block| block.len() < 200 && plain.as_bytes().get(block.start) != Some(&b'<'));
             let score = if is_short { 1.6 } else { code::score(line) / 3.2 };
             pieces.push(Piece { parent: introduction.or(heading), ..Piece::line(line, score) });
         } else if line.starts_with('#') {
             (heading, introduction) = (Some(pieces.len()), None);
-            pieces.push(Piece::line(line, 0.9));
+            pieces.push(Piece::line(line, if line.starts_with("# ") { 1.0 } else { 0.9 }));
         } else {
             if !is_item(line) && !raw.starts_with(' ') {
                 introduction = None;
@@ -135,7 +136,7 @@ pub fn checklist_pieces(markdown: &str) -> Vec<Piece> {
     pieces
 }
 
-/// The text without bold marks and the targets of links to files, and where its code blocks are.
+/// The text without bold marks and the targets of links to files, and where its blocks of code or markup are.
 fn without_decoration(markdown: &str) -> (String, Vec<Range<usize>>) {
     let (mut cuts, mut code_blocks): (Vec<Range<usize>>, _) = (Vec::new(), Vec::new());
     for (event, range) in Parser::new(markdown).into_offset_iter() {
@@ -148,7 +149,7 @@ fn without_decoration(markdown: &str) -> (String, Vec<Range<usize>>) {
                     cuts.extend([range.start..range.start + 1, range.start + label_end..range.end]);
                 }
             }
-            Event::Start(Tag::CodeBlock(_)) => {
+            Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock) => {
                 let removed: usize = cuts.iter().map(Range::len).sum();
                 code_blocks.push(range.start.saturating_sub(removed)..range.end.saturating_sub(removed));
             }

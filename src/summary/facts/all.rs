@@ -37,6 +37,7 @@ pub struct Facts<'a> {
     pub plan: Option<Plan<'a>>,
     /// A message in which the user handed over a plan that is still being carried out.
     pub plan_message: Option<MessageId>,
+    /// The document that the host names as the goal, or else a plan that the user named.
     pub goal_document: Option<Document<'a>>,
     pub checklist: Option<Document<'a>>,
     pub earlier_summaries: Vec<EarlierSummary<'a>>,
@@ -49,9 +50,10 @@ impl<'a> Facts<'a> {
         let changed_files = files::changed(calls, &root);
         let changed_paths: IndexSet<&str> = changed_files.iter().map(|file| file.path).collect();
         let read = calls.iter().rev().flat_map(paths::paths_read).map(|path| root.relative(path));
-        let goal_document =
-            input.workflow.goal_document.as_ref().and_then(|path| documents::replay(path, calls, &root));
         let plan = documents::current_plan(timeline);
+        let named_plan = if plan.is_none() { documents::named_plan(timeline) } else { None };
+        let goal_path = input.workflow.goal_document.as_deref().or(named_plan);
+        let goal_document = goal_path.and_then(|path| documents::replay(path, calls, &root));
         let changes_code = |call: &Call| call.action.changes().iter().any(|change| !change.path.ends_with(".md"));
         let last_code_change = calls.iter().rposition(changes_code);
         let mut families = FxHashSet::default();

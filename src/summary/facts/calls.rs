@@ -81,7 +81,7 @@ impl<'a> Call<'a> {
             (Some(ours), Some(theirs)) => {
                 self.switches_checkout() == earlier.switches_checkout()
                     && ours.folder == theirs.folder
-                    && earlier.programs.iter().all(|words| self.programs.contains(words))
+                    && earlier.main_programs().all(|theirs| self.programs.iter().any(|ours| runs_all_of(ours, theirs)))
             }
             _ => false,
         }
@@ -93,14 +93,29 @@ impl<'a> Call<'a> {
         verbs.any(|verb| matches!(verb.as_str(), "stash" | "checkout" | "switch"))
     }
 
+    /// Beside another program, git only prepares for it.
+    fn main_programs(&self) -> impl Iterator<Item = &Vec<String>> {
+        let is_only_git = self.programs.iter().all(|words| words[0] == "git");
+        self.programs.iter().filter(move |words| is_only_git || words[0] != "git")
+    }
+
     /// Each program with its subcommand, which `cargo test` shares with `cargo test parser --quiet`.
     pub fn family(&self) -> Vec<&[String]> {
         let length = |words: &[String]| match words.get(1).map(String::as_str) {
             Some("run" | "exec" | "-m") => 3,
             _ => 2,
         };
-        self.programs.iter().map(|words| &words[..length(words).min(words.len())]).collect()
+        self.main_programs().map(|words| &words[..length(words).min(words.len())]).collect()
     }
+}
+
+/// True if the words are the same, or if both name files to run and `ours` only names more of them.
+fn runs_all_of(ours: &[String], theirs: &[String]) -> bool {
+    let is_file = |word: &String| word.contains('/') && !word.starts_with('-');
+    ours == theirs
+        || (theirs.last().is_some_and(is_file)
+            && theirs.iter().all(|word| ours.contains(word))
+            && ours.iter().all(|word| theirs.contains(word) || is_file(word)))
 }
 
 fn is_helper(program: &str) -> bool {

@@ -11,6 +11,7 @@ use crate::conversation::MessageId;
 const TURNS_OF_A_PLAN: usize = 3;
 /// Or once this many turns of any kind have ended since the work on it began.
 const TURNS_AFTER_A_PLAN: usize = 6;
+const PLAN_NAMES: [&str; 4] = ["plan", "spec", "goal", "todo"];
 const LEAST_HEADINGS: usize = 3;
 const LATEST_DOCUMENTS: usize = 4;
 
@@ -43,6 +44,17 @@ pub fn plan_message(timeline: &Timeline) -> Option<MessageId> {
     let has_headings = |text: &str| text.lines().filter(|line| line.starts_with("##")).count() >= LEAST_HEADINGS;
     let message = timeline.requests().rfind(|request| has_headings(request.text))?;
     Some(message.id).filter(|id| is_under_way(timeline, *id))
+}
+
+/// The path of a plan that the user named last, as in "Implement plans/export.md", while it is being carried out.
+pub fn named_plan<'a>(timeline: &Timeline<'a>) -> Option<&'a str> {
+    let is_plan =
+        |word: &&str| word.ends_with(".md") && PLAN_NAMES.iter().any(|name| word.to_lowercase().contains(name));
+    let (id, path) = timeline.requests().rev().filter(|request| request.text.contains(".md")).find_map(|request| {
+        let words = request.text.split_whitespace().map(|word| word.trim_matches(['@', '`', '"', '\'', ',', '(', ')']));
+        Some((request.id, words.map(|word| word.trim_end_matches('.')).find(is_plan)?))
+    })?;
+    is_under_way(timeline, id).then_some(path)
 }
 
 fn is_under_way(timeline: &Timeline, plan: MessageId) -> bool {

@@ -21,7 +21,7 @@ pub enum Sequel {
     Fixed(usize),
     /// It ran again, and no error was reported.
     RanAgain(usize),
-    /// It did not run again, but the same program did, with other arguments.
+    /// The same program ran again, with other arguments.
     RanDifferently(usize),
     RanAgainInTail,
     NotRunAgain,
@@ -60,7 +60,8 @@ fn sequel(timeline: &Timeline, failed: usize) -> Sequel {
         return Sequel::RanAgainInTail;
     }
     let family = failure.family();
-    match later().find(|index| !family.is_empty() && calls[*index].family() == family) {
+    let is_related = |call: &Call| family.last().is_some_and(|program| call.family().contains(program));
+    match later().find(|index| is_related(&calls[*index])) {
         Some(at) => Sequel::RanDifferently(at),
         None => Sequel::NotRunAgain,
     }

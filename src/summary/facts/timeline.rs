@@ -1,7 +1,7 @@
 //! The history in order, as turns and their steps.
 
 use super::calls::Call;
-use crate::actions::Outcome;
+use crate::actions::{ActionKind, Outcome};
 use crate::agents;
 use crate::conversation::{MessageId, MessageOrigin};
 use crate::format::Role;
@@ -104,7 +104,16 @@ fn read_turns<'a>(input: &'a SummaryInput, calls: &[Call]) -> Vec<Turn<'a>> {
         if view.role == Role::Assistant && original.origin == MessageOrigin::Author && !view.text.trim().is_empty() {
             turn.steps.push(Step { id, event: Event::Remark(&view.text), age: 0 });
         }
-        while let Some((index, _)) = calls.next_if(|(_, call)| call.action.call_message <= id) {
+        while let Some((index, call)) = calls.next_if(|(_, call)| call.action.call_message <= id) {
+            if let ActionKind::Plan { text, .. } = &call.action.kind
+                && view.text.contains(text.trim())
+            {
+                // The plan is part of the reply. Only if it was approved is it told as a plan, and then in place of that.
+                if call.action.outcome != Outcome::Succeeded {
+                    continue;
+                }
+                turn.steps.pop_if(|step| step.id == id);
+            }
             turn.steps.push(Step { id, event: Event::Call(index), age: 0 });
         }
     }

@@ -28,7 +28,7 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
 }
 
 /// It stands in the same entry as the failure, which would mislead without it.
-fn tell_sequel<'a>(mut entry: Entry<'a>, failure: &Failure, facts: &'a Facts<'a>) -> Entry<'a> {
+fn tell_sequel<'a>(mut entry: Entry<'a>, failure: &Failure, facts: &Facts) -> Entry<'a> {
     let all = &facts.timeline.calls;
     entry = match failure.sequel {
         Sequel::Fixed(at) => entry.words(format!("; passed in {}", all[at].id())),
@@ -36,12 +36,9 @@ fn tell_sequel<'a>(mut entry: Entry<'a>, failure: &Failure, facts: &'a Facts<'a>
             entry.words(format!("; run again in {}", all[at].id()))
         }
         Sequel::RanAgain(at) => entry.words(format!("; no error reported when run again in {}", all[at].id())),
-        Sequel::RanDifferently(at) => calls::outcome(
-            calls::name(entry.words(format!("; not run again, but in {} ", all[at].id())), &all[at], facts),
-            &all[at],
-        ),
+        Sequel::RanDifferently(at) => entry.words(format!("; run with other arguments in {}", all[at].id())),
         Sequel::RanAgainInTail => entry.words("; run again after this summary"),
-        Sequel::NotRunAgain => entry.words("; not run again"),
+        Sequel::NotRunAgain => entry.words("; no rerun seen"),
     };
     if let Sequel::Fixed(at) | Sequel::RanAgain(at) = failure.sequel {
         let changed = Facts::names_changed_by(&all[failure.last..at]);
@@ -52,17 +49,18 @@ fn tell_sequel<'a>(mut entry: Entry<'a>, failure: &Failure, facts: &'a Facts<'a>
     if all[failure.last].action.output.trim().is_empty() { entry } else { entry.words(". The failure") }
 }
 
-/// A check that failed is open until another check has run. Anything else is open only while it is the latest news.
+/// A check that failed is open until it is some way back and another check has gone well.
+/// Anything else is open only while it is the latest news.
 pub fn is_open(failure: &Failure, facts: &Facts) -> bool {
     const LATEST_CALLS: usize = 3;
+    const LATEST_STEPS: usize = 20;
     let timeline = facts.timeline;
     let mut later = timeline.calls[failure.last + 1..].iter().chain(&timeline.calls_in_tail);
     if failure.sequel != Sequel::NotRunAgain {
         false
     } else if timeline.calls[failure.last].looks_like_check() {
-        let in_current_turn =
-            timeline.requests().next_back().is_none_or(|last| last.id < timeline.calls[failure.last].id());
-        in_current_turn || !later.any(|call| call.looks_like_check() && call.ended_without_error())
+        timeline.calls[failure.last].age < LATEST_STEPS
+            || !later.any(|call| call.looks_like_check() && call.ended_without_error())
     } else {
         later.count() < LATEST_CALLS
     }

@@ -41,10 +41,17 @@ fn is_quoted_elsewhere(file: &ChangedFile, facts: &Facts) -> bool {
 }
 
 fn write_edits<'a>(file: &ChangedFile, parent: Option<usize>, draft: &mut Draft<'a>) {
+    let is_test = file.path.split(['/', '\\', '.', '_']).any(|part| matches!(part, "test" | "tests" | "spec"));
     let largest = file.edits.iter().max_by_key(|edit| edit.size()).map(|edit| edit.call.id());
     for edits in file.edits.chunk_by(|a, b| a.call.id() == b.call.id()) {
         let is_new_code = edits.iter().any(|edit| edit.is_new_code());
-        let kind = if is_new_code || largest == Some(edits[0].call.id()) { Kind::MainEdit } else { Kind::Edit };
+        let kind = if is_test {
+            Kind::TestEdit
+        } else if is_new_code || largest == Some(edits[0].call.id()) {
+            Kind::MainEdit
+        } else {
+            Kind::Edit
+        };
         let style = if is_new_code && file.path.ends_with(".md") { Style::Prose } else { Style::Code };
         let text: String = edits.iter().map(|edit| edit.text()).collect();
         if text.contains(char::is_alphanumeric) {

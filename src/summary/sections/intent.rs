@@ -31,7 +31,7 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
         }
     }
     if let Some(document) = &facts.goal_document {
-        let entry = Entry::new(Kind::CurrentPlan, document.last.age, "The goal document ").code(document.path);
+        let entry = Entry::new(Kind::CurrentPlan, document.last.age, "The text of ").code(document.path);
         draft.add(entry.words(format!(", as of {}", document.last.id())).quote(Style::Prose, &*document.text));
     }
     if let Some(plan) = &facts.plan {

@@ -48,8 +48,11 @@ pub fn write_turn<'a>(facts: &'a Facts<'a>, index: usize, draft: &mut Draft<'a>)
     for steps in turn.steps.chunk_by(|a, b| is_plain_edit(a) && is_plain_edit(b)) {
         let (first, step) = (steps[0], steps[steps.len() - 1]);
         let said = |kind, text| {
-            let style =
-                if matches!(kind, Kind::Proposal | Kind::LatestReport) { Style::Proposal } else { Style::Prose };
+            let style = if matches!(kind, Kind::Proposal | Kind::LatestReport | Kind::BasisOfWork) {
+                Style::Proposal
+            } else {
+                Style::Prose
+            };
             Entry::new(kind, step.age, format!("- {} Assistant", step.id)).quote(style, text)
         };
         match (first.event, step.event) {
@@ -78,12 +81,15 @@ fn is_plain_edit(call: &Call) -> bool {
     call.programs.is_empty() && !call.action.changes().is_empty()
 }
 
-/// True if the turn ends with a question, and the user's next message is short.
-fn ends_with_proposal(facts: &Facts, index: usize) -> bool {
-    let turns = &facts.timeline.turns;
-    let answer = turns.get(index + 1).and_then(|turn| turn.request);
+fn is_answered_briefly(facts: &Facts, index: usize) -> bool {
+    let answer = facts.timeline.turns.get(index + 1).and_then(|turn| turn.request);
     answer.is_some_and(|answer| answer.text.len() < SHORT_ANSWER_BYTES)
-        && turns[index].report().is_some_and(|report| excerpt::closing_questions(report.text).next().is_some())
+}
+
+fn ends_with_proposal(facts: &Facts, index: usize) -> bool {
+    let report = facts.timeline.turns[index].report();
+    is_answered_briefly(facts, index)
+        && report.is_some_and(|report| excerpt::closing_questions(report.text).next().is_some())
 }
 
 fn report_kind(facts: &Facts, index: usize, step: &Step) -> Kind {
@@ -91,7 +97,7 @@ fn report_kind(facts: &Facts, index: usize, step: &Step) -> Kind {
     if turns[index].report().is_none_or(|report| report.id != step.id) {
         Kind::Report
     } else if turns[index + 1..].iter().all(|turn| turn.report().is_none()) {
-        Kind::LatestReport
+        if is_answered_briefly(facts, index) && facts.plan.is_none() { Kind::BasisOfWork } else { Kind::LatestReport }
     } else if ends_with_proposal(facts, index) {
         Kind::Proposal
     } else {
