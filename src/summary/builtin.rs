@@ -1,15 +1,26 @@
 //! The summariser that needs no model. It only quotes and counts, always from the originals.
 
+use super::allocator::{self, Occasion};
+use super::excerpt;
 use super::facts::{Facts, Timeline};
 pub use super::input::SummaryInput;
 use super::sections::{self, Sections};
-use super::{allocator, excerpt};
 
 /// The text under the nine headings takes at most `budget` tokens.
 pub fn summarise(input: &SummaryInput, budget: u64) -> Sections {
+    write(input, budget, false)
+}
+
+/// The same, to stand below a model's text.
+pub fn complement_story(input: &SummaryInput, budget: u64) -> Sections {
+    write(input, budget, true)
+}
+
+fn write(input: &SummaryInput, budget: u64, follows_story: bool) -> Sections {
     let timeline = Timeline::of(input);
     let facts = Facts::of(input, &timeline);
-    let texts = allocator::fit(&sections::draft(&facts), budget, input.workflow.phase, &facts.focus);
+    let occasion = Occasion { phase: input.workflow.phase, focus: &facts.focus, follows_story };
+    let texts = allocator::fit(&sections::draft(&facts), budget, &occasion);
     Sections(texts.try_into().unwrap_or_default())
 }
 

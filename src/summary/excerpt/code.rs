@@ -50,7 +50,9 @@ pub fn pieces(text: &str) -> Vec<Piece> {
         }
         let mut piece = Piece::line(format!("{sign}{code}"), score(code));
         if is_comment(code) {
-            comment = comment.or(Some(pieces.len()));
+            if *comment.get_or_insert(pieces.len()) < pieces.len() {
+                piece.score = 0.8;
+            }
         } else if piece.score == DECLARATION {
             for _ in 0..MOST_SIGNATURE_LINES {
                 if !piece.text.ends_with(['(', ',']) && !piece.text.ends_with("({") {
@@ -110,12 +112,19 @@ pub fn score(code: &str) -> f32 {
         DECLARATION
     } else if IMPORTS.contains(&word) {
         0.2
+    } else if code.contains(['"', '\'']) && !code.contains("err") {
+        // Names of settings and their values cannot be guessed from a signature.
+        1.1
     } else if ["err != nil", "err)", "try {", "className"].iter().any(|word| code.contains(word)) {
         // Handling errors and styling say little of what code is for.
         0.5
     } else {
         1.0
     }
+}
+
+pub fn only_imports(text: &str) -> bool {
+    quote::lines(text).all(|line| IMPORTS.contains(&first_word(split_sign(line).1)))
 }
 
 fn is_upper_case(name: &str) -> bool {

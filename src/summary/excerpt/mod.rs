@@ -12,8 +12,9 @@ mod rules;
 mod style;
 mod word_list;
 
+pub use code::only_imports;
 pub use focus::Focus;
 pub use message::stated_rules;
-pub use prose::{closing_questions, only_announces};
+pub use prose::{closing_questions, concludes, only_announces};
 pub use quote::{one_line, safe};
 pub use style::{Excerpt, Style};

@@ -13,7 +13,7 @@ const LONGEST_LINE_BYTES: usize = 220;
 const UNREAD: &str = "…";
 
 static CAUSES: WordList = WordList::new(
-    "error:|error[|error ts|error]|exception|fatal|panic|assert|expected|✗|×|undefined|not found|no such|cannot |could not|\
+    "error:|error[|error ts|error]|error [|exception|fatal|panic|assert|expected|✗|×|undefined|not found|no such|cannot |could not|\
      conflict (|denied|refused|timed out",
 );
 static TOTALS: WordList = WordList::new(
@@ -65,6 +65,12 @@ pub fn pieces(output: &str, emphasis: Emphasis, focus: &Focus) -> Vec<Piece> {
             }
         }
     }
+    // What follows a cause, such as the value that a test got, belongs to it.
+    for index in (1..pieces.len()).rev() {
+        if pieces[index - 1].score >= 3.0 && (0.0..1.0).contains(&pieces[index].score) {
+            pieces[index].score = 1.2;
+        }
+    }
     let nearness = (0..).map(|distance| 1.6 / (1.0 + distance as f32 / 2.0));
     if emphasis == Emphasis::Start {
         pieces.iter_mut().zip(nearness).for_each(|(piece, points)| piece.score += points);
@@ -76,11 +82,15 @@ pub fn pieces(output: &str, emphasis: Emphasis, focus: &Focus) -> Vec<Piece> {
 
 fn score(line: &str, emphasis: Emphasis) -> f32 {
     if emphasis == Emphasis::Start {
-        0.0
-    } else if PROGRESS.is_in(line) || line.starts_with("> ") || line.starts_with("at ") {
+        // A search through a log is usually one for its errors.
+        if line.contains("ERROR") { 1.0 } else { 0.0 }
+    } else if PROGRESS.is_in(line) || line.starts_with("at ") {
         -2.0
-    } else if line.starts_with(['✓', '✔']) || line.starts_with("--- PASS") {
-        // The name of a test that passed may hold any word.
+    } else if is_script_echo(line) {
+        // A task runner shows which tools a task such as `check` really runs.
+        1.6
+    } else if line.starts_with(['✓', '✔']) || line.starts_with("--- PASS") || line.contains(" INFO ") {
+        // The name of a test that passed, and a routine log line, may hold any word.
         0.0
     } else if line.starts_with("E ") || line.starts_with("FAILED ") || line.starts_with("--- FAIL") {
         // Test runners mark these themselves, among quoted source that is full of words such as "assert".
@@ -96,6 +106,11 @@ fn score(line: &str, emphasis: Emphasis) -> f32 {
     } else {
         0.0
     }
+}
+
+/// As in `> tsc --noEmit`, but not `> shop@1.2.0 check`.
+fn is_script_echo(line: &str) -> bool {
+    (line.starts_with("> ") && !line.contains('@')) || line.starts_with("$ ")
 }
 
 /// As in `parser.go:12: want 3`.

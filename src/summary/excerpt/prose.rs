@@ -23,12 +23,14 @@ static CAVEATS: WordList = WordList::new(
      couldn't|cannot|can't|not run|untested|skipped|instead|next |ただし|注意|まだ|残り|但是|尚未|하지만|아직|однако",
 );
 static CONCLUSIONS: WordList = WordList::new(
-    "because|cause|the fix|the issue|the problem|the bug|found|so the|means|recommend|decid|pass|fail|原因|결론|причин",
+    "cause|the fix|fixed|works|the issue is|the problem is| bug|found|confirm|there it is|so the|means|recommend|decid| pass|fail|\
+     原因|결론|причин",
 );
 const ANNOUNCEMENTS: [&str; 9] =
     ["Let me ", "Now let", "Let's ", "Now I'll ", "Now I need", "I'll ", "I’ll ", "Next I", "First, let"];
 /// After an announcement's opening, these tell no more than the call that follows.
-const LOOKS: [&str; 8] = ["check ", "look ", "see ", "read ", "verify ", "find ", "search ", "examine "];
+const LOOKS: [&str; 12] =
+    ["try ", "use ", "wait ", "run ", "check ", "look ", "see ", "read ", "verify ", "find ", "search ", "examine "];
 
 pub fn pieces(markdown: &str) -> Vec<Piece> {
     let mut pieces: Vec<Piece> = Vec::new();
@@ -79,7 +81,7 @@ pub fn pieces(markdown: &str) -> Vec<Piece> {
 
 fn score(sentence: &str) -> f32 {
     let is_specific = sentence.contains(|c: char| c == '`' || c.is_ascii_digit());
-    let concludes = CONCLUSIONS.is_in(sentence);
+    let concludes = concludes(sentence);
     if announces(sentence) {
         let only_looks = LOOKS.iter().any(|verb| text::head(sentence, 24).contains(verb));
         return if only_looks { -2.0 } else { -0.2 };
@@ -100,7 +102,8 @@ fn stress_start_and_end(pieces: &mut [Piece]) {
     for (piece, points) in pieces.iter_mut().filter(says_something).zip([2.5, 0.6]) {
         piece.score += points;
     }
-    for (piece, points) in pieces.iter_mut().rev().filter(says_something).zip([1.2, 0.8]) {
+    for (piece, points) in pieces.iter_mut().rev().filter(says_something).zip([1.2, 0.8, 0.4, 0.4, 0.3, 0.3, 0.3, 0.3])
+    {
         piece.score += points;
     }
 }
@@ -207,6 +210,11 @@ pub fn is_question(sentence: &str) -> bool {
 
 fn announces(sentence: &str) -> bool {
     ANNOUNCEMENTS.iter().any(|opening| sentence.starts_with(opening))
+}
+
+/// True if it has words with which people state a result or a cause.
+pub fn concludes(remark: &str) -> bool {
+    CONCLUSIONS.is_in(remark)
 }
 
 /// True for a remark such as "Good. Let me check the type", which says no more than the next step shows.

@@ -16,6 +16,8 @@ const FOCUS_POINTS: f32 = 5.0;
 pub enum Style {
     /// The user's words, which stay exactly as they are if they fit.
     Message,
+    /// The same for a message that is laid out as a document, and so is shortened as prose.
+    Document,
     /// The start of a text on one line, in quotation marks.
     Opening,
     Prose,
@@ -51,10 +53,12 @@ impl<'a> Excerpt<'a> {
         let bytes = if self.text.len() <= bytes { usize::MAX } else { bytes };
         let shortened = |line_break, gap| self.ranked.get_or_init(|| self.rank(focus)).join(bytes, line_break, gap);
         match self.style {
-            Style::Message if bytes == usize::MAX => quote::block(self.text.trim()),
+            Style::Message | Style::Document if bytes == usize::MAX => quote::block(self.text.trim()),
             Style::Opening => format!("\"{}\"", quote::one_line(&self.text, bytes)),
             Style::Listing | Style::Output | Style::ErrorOutput => format!("\"{}\"", shortened(" | ", " …")),
-            Style::Message | Style::Prose | Style::Proposal | Style::Checklist => shortened(QUOTED_LINE_BREAK, " …"),
+            Style::Message | Style::Document | Style::Prose | Style::Proposal | Style::Checklist => {
+                shortened(QUOTED_LINE_BREAK, " …")
+            }
             // Nearly every line of code would have a gap beside it.
             Style::Code => shortened(QUOTED_LINE_BREAK, ""),
         }
@@ -67,7 +71,7 @@ impl<'a> Excerpt<'a> {
         }
         let mut pieces = match self.style {
             Style::Message | Style::Opening => message::pieces(&text),
-            Style::Prose => prose::pieces(&text),
+            Style::Prose | Style::Document => prose::pieces(&text),
             Style::Proposal => prose::proposal_pieces(&text),
             Style::Checklist => prose::checklist_pieces(&text),
             Style::Code => code::pieces(&text),

@@ -103,6 +103,7 @@ impl<'a> Call<'a> {
     pub fn family(&self) -> Vec<&[String]> {
         let length = |words: &[String]| match words.get(1).map(String::as_str) {
             Some("run" | "exec" | "-m") => 3,
+            Some(word) if word.starts_with('-') || word.contains(['/', '.']) => 1,
             _ => 2,
         };
         self.main_programs().map(|words| &words[..length(words).min(words.len())]).collect()

@@ -16,9 +16,9 @@ pub fn add_facts(sections: &mut Sections, input: &SummaryInput, budget: u64) -> 
     let labels = sections.0.iter().filter(|text| !text.is_empty()).count() as u64 * tokens::count(FACTS_LABEL);
     let budget = budget.saturating_sub(labels);
     let size = |sections: &Sections| sections.0.iter().map(|text| tokens::count(text)).sum::<u64>();
-    let claimed = size(&builtin::summarise(input, budget / 2));
+    let claimed = size(&builtin::complement_story(input, budget / 2));
     let shortened = fit(sections, budget.saturating_sub(claimed));
-    let facts = builtin::summarise(input, budget.saturating_sub(size(sections)));
+    let facts = builtin::complement_story(input, budget.saturating_sub(size(sections)));
     for (story, facts) in sections.0.iter_mut().zip(facts.0) {
         if !story.is_empty() && !facts.is_empty() {
             story.push_str(FACTS_LABEL);

@@ -1,8 +1,8 @@
 //! Section 3: what each changed file now has.
 
 use crate::summary::draft::{Draft, Entry};
-use crate::summary::excerpt::Style;
-use crate::summary::facts::{ChangedFile, Facts, FileState};
+use crate::summary::excerpt::{self, Style};
+use crate::summary::facts::{Call, ChangedFile, Facts, FileState};
 use crate::summary::weights::Kind;
 
 const MOST_READ_FILES: usize = 30;
@@ -21,7 +21,7 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
         };
         let parent = draft.add(entry.words(format!(" ({})", file.last.id())).under(heading));
         if !is_quoted_elsewhere(file, facts) {
-            write_edits(file, parent, draft);
+            write_edits(file, facts, parent, draft);
         }
     }
     if !facts.read_files.is_empty() {
@@ -40,25 +40,29 @@ fn is_quoted_elsewhere(file: &ChangedFile, facts: &Facts) -> bool {
     is_plan || [&facts.goal_document, &facts.checklist].into_iter().flatten().any(|document| document.path == file.path)
 }
 
-fn write_edits<'a>(file: &ChangedFile, parent: Option<usize>, draft: &mut Draft<'a>) {
+fn write_edits<'a>(file: &ChangedFile, facts: &Facts, parent: Option<usize>, draft: &mut Draft<'a>) {
     let is_test = file.path.split(['/', '\\', '.', '_']).any(|part| matches!(part, "test" | "tests" | "spec"));
     let largest = file.edits.iter().max_by_key(|edit| edit.size()).map(|edit| edit.call.id());
     for edits in file.edits.chunk_by(|a, b| a.call.id() == b.call.id()) {
+        let (call, text): (_, String) = (edits[0].call, edits.iter().map(|edit| edit.text()).collect());
         let is_new_code = edits.iter().any(|edit| edit.is_new_code());
-        let kind = if is_test {
-            Kind::TestEdit
-        } else if is_new_code || largest == Some(edits[0].call.id()) {
+        let kind = if is_test || excerpt::only_imports(&text) {
+            Kind::MinorEdit
+        } else if is_new_code || largest == Some(call.id()) || follows_failure(call, facts) {
             Kind::MainEdit
         } else {
             Kind::Edit
         };
         let style = if is_new_code && file.path.ends_with(".md") { Style::Prose } else { Style::Code };
-        let text: String = edits.iter().map(|edit| edit.text()).collect();
         if text.contains(char::is_alphanumeric) {
-            let call = edits[0].call;
             draft.add(
                 Entry::new(kind, call.age, format!("  {}", call.action.call_message)).quote(style, text).under(parent),
             );
         }
     }
+}
+
+fn follows_failure(call: &Call, facts: &Facts) -> bool {
+    const STEPS: usize = 8;
+    facts.failures.iter().any(|failure| (call.age..call.age + STEPS).contains(&facts.timeline.calls[failure.last].age))
 }

@@ -11,7 +11,9 @@ const BRIEF_BYTES: usize = 40;
 pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     let requests: Vec<Said> = facts.timeline.requests().collect();
     let mut remind = |label: &str, request: &Said<'a>| {
-        let entry = Entry::new(Kind::RequestReminder, request.age, format!("{label} ({})", request.id));
+        let is_latest = requests.last().is_some_and(|latest| latest.id == request.id);
+        let kind = if is_latest { Kind::RequestReminder } else { Kind::EarlierRequestReminder };
+        let entry = Entry::new(kind, request.age, format!("{label} ({})", request.id));
         draft.add(entry.quote(Style::Opening, request.text));
     };
     if let Some((latest, before)) = requests.split_last() {

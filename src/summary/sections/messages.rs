@@ -41,7 +41,8 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
             2 => format!(", {}", last.id),
             times => format!(" ({times} times, last {})", last.id),
         };
-        let mut entry = Entry::new(kind, last.age, format!("- {}{again}", first.id)).quote(Style::Message, text);
+        let style = if kind == Kind::CurrentPlan { Style::Document } else { Style::Message };
+        let mut entry = Entry::new(kind, last.age, format!("- {}{again}", first.id)).quote(style, text);
         (entry.message, entry.is_indivisible) = (Some(first.id), is_short);
         draft.add(entry);
     }

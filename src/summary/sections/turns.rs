@@ -109,10 +109,12 @@ fn remark_kind(text: &str) -> Kind {
     let introduces = text.len() < 2 * SHORT_REMARK_BYTES && text.trim_end().ends_with([':', '：']);
     if text.len() > LONG_REMARK_BYTES {
         Kind::Report
+    } else if excerpt::concludes(text) && !excerpt::only_announces(text) {
+        Kind::Finding
     } else if text.len() < SHORT_REMARK_BYTES || introduces || excerpt::only_announces(text) {
         Kind::Announcement
     } else {
-        Kind::Finding
+        Kind::Remark
     }
 }
 
@@ -162,6 +164,7 @@ fn tell_call<'a>(facts: &'a Facts<'a>, index: usize) -> Vec<Entry<'a>> {
                 start(Kind::Commit).words(words).quote(Style::Opening, line)
             }
             _ if is_superseded(facts, index) => return Vec::new(),
+            _ if shows_repository(call) => calls::output(told(Kind::RepositoryLookup), call, facts),
             _ if call.programs.is_empty() && !is_rare_tool(call, facts) => {
                 calls::output(told(Kind::Lookup), call, facts)
             }
@@ -169,6 +172,11 @@ fn tell_call<'a>(facts: &'a Facts<'a>, index: usize) -> Vec<Entry<'a>> {
         },
     };
     vec![entry]
+}
+
+fn shows_repository(call: &Call) -> bool {
+    let verbs = ["git log", "git status", "git branch", "git merge", "git pull", "git rebase", "git push"];
+    !call.runs_program() && call.command().is_some_and(|command| verbs.iter().any(|verb| command.line.contains(verb)))
 }
 
 /// A tool that is used once or twice usually acts, such as by filing an issue, and its result names what it made.
