@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::hooks::{append_entry, append_tool_round, compact_in_agent, hook, run_hook};
 use crate::support::messages::filler;
 use crate::support::transcripts::{announced, append, ask, exchange, follower, install_long};
-use crate::support::{Sandbox, number};
+use crate::support::{Sandbox, number, tokens};
 
 fn session() -> (Sandbox, String) {
     let sandbox = Sandbox::new();
@@ -147,7 +147,10 @@ fn cleared_and_shortened_results_count_as_small_and_are_recalled_whole() {
     let reply = compact_in_agent(&sandbox, &path);
     assert!(!text(&reply["shortenedResults"][0]["placeholder"]).contains("rowan"));
     replace(&reply["shortenedResults"][0]);
-    assert!(used().abs_diff(number(&reply["tokensAfter"])) < 2_000 && recalled("rowan"));
+    let counted = number(&sandbox.json(&["usage", &path])["breakdown"]["toolResults"]);
+    let left = tokens(&text(&reply["shortenedResults"][0]["placeholder"]));
+    assert!(left < 150_000 && left.abs_diff(counted) < left / 10, "{counted} for {left}");
+    assert!(recalled("rowan"));
 }
 
 #[test]
