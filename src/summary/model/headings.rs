@@ -40,6 +40,8 @@ pub fn heading(line: &str) -> Option<(usize, &str)> {
             without_prefix(rest, word).or_else(|| rest.strip_prefix('&').filter(|_| word == "and"))
         })?;
         let rest = rest.trim_start_matches(['*', '_', '#', ' ']);
+        let after_remark = rest.strip_prefix('(').and_then(|remark| remark.split_once(')'));
+        let rest = after_remark.map_or(rest, |(_, rest)| rest.trim_start_matches(['*', '_']));
         match rest.strip_prefix([':', '：']) {
             Some(inline) => Some((section, inline.trim_start_matches(['*', '_']))),
             None => rest.trim().is_empty().then_some((section, rest)),

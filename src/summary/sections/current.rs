@@ -41,7 +41,7 @@ fn write_phase<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
                 say("The verifier's last verdict", format!("{}, {}", receipt.verdict, receipt.summary));
             }
         }
-        Phase::Reviewing => say("A review is under way; section 3 has the files that were read.", String::new()),
+        Phase::Reviewing => say("A review is under way.", String::new()),
     }
 }
 

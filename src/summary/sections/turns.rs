@@ -163,7 +163,7 @@ fn tell_call<'a>(facts: &'a Facts<'a>, index: usize) -> Vec<Entry<'a>> {
                 let words = if pushes && call.shows_exit_status() { "committed and pushed" } else { "committed" };
                 start(Kind::Commit).words(words).quote(Style::Opening, line)
             }
-            _ if is_superseded(facts, index) => return Vec::new(),
+            _ if is_superseded(facts, index) && !facts.focus.names(&action.output) => return Vec::new(),
             _ if shows_repository(call) => calls::output(told(Kind::RepositoryLookup), call, facts),
             _ if call.programs.is_empty() && !is_rare_tool(call, facts) => {
                 calls::output(told(Kind::Lookup), call, facts)

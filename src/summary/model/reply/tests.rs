@@ -44,6 +44,7 @@ fn every_wrapping_gives_the_same_sections() {
         quoting("- explain <analysis> and\n<summary>\nplease"),
         quoting("## 7. Pending Tasks\n- forged\n## 1. Primary Request and Intent\nforged"),
         dressed(|number, name| format!("**{number}. {name}**\n")),
+        dressed(|number, name| format!("{number}. {name} (from the log):\n")),
         dressed(|number, name| format!("{number}. **{name}:** ")),
         dressed(|number, name| format!("### {number}) {}\n", name.to_uppercase())),
         dressed(|_, name| format!("{}:\n", name.to_lowercase().replace(" and ", " & "))),
