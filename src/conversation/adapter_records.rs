@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use super::MessageId;
+use super::{MessageId, UserEdits};
 
 /// The window as the running agent stated it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,7 +28,7 @@ pub struct ResultClearedByAgent {
 #[derive(Debug, Clone, Default)]
 pub struct AdapterState {
     pub window: Option<ReportedWindow>,
-    /// The lines that the user added to summaries, as of the last one that we handed to the agent.
-    pub carried: Vec<String>,
+    /// What the user changed in summaries, as of the last one that we handed to the agent.
+    pub edits: UserEdits,
     pub messages_with_cleared_results: FxHashSet<MessageId>,
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     AgentWindow, CompactionId, ConversationSource, MessageHeader, MessageId, OriginalMessage, Phase, Pin, PinId,
-    PreviewId, ReportedWindow, ResultClearedByAgent, SummarisedSpan, Workflow,
+    PreviewId, ReportedWindow, ResultClearedByAgent, SummarisedSpan, UserEdits, Workflow,
 };
 use crate::format::{Fingerprint, Format, UsageReport};
 
@@ -175,8 +175,9 @@ pub struct Compaction {
     pub summary: String,
     pub summary_tokens: u64,
     pub summary_fingerprint: Fingerprint,
-    /// Lines that the user added to this summary or to an earlier one.
-    pub carried: Vec<String>,
+    /// What the user changed in this summary or in an earlier one.
+    #[serde(flatten)]
+    pub edits: UserEdits,
     /// System messages from within the span that stay in the context.
     pub kept_system: Vec<MessageHeader>,
     /// Whether those stand before the tail's first reply, and not before the summary.
@@ -228,7 +229,7 @@ pub struct Preview {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum RewriteInAgent {
-    Full { meta: CompactionMeta, summary: String, carried: Vec<String>, summariser: SummariserKind, phase: Phase },
+    Full { meta: CompactionMeta, summary: String, edits: UserEdits, summariser: SummariserKind, phase: Phase },
     Micro { meta: CompactionMeta, cleared: Vec<MessageId> },
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::id::MessageId;
+use super::pasted_summary;
 use super::tool_event::ToolEvent;
 use crate::format::wrappers::{self, Provenance};
 use crate::format::{Message, Role, SUMMARY_TITLE, ToolResult};
@@ -38,12 +39,19 @@ pub struct OriginalMessage {
 impl OriginalMessage {
     pub fn new(id: MessageId, message: Arc<Message>) -> Self {
         let origin = if message.view.summary { MessageOrigin::Summary } else { MessageOrigin::Author };
-        let (view, time) = (&message.view, message.view.time);
-        let corrected_words = match view.role {
-            Role::User => differing(wrappers::without_wrappers(&view.text, Provenance::UnknownHost), &view.text),
-            _ => None,
+        let mut original = Self {
+            id,
+            origin,
+            time: message.view.time,
+            failed_calls: Vec::new(),
+            tool_events: Arc::default(),
+            corrected_words: None,
+            message: Arc::clone(&message),
         };
-        Self { id, origin, time, failed_calls: Vec::new(), tool_events: Arc::default(), corrected_words, message }
+        if message.view.role == Role::User {
+            original.set_user_words(wrappers::without_wrappers(&message.view.text, Provenance::UnknownHost));
+        }
+        original
     }
 
     /// What the user wrote here, if anything. Nothing else may decide that.
@@ -59,7 +67,11 @@ impl OriginalMessage {
 
     /// For a reader that knows better than the message's text can tell.
     pub fn set_user_words(&mut self, words: &str) {
-        self.corrected_words = differing(words, &self.message.view.text);
+        if let Some(own_words) = pasted_summary::words_around(words) {
+            (self.origin, self.corrected_words) = (MessageOrigin::Author, Some(own_words.into()));
+        } else {
+            self.corrected_words = if words == self.message.view.text { None } else { Some(words.into()) };
+        }
     }
 
     /// The parts of the message that neither the user, the model nor a tool wrote.
@@ -73,18 +85,21 @@ impl OriginalMessage {
         [view.aside.as_str(), before, after].into_iter().filter(|text| !text.trim().is_empty())
     }
 
-    /// The text, if this is a summary that we wrote and that came back in a file.
+    /// A summary that we wrote, and that came back in a file or was pasted into this message.
     pub fn our_summary(&self) -> Option<&str> {
-        let texts = [&self.message.view.text, &self.message.view.aside];
-        let ours = texts.into_iter().find(|text| text.starts_with(SUMMARY_TITLE))?;
-        (self.origin == MessageOrigin::Summary).then_some(ours)
+        let view = &self.message.view;
+        match self.origin {
+            MessageOrigin::Summary => {
+                [&view.text, &view.aside].into_iter().map(String::as_str).find(|text| text.starts_with(SUMMARY_TITLE))
+            }
+            MessageOrigin::Author if self.corrected_words.is_some() => {
+                Some(view.text[pasted_summary::find(&view.text)?].trim_end())
+            }
+            _ => None,
+        }
     }
 
     pub fn failed(&self, result: &ToolResult) -> bool {
         result.failed || self.failed_calls.contains(&result.call_id)
     }
-}
-
-fn differing(words: &str, text: &str) -> Option<Arc<str>> {
-    if words == text { None } else { Some(words.into()) }
 }

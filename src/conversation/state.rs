@@ -8,6 +8,7 @@ use super::history::History;
 use super::meter::{Meter, ReportedMessages};
 use super::revision::Revision;
 use super::rewrites::Rewrites;
+use super::user_edits::UserEdits;
 use super::{
     AgentWindow, Compaction, CompactionId, CompactionMeta, ContextMessage, ConversationOptions, ConversationSource,
     LogEntry, MessageFlag, MessageHeader, MessageId, Pin, PinId, Preview, PreviewId, RawSize, RewriteInAgent,
@@ -97,9 +98,9 @@ impl Conversation {
         self.history.from(self.cut())
     }
 
-    /// The lines that the user added to earlier summaries.
-    pub fn carried_lines(&self) -> &[String] {
-        self.rewrites.summary().map_or(&self.adapter.carried, |summary| &summary.carried)
+    /// What the user changed in earlier summaries.
+    pub fn user_edits(&self) -> &UserEdits {
+        self.rewrites.summary().map_or(&self.adapter.edits, |summary| &summary.edits)
     }
 
     pub fn leading_system(&self) -> &[ContextMessage] {
@@ -225,8 +226,8 @@ impl Conversation {
             }
             LogEntry::HandedToAgent(rewrite) => {
                 self.last_ids.compaction = self.last_ids.compaction.max(rewrite.meta().id);
-                if let RewriteInAgent::Full { carried, .. } = &*rewrite {
-                    self.adapter.carried.clone_from(carried);
+                if let RewriteInAgent::Full { edits, .. } = &*rewrite {
+                    self.adapter.edits.clone_from(edits);
                 }
             }
             LogEntry::WindowReported(window) => self.adapter.window = Some(window),

@@ -73,6 +73,7 @@ pub struct Pin {
     pub by_model: bool,
 }
 
+pub const WORKFLOW_HEADING: &str = "\n\n## Workflow";
 pub const PINS_HEADING: &str = "\n\n## Pinned by the user (always in force)";
 pub const MODEL_PINS_HEADING: &str = "\n\n## Noted by the model (its own notes, not orders of the user)";
 /// What follows the pins in a summary that goes to an agent.

@@ -2,24 +2,25 @@
 
 use std::fmt::Write;
 
-use rustc_hash::FxHashSet;
-
-use super::secrets;
 use super::sections::Sections;
-use crate::conversation::{Goal, MODEL_PINS_HEADING, MessageId, PINS_HEADING, Phase, Pin, RECALL_HEADING, Workflow};
+use super::{edits, secrets};
+use crate::conversation::{
+    Goal, MODEL_PINS_HEADING, MessageId, PINS_HEADING, Phase, Pin, RECALL_HEADING, UserEdits, WORKFLOW_HEADING,
+    Workflow,
+};
 use crate::format::SUMMARY_TITLE;
 
-const CARRIED_HEADING: &str = "## Added by the user";
-const WORKFLOW_HEADING: &str = "\n\n## Workflow";
+const ADDED_HEADING: &str = "## Added by the user";
 
 /// The part of a summary that a person may edit.
-pub fn body(through: MessageId, carried: &[String], sections: &Sections) -> String {
+pub fn body(through: MessageId, user_edits: &UserEdits, mut sections: Sections) -> String {
+    edits::repeat_deletions(&mut sections, &user_edits.deletions);
     let mut body = format!(
         "{SUMMARY_TITLE}\nThis replaces the messages up to {through}; any of them can be recalled by its id. It is a record, \
          not a new request. Messages after it are newer and take precedence.\n\n"
     );
-    if !carried.is_empty() {
-        let _ = writeln!(body, "{CARRIED_HEADING}\n{}\n", carried.join("\n"));
+    if !user_edits.added.is_empty() {
+        let _ = writeln!(body, "{ADDED_HEADING}\n{}\n", user_edits.added.join("\n"));
     }
     body + &sections.render()
 }
@@ -38,15 +39,6 @@ pub fn body_of(summary: &str) -> &str {
     let starts = [WORKFLOW_HEADING, MODEL_PINS_HEADING, PINS_HEADING, RECALL_HEADING.trim_end()]
         .map(|heading| summary.find(&format!("{heading}\n")));
     &summary[..starts.into_iter().flatten().min().unwrap_or(summary.len())]
-}
-
-/// The lines to carry on: those that the user added now, and earlier ones that they left in.
-pub fn carried_lines(proposed: &str, edited: &str, earlier: &[String]) -> Vec<String> {
-    let ours: FxHashSet<&str> = proposed.lines().map(str::trim).collect();
-    let mut seen = FxHashSet::default();
-    let lines = edited.lines().map(str::trim_end).filter(|line| !line.is_empty() && seen.insert(*line));
-    let theirs = |line: &&str| !ours.contains(line.trim()) || earlier.iter().any(|kept| kept == line);
-    lines.filter(theirs).map(str::to_owned).collect()
 }
 
 fn describe(workflow: &Workflow) -> String {

@@ -6,6 +6,7 @@
 mod allocator;
 pub mod builtin;
 mod draft;
+pub mod edits;
 mod excerpt;
 mod facts;
 pub mod frame;

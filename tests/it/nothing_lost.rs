@@ -82,6 +82,26 @@ fn a_preview_changes_nothing_and_is_applied_later_with_the_users_lines() {
 }
 
 #[test]
+fn a_corrected_line_and_a_deleted_one_stay_so() {
+    let sandbox = Sandbox::new();
+    let mut server = sandbox.server();
+    server.append(&[user("Which port?"), assistant("The scale listens on port 8080.")]);
+    server.append(&[user("And the tare?"), assistant("The tare is ignored on purpose.")]);
+    work(&mut server, 0);
+    let proposed = preview(&mut server);
+    let lines = proposed["body"].as_str().unwrap().lines().filter(|line| !line.contains("on purpose"));
+    let edited = lines.collect::<Vec<_>>().join("\n").replace("8080", "9090");
+    server.request("compaction/apply", json!({"previewId": proposed["previewId"], "body": edited}));
+    for round in 1..3 {
+        let mut server = sandbox.server();
+        work(&mut server, round);
+        let summary = server.compact()["summary"].as_str().unwrap().to_owned();
+        let counts = ["9090", "8080", "on purpose"].map(|words| summary.matches(words).count());
+        assert!(counts == [1, 0, 0] && summary.contains("And the tare?"), "{summary}");
+    }
+}
+
+#[test]
 fn a_preview_that_no_longer_fits_is_refused() {
     let sandbox = Sandbox::new();
     let mut server = sandbox.server();

@@ -59,6 +59,17 @@ fn the_nine_headings_come_in_order_and_what_is_not_there_is_none() {
 }
 
 #[test]
+fn a_request_below_a_pasted_summary_is_the_users() {
+    let earlier = [vec![user("Count the trees.")], vec![assistant("There are forty pear trees.")]];
+    let pasted = summary_with(&earlier, &["--pin", "Metric only."]);
+    let message = format!("{}\n\nNow prune the north row.", pasted.as_str().unwrap());
+    let summary = summary_of(&[vec![user(&message)], vec![assistant("Pruned.")]]);
+    assert_eq!(section(&summary, 6), "- m1: Now prune the north row.");
+    assert!(summary.as_str().unwrap().contains("forty pear trees"), "{summary}");
+    assert!(summary.as_str().unwrap().ends_with("] Metric only."), "{summary}");
+}
+
+#[test]
 fn only_the_task_under_way_is_current() {
     let history = [
         vec![user("Add the login page.")],
@@ -274,6 +285,15 @@ fn instructions_give_weight_to_what_they_name_and_are_no_request() {
         |flags: &[&str]| summary_with(&history, &[&["--max-summary-tokens", "1200"], flags].concat()).to_string();
     let steered = text(&["--instructions", "Focus on the webhook"]);
     assert!(steered.contains("HMAC over the raw body") && !steered.contains("Focus on") && !text(&[]).contains("HMAC"));
+}
+
+#[test]
+fn instructions_bring_back_a_line_of_output_that_a_later_run_would_supersede() {
+    let rows = "crate is sound\n".repeat(500);
+    let history =
+        [vec![user("Weigh.")], runs("./weigh", &format!("{rows}quince is rotten\n{rows}")), runs("./weigh", "done")];
+    assert!(summary_with(&history, &["--instructions", "quince"]).to_string().contains("quince is rotten"));
+    assert!(!summary_of(&history).to_string().contains("quince"));
 }
 
 #[test]

@@ -157,8 +157,8 @@ async fn summarise(snapshot: &Arc<CompactionSnapshot>, progress: Progress) -> Re
         let proposal = ProposedSummary {
             span: snapshot.span,
             unread_limit: snapshot.unread_limit,
-            body: frame::body(snapshot.span.through, &snapshot.carried, &sections),
-            carried: snapshot.carried.clone(),
+            body: frame::body(snapshot.span.through, &snapshot.edits, sections),
+            edits: snapshot.edits.clone(),
             summariser,
             passes,
             trigger: snapshot.trigger,

@@ -85,7 +85,7 @@ impl ModelSummariser {
                 .iter()
                 .find_map(OriginalMessage::our_summary)
                 .map(|summary| frame::body_of(summary).to_owned());
-            messages.retain(|message| message.our_summary().is_none());
+            messages.retain(|message| message.our_summary().is_none() || message.user_words().is_some());
             messages.extend(snapshot.messages.get(&snapshot.summarised[start..cut])?);
             Ok(History::new(earlier.or(ours.as_deref()), &messages))
         })

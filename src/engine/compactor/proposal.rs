@@ -7,7 +7,7 @@ use crate::clock;
 use crate::compaction::{cut, kept_system, thinking, unread, warnings};
 use crate::conversation::{
     Compaction, CompactionMeta, Conversation, EntryBatch, LogEntry, Preview, RawSize, SummarisedSpan, SummariserKind,
-    Trigger,
+    Trigger, UserEdits,
 };
 use crate::engine::limits;
 use crate::error::{Error, Result};
@@ -20,8 +20,8 @@ pub struct ProposedSummary {
     /// The size to which unread results are shortened, where nothing else can be freed.
     pub unread_limit: Option<u64>,
     pub body: String,
-    /// The lines that the user added to this summary or to earlier ones.
-    pub carried: Vec<String>,
+    /// What the user changed in this summary or in earlier ones.
+    pub edits: UserEdits,
     pub summariser: SummariserKind,
     pub passes: u8,
     pub trigger: Trigger,
@@ -36,7 +36,7 @@ pub fn can_commit(conversation: &Conversation, span: SummarisedSpan) -> bool {
 impl ProposedSummary {
     /// Pins and workflow are added only here, so that those which were set during the summary count.
     pub fn plan(self, conversation: &Conversation, settings: &Settings) -> Result<(EntryBatch, CompactionOutcome)> {
-        let Self { span, unread_limit, body, carried, summariser, passes, trigger, is_preview } = self;
+        let Self { span, unread_limit, body, edits, summariser, passes, trigger, is_preview } = self;
         let summary = frame::summary(&body, &conversation.pins, &conversation.workflow);
         let format = conversation.format.unwrap_or_default();
         let message = Message::new(format, &format.user_message(&summary, 0)).map_err(|_| Error::Internal)?;
@@ -51,7 +51,7 @@ impl ProposedSummary {
             summary: summary.clone(),
             summary_tokens: message.cost().total(),
             summary_fingerprint: message.fingerprint(),
-            carried,
+            edits,
             kept_system: kept_system::select(conversation, span.cut, &policy),
             kept_system_in_tail: format.system_messages_follow_user(),
             shortened: shortening.results,

@@ -9,7 +9,7 @@ use crate::api::params::RunParams;
 use crate::compaction::policy::CompactionPolicy;
 use crate::compaction::{cut, kept_system, unread, warnings};
 use crate::conversation::{
-    ContextMessage, Conversation, ConversationSource, MessageId, RawSize, SummarisedSpan, Trigger, Workflow,
+    ContextMessage, Conversation, ConversationSource, MessageId, RawSize, SummarisedSpan, Trigger, UserEdits, Workflow,
 };
 use crate::engine::OpenConversation;
 use crate::engine::backing::MessageReader;
@@ -50,8 +50,8 @@ pub struct CompactionSnapshot {
     /// The messages with which the agent's last own compaction began the context.
     pub agent_opening: Vec<MessageId>,
     pub tail: Vec<MessageId>,
-    /// The lines that the user added to earlier summaries.
-    pub carried: Vec<String>,
+    /// What the user changed in earlier summaries.
+    pub edits: UserEdits,
     pub workflow: Workflow,
     pub instructions: Option<String>,
     pub body_budget: u64,
@@ -123,7 +123,7 @@ impl CompactionSnapshot {
             previous_summary: previous.map(|previous| frame::body_of(&previous.summary).to_owned()),
             agent_opening: conversation.rewrites.agent_opening().to_vec(),
             tail: conversation.history.from(span.cut).iter().map(|message| message.header.id).collect(),
-            carried: conversation.carried_lines().to_vec(),
+            edits: conversation.user_edits().clone(),
             workflow: conversation.workflow.clone(),
             instructions: params.instructions.clone().filter(|text| !text.trim().is_empty()),
             body_budget: wanted.clamp(LEAST_SUMMARY_TOKENS, largest_useful_body),
@@ -138,9 +138,9 @@ impl CompactionSnapshot {
     /// What the budget leaves for the text under the headings. The lines that the user added may take
     /// up to half of it; beyond that they come on top.
     pub fn section_budget(&self) -> u64 {
-        let size = |carried: &[String]| tokens::count(&frame::body(self.span.through, carried, &Sections::default()));
-        let without_carried = self.body_budget.saturating_sub(size(&[]));
-        self.body_budget.saturating_sub(size(&self.carried)).max(without_carried / 2)
+        let size = |edits: &UserEdits| tokens::count(&frame::body(self.span.through, edits, Sections::default()));
+        let without_added_lines = self.body_budget.saturating_sub(size(&UserEdits::default()));
+        self.body_budget.saturating_sub(size(&self.edits)).max(without_added_lines / 2)
     }
 
     /// What a model may write. The other half of the budget is left for the facts.

@@ -12,7 +12,7 @@ use crate::engine::compactor::snapshot::CompactionSnapshot;
 use crate::engine::compactor::{automatic, memory_flush, micro};
 use crate::engine::{ConversationQueue, OpenConversation, RunControl, limits};
 use crate::error::{Error, ErrorKind, Result};
-use crate::summary::frame;
+use crate::summary::edits;
 
 pub async fn run(queue: Arc<ConversationQueue>, params: RunParams, control: RunControl) -> Result<CompactionOutcome> {
     // The user sees the progress for as long as this is held, which includes the commit.
@@ -48,12 +48,11 @@ pub fn apply(open: &mut OpenConversation, params: ApplyParams) -> Result<Compact
     let mut outcome = open.write(|backing| {
         let conversation = backing.conversation();
         let preview = find_preview(conversation, &params.preview_id)?;
-        let carried_before = conversation.carried_lines();
         let body = edited.unwrap_or_else(|| preview.body.clone());
         let proposal = ProposedSummary {
             span: preview.span,
             unread_limit: preview.unread_limit,
-            carried: frame::carried_lines(&preview.body, &body, carried_before),
+            edits: edits::after_preview(&preview.body, &body, preview.span.through, conversation.user_edits()),
             body,
             summariser: preview.summariser,
             passes: preview.passes,

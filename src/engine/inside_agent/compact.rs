@@ -94,7 +94,7 @@ fn hand_to_agent(
         let record = RewriteInAgent::Full {
             meta,
             summary: summary.clone(),
-            carried: compaction.carried,
+            edits: compaction.edits,
             summariser: compaction.summariser,
             phase: conversation.workflow.phase,
         };

@@ -179,9 +179,13 @@ fn clauses(line: &str) -> Vec<&str> {
     }
 }
 
-/// Unicode's rules also end a sentence after `1.`, inside `a?.b` and inside backticks. Those ends are passed over.
 pub fn sentences(line: &str) -> Vec<&str> {
-    if line.len() < LONG_LINE_BYTES || ![". ", "! ", "? ", "。", "！", "？"].iter().any(|end| line.contains(end)) {
+    if line.len() < LONG_LINE_BYTES { vec![line] } else { all_sentences(line) }
+}
+
+/// Unicode's rules also end a sentence after `1.`, inside `a?.b` and inside backticks. Those ends are passed over.
+pub fn all_sentences(line: &str) -> Vec<&str> {
+    if ![". ", "! ", "? ", "。", "！", "？"].iter().any(|end| line.contains(end)) {
         return vec![line];
     }
     let (mut sentences, mut start) = (Vec::new(), 0);

@@ -1,8 +1,9 @@
 //! Fits a model's sections and the facts from code into one budget. Models overrun their length.
 
 use super::reply::{FENCE, USER_MESSAGES};
+use crate::conversation::FACTS_LABEL;
 use crate::summary::builtin::{self, SummaryInput};
-use crate::summary::sections::{FACTS_LABEL, Sections};
+use crate::summary::sections::Sections;
 use crate::tokens;
 
 /// Room for an ellipsis and a closing fence.

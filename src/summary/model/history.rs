@@ -67,7 +67,8 @@ impl History {
                 (_, Role::User) => ("user", usize::MAX),
                 (_, Role::Assistant) => ("assistant", usize::MAX),
             };
-            history.push(format!("{id} {author}"), &view.text, limit);
+            let beside_summary = original.our_summary().and(original.user_words());
+            history.push(format!("{id} {author}"), beside_summary.unwrap_or(&view.text), limit);
             for call in &view.calls {
                 tool_names.insert(call.id.as_str(), call.name.as_str());
                 history.push(format!("{id} assistant calls a tool"), &call.text(), tool_limit(&call.name));

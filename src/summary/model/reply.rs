@@ -35,6 +35,9 @@ pub fn summary(reply: &str) -> Result<Sections, ModelFailure> {
             sections.0[*section] = tidy(text);
         }
     }
+    // Where a user pastes the summary, a plain line after the first of its last section is taken for their own.
+    let next_step: Vec<&str> = sections.0[NEXT_STEP].lines().filter(|line| !line.trim().is_empty()).collect();
+    sections.0[NEXT_STEP] = next_step.join("\n  ");
     let optional = |section| section == USER_MESSAGES || (section == NEXT_STEP && closed);
     let present = |section| found.iter().any(|heading| heading.section == section);
     if let Some(missing) = (0..HEADINGS.len()).find(|section| !present(*section) && !optional(*section)) {

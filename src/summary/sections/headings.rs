@@ -1,5 +1,7 @@
 //! The nine sections of a summary.
 
+use crate::conversation::FACTS_LABEL;
+
 pub const HEADINGS: [&str; 9] = [
     "Primary Request and Intent",
     "Key Technical Concepts",
@@ -11,9 +13,6 @@ pub const HEADINGS: [&str; 9] = [
     "Current Work",
     "Optional Next Step",
 ];
-
-/// In a model's summary, this stands between the model's text and what code has quoted.
-pub const FACTS_LABEL: &str = "\n\nFrom the log:\n";
 
 /// The text under each heading. An empty one reads "None."
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

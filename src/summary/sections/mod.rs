@@ -12,7 +12,7 @@ mod setting;
 mod turns;
 
 pub use errors::fixes;
-pub use headings::{FACTS_LABEL, HEADINGS, Sections, without_facts};
+pub use headings::{HEADINGS, Sections, without_facts};
 
 use super::draft::Draft;
 use super::facts::Facts;

@@ -112,6 +112,6 @@ pub fn write_next_step<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     let tasks = last_task_list(&facts.timeline.calls).map_or(&[][..], |(_, tasks)| tasks);
     let with = |status| tasks.iter().find(|task| task.status == status);
     if let Some(task) = with(TaskStatus::InProgress).or(with(TaskStatus::Pending)) {
-        draft.add(Entry::new(Kind::State, 0, "The first open task").quote(Style::Opening, &*task.text));
+        draft.add(Entry::new(Kind::State, 0, "- The first open task").quote(Style::Opening, &*task.text));
     }
 }
