@@ -32,6 +32,6 @@ pub use link::{Link, LinkKind};
 pub use maker::{ModelMaker, accepts_thinking_after_rewrite};
 pub use media::MediaCost;
 pub use message::Message;
-pub use registry::{Format, SUMMARY_TITLE};
+pub use registry::{Format, SUMMARY_TITLE, SUPPLEMENT_TITLE};
 pub use report::UsageReport;
 pub use view::{InstructionScope, MessageView, Role, TokenCost, ToolResult};

@@ -5,11 +5,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::interface::{MessageFormat, Problem};
-use super::view::{MessageView, Role};
+use super::view::{InstructionScope, MessageView, Role};
 use super::{anthropic, content, openai, pi, responses};
 
 /// The first line of our summaries, by which we know one that comes back in a file.
 pub const SUMMARY_TITLE: &str = "# Summary of the conversation so far";
+/// The first line of what we add after a summary that an agent wrote.
+pub const SUPPLEMENT_TITLE: &str = "# Facts from before the compaction";
 
 /// Where two formats recognise a message, the later one wins.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
@@ -42,6 +44,10 @@ impl Format {
         }
         let mut view = self.implementation().view(message)?;
         view.summary |= view.role == Role::User && view.text.starts_with(SUMMARY_TITLE);
+        // A later summary has the pins and the facts anew, so this must not outlast it as an instruction does.
+        if view.role == Role::System && view.text.starts_with(SUPPLEMENT_TITLE) {
+            view.scope = Some(InstructionScope::Turn);
+        }
         view.cache_hint = content::has_cache_hint(message);
         Ok(view)
     }

@@ -48,6 +48,9 @@ impl Claim {
         if entry.is_indivisible {
             weight.least = quotation;
         }
+        if entry.is_known {
+            weight.priority = 0.0;
+        }
         let is_user_message = entry.kind.is_user_message();
         Self { weight, label: entry.label_bytes(), quotation, parent: entry.parent, is_user_message }
     }

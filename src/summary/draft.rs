@@ -9,7 +9,7 @@ use crate::text::counted;
 
 /// Enough for a command with its variables and flags, but not for a script.
 const CODE_BYTES: usize = 220;
-const NO_ROOM: &str = "Left out.";
+pub const NO_ROOM: &str = "Left out.";
 
 /// One statement of a summary: a label, and perhaps a quotation that can be shortened.
 pub struct Entry<'a> {
@@ -22,6 +22,8 @@ pub struct Entry<'a> {
     pub message: Option<MessageId>,
     /// Its quotation is shown whole or not at all.
     pub is_indivisible: bool,
+    /// The reader has it already, so it appears only where an entry below it does.
+    pub is_known: bool,
     label: Vec<LabelPart<'a>>,
     excerpt: Option<Excerpt<'a>>,
 }
@@ -39,6 +41,7 @@ impl<'a> Entry<'a> {
             parent: None,
             message: None,
             is_indivisible: false,
+            is_known: false,
             label: vec![LabelPart::Words(words.into())],
             excerpt: None,
         }
@@ -84,6 +87,13 @@ impl<'a> Entry<'a> {
 
     pub fn quoted_text(&self) -> &str {
         self.excerpt.as_ref().map_or("", |excerpt| &excerpt.text)
+    }
+
+    pub fn first_code(&self) -> Option<&str> {
+        self.label.iter().find_map(|part| match part {
+            LabelPart::Code(code) => Some(&**code),
+            LabelPart::Words(_) => None,
+        })
     }
 
     pub fn is_named_by(&self, focus: &Focus) -> bool {

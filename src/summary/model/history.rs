@@ -7,7 +7,7 @@ use std::ops::Range;
 use crate::actions::ToolPurpose;
 use crate::agents;
 use crate::conversation::{MessageOrigin, OriginalMessage};
-use crate::format::Role;
+use crate::format::{Role, SUPPLEMENT_TITLE};
 use crate::summary::{secrets, sections};
 use crate::{text, tokens};
 
@@ -52,7 +52,7 @@ impl History {
             usize::MAX,
         );
         let mut tool_names = HashMap::new();
-        for original in messages.iter().filter(|original| !original.message.view.unsent) {
+        for original in messages.iter().filter(|original| !original.message.view.unsent && !is_supplement(original)) {
             let (id, view) = (original.id, &original.message.view);
             for result in &view.results {
                 let name = tool_names.get(result.call_id.as_str()).copied().unwrap_or("tool");
@@ -110,6 +110,12 @@ impl History {
         });
         (next != Some(start)).then(|| Piece { text: blocks.collect(), tokens, next })
     }
+}
+
+/// What we added after an agent's summary only repeats earlier messages, and pins that may be gone by now.
+fn is_supplement(original: &OriginalMessage) -> bool {
+    let view = &original.message.view;
+    (view.role == Role::System || original.origin == MessageOrigin::Host) && view.text.starts_with(SUPPLEMENT_TITLE)
 }
 
 pub fn labelled(label: &str, text: &str) -> String {
