@@ -19,6 +19,7 @@ mod hooks;
 mod install;
 mod json;
 mod lsp;
+mod mcp;
 mod private;
 mod progress;
 mod provider;

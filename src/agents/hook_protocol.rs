@@ -1,5 +1,7 @@
 //! How an agent's hooks spell our requests and replies.
 
+use std::path::PathBuf;
+
 use serde_json::Value;
 
 use crate::api::hooks::{HookReply, HookRequest};
@@ -17,6 +19,22 @@ pub trait HookProtocol: Sync {
     fn reply(&self, _event: &str, _input: &Value, reply: HookReply) -> Result<String> {
         Ok(neutral_reply(&reply))
     }
+
+    /// What to print for an agent that would not show the user our error. With `None` the command fails.
+    fn failure_reply(&self, _event: &str, _input: &Value, _error: &Error) -> Option<String> {
+        None
+    }
+
+    /// The session that made an MCP call, by the client's name and the call's `_meta`. `None` if the client is not
+    /// this agent, or the call names no session.
+    fn tool_caller(&self, _client_name: &str, _metadata: &Value) -> Option<Result<ToolCaller>> {
+        None
+    }
+}
+
+pub struct ToolCaller {
+    pub transcript: PathBuf,
+    pub is_subagent: bool,
 }
 
 /// For an adapter that sends our own JSON.

@@ -58,6 +58,12 @@ pub enum Command {
     Setup(SetupCommand),
     #[command(flatten)]
     Engine(Box<EngineCommand>),
+    /// Offer the tools recall and pin to an MCP client, on standard input and output
+    Mcp {
+        /// For calls that name no session: a session's id or its transcript [default: the caller's, or the latest here]
+        #[arg(long, value_name = "ID|FILE")]
+        session: Option<String>,
+    },
 }
 
 /// The commands that need the engine.

@@ -14,7 +14,7 @@ use super::flag_names::FlagNames;
 use super::{commands, terminal};
 use crate::error::{Error, Result};
 use crate::settings::AppPaths;
-use crate::{file, install, lsp};
+use crate::{file, install, lsp, mcp};
 
 /// Each worker thread may hold two files of the store open, and macOS allows a process only 256 open files.
 const MOST_WORKERS: usize = 32;
@@ -55,6 +55,10 @@ async fn run(cli: Cli, flag_names: FlagNames) -> Result<ExitCode> {
         Some(Command::Setup(command)) => commands::setup::run(command, &paths, cli.json),
         Some(Command::Engine(command)) => {
             commands::run(*command, &paths, cli.json, flag_names).await.map(|()| ExitCode::SUCCESS)
+        }
+        Some(Command::Mcp { session }) => {
+            let default_session = mcp::DefaultSession { folder: file::absolute(".".as_ref()), named: session };
+            mcp::serve(paths, default_session).await.map(|()| ExitCode::SUCCESS)
         }
         None => Ok(lsp::run(&paths).await),
     }

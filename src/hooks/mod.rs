@@ -26,8 +26,11 @@ pub async fn answer(engine: &Engine, agent_name: &str, event: &str, input: impl 
     }
     let input = json::parse(&bytes).map_err(|error| Error::invalid("input", error))?;
     let protocol = agent.hook_protocol();
-    match protocol.request(event, &input)? {
-        Some(request) => protocol.reply(event, &input, inside_agent::answer(engine, source, request).await?),
-        None => Ok(String::new()),
-    }
+    let reply = async {
+        match protocol.request(event, &input)? {
+            Some(request) => protocol.reply(event, &input, inside_agent::answer(engine, source, request).await?),
+            None => Ok(String::new()),
+        }
+    };
+    reply.await.or_else(|error| protocol.failure_reply(event, &input, &error).ok_or(error))
 }

@@ -106,7 +106,10 @@ def responses_call(call: Call, *, from_script: bool) -> dict[str, Any]:
         # A model without scripts gets no tool for patches, and sends them through the shell.
         name, arguments = Call.shell(f"apply_patch <<'EOF'\n{patch}\nEOF").encode("exec_command", "cmd")
         script = f"text(await tools.apply_patch({json.dumps(patch)}));"
-    if from_script:
+    is_from_server = (call.namespace or "").startswith("mcp__")
+    if is_from_server:
+        script = f"text((await tools.{call.namespace}__{name}({arguments})).content[0].text);"
+    if from_script and (is_from_server or not call.namespace):
         return {"type": "custom_tool_call", "call_id": call.id, "name": "exec", "input": script}
     namespace = {"namespace": call.namespace} if call.namespace else {}
     return {"type": "function_call", "call_id": call.id, "name": name, "arguments": arguments, **namespace}

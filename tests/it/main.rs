@@ -13,6 +13,7 @@ mod inside_agents;
 mod install;
 mod limits;
 mod main_job;
+mod mcp;
 mod meter;
 mod microcompaction;
 mod model;

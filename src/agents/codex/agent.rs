@@ -8,14 +8,17 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use super::actions::CodexTools;
+use super::adapter::{CodexAdapter, CodexHooks};
 use super::folders::{FILE_ENDINGS, sessions_folder};
 use super::read::SOURCE;
 use super::session::CodexSession;
 use crate::actions::Toolset;
+use crate::agents::adapter::Adapter;
 use crate::agents::agent::{Agent, SessionReference, SessionsInFile};
 use crate::agents::files::folders::{FolderLayout, SessionFolder, search_first_records};
 use crate::agents::files::input::TranscriptFile;
 use crate::agents::files::record_session::RecordSession;
+use crate::agents::hook_protocol::HookProtocol;
 use crate::conversation::ConversationSource;
 use crate::json;
 
@@ -66,6 +69,14 @@ impl Agent for Codex {
     /// The thread's id is the one in the file's name. A subagent's `CODEX_SESSION_ID` may be its parent's.
     fn calling_session(&self) -> Option<SessionReference> {
         SessionReference::from_id_variable("CODEX_THREAD_ID")
+    }
+
+    fn adapter(&self) -> Option<&'static dyn Adapter> {
+        Some(&CodexAdapter)
+    }
+
+    fn hook_protocol(&self) -> &'static dyn HookProtocol {
+        &CodexHooks
     }
 
     fn new_session_id(&self) -> String {

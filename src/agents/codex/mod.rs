@@ -1,6 +1,7 @@
 //! Codex. A session, which it calls a rollout, lists the items that the model gets, in order, between events.
 
 mod actions;
+mod adapter;
 mod agent;
 mod authorship;
 mod folders;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::agents::files::folders::agent_home;
+use super::folders::agent_folder;
 use crate::agents::files::settings;
 use crate::catalogue;
 use crate::conversation::{ActiveBranch, AgentWindow, BranchStep, MessageOrigin};
@@ -24,7 +24,7 @@ pub fn window(branch: &ActiveBranch, cwd: Option<&Path>) -> Option<AgentWindow> 
         return Some(AgentWindow { tokens, stated: false, compacts_at: None });
     };
     let by_default = tokens / RECORDED_PERCENT * THRESHOLD_PERCENT;
-    let folders = [cwd.map(|cwd| cwd.join(".codex")), agent_home("CODEX_HOME", &[".codex"])];
+    let folders = [cwd.map(|cwd| cwd.join(".codex")), agent_folder()];
     let configured = folders.iter().flatten().find_map(|folder| configured_threshold(&folder.join("config.toml")));
     Some(AgentWindow { tokens, stated: true, compacts_at: Some(configured.unwrap_or(by_default).min(by_default)) })
 }

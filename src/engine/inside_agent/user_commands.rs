@@ -33,7 +33,7 @@ pub fn run(open: &mut OpenConversation, name: &str, arguments: &str) -> Result<S
 
 fn list_pins(pins: &[Pin]) -> String {
     if pins.is_empty() {
-        return "There are no pins. To keep a text in every later summary, type /pin and the text.".to_owned();
+        return "There are no pins. To keep a text in every later summary, give it to the pin command.".to_owned();
     }
     let line = |pin: &Pin| {
         let author = if pin.by_model { " (by the model)" } else { "" };

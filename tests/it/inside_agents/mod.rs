@@ -1,3 +1,4 @@
 //! The requests that adapters make from inside a running agent.
 
 mod claude_code;
+mod codex;

@@ -4,6 +4,7 @@ mod client;
 pub mod exchanges;
 pub mod hooks;
 pub mod messages;
+pub mod rollout;
 pub mod stress;
 pub mod transcripts;
 pub mod validity;
