@@ -114,7 +114,6 @@ end)
 
 t.test("signed thinking is sent only with the history that it was made for", function()
   local chat = new_chat()
-  chat.settings.model = "claude-opus-5-5"
   local function think(reply)
     reply.reasoning = { content = "Hm.", _data = { signature = "signed" } }
   end

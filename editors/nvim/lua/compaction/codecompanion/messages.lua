@@ -50,10 +50,10 @@ end
 ---@return string|table[]
 local function assistant_content(message)
   local reasoning, content = message.reasoning, message.content or ""
-  if type(reasoning) == "table" and vim.tbl_get(reasoning, "_data", "signature") then
-    return { { type = "thinking", thinking = reasoning.content }, { type = "text", text = content } }
-  end
-  return content
+  local signature = type(reasoning) == "table" and vim.tbl_get(reasoning, "_data", "signature")
+  local thinking = signature
+    and { type = "thinking", thinking = vim.tbl_get(message, "reasoning", "content"), signature = signature }
+  return thinking and { thinking, { type = "text", text = content } } or content
 end
 
 ---Converts a chat for the server. Each message other than a system message gets a `position` field, which the server
