@@ -17,6 +17,7 @@ const APPLICATION_ID: i64 = 0x434d_504c;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(60);
 /// A check reads the whole file. Damage in a larger one shows when a request meets it.
 const LARGEST_CHECKED_BYTES: u64 = 32 << 20;
+const FEWEST_PAGES_TO_FREE: i64 = 16;
 
 pub fn open(path: &Path, check: bool) -> Result<Connection, StoreError> {
     if !path.exists() {
@@ -61,6 +62,13 @@ pub fn truncate_write_ahead_log(connection: &Connection) -> Result<(), StoreErro
     })
 }
 
+/// Whether so much of the file is unused that it is worth writing it anew.
+pub fn has_much_free_space(connection: &Connection) -> Result<bool, StoreError> {
+    let pages = |pragma: &str| connection.pragma_query_value(None, pragma, |row| row.get::<_, i64>(0));
+    let free = pages("freelist_count")?;
+    Ok(free >= FEWEST_PAGES_TO_FREE && free * 4 > pages("page_count")?)
+}
+
 /// A few statements ignore SQLite's busy timeout, so we wait for other processes ourselves.
 fn retry_while_busy(attempt: impl Fn() -> rusqlite::Result<()>) -> Result<(), StoreError> {
     let started = Instant::now();
@@ -90,7 +98,7 @@ fn create(connection: &Connection, path: &Path) -> Result<(), StoreError> {
     let turn = private::open(&path.with_file_name("locks").join("create"))?;
     turn.lock()?;
     if is_blank(connection)? {
-        let schema = include_str!("schema.sql");
+        let schema = concat!(include_str!("schema.sql"), include_str!("sharing.sql"));
         retry_while_busy(|| connection.execute_batch("PRAGMA journal_mode = WAL"))?;
         connection.execute_batch(&format!(
             "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE; {schema}

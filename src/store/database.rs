@@ -21,6 +21,7 @@ pub struct Store {
     /// that creates the file closes it again, and on Unix that would release the locks of other threads.
     checked: Mutex<bool>,
     damaged: AtomicBool,
+    has_written: AtomicBool,
 }
 
 impl Store {
@@ -32,6 +33,7 @@ impl Store {
             readers: Mutex::default(),
             checked: Mutex::new(false),
             damaged: AtomicBool::new(false),
+            has_written: AtomicBool::new(false),
         }
     }
 
@@ -73,7 +75,16 @@ impl Store {
 
     /// Runs `write` while no other process writes, and stores all of it or nothing.
     pub fn write<T>(&self, write: impl FnOnce(&Transaction) -> Result<T, StoreError>) -> Result<T> {
-        self.with_writer(|connection| transact(connection, Access::Write, write))
+        let result = self.with_writer(|connection| transact(connection, Access::Write, write))?;
+        // A migration frees much of the file, and SQLite cannot give that back inside a transaction. Every process
+        // looks once, because the one that migrated may have been killed before it got here.
+        if !self.has_written.swap(true, Ordering::Relaxed)
+            && self.with_writer(connect::has_much_free_space).unwrap_or(false)
+            && let Err(error) = self.erase_deleted_text(true)
+        {
+            tracing::warn!("cannot shrink the store: {error}");
+        }
+        Ok(result)
     }
 
     /// Removes deleted text from the write-ahead log too. With `shrink`, the file also gives its space back.
@@ -172,10 +183,11 @@ fn transact<T>(
 ) -> Result<T, StoreError> {
     connection.prepare_cached(if access == Access::Write { "BEGIN IMMEDIATE" } else { "BEGIN" })?.execute([])?;
     let _guard = RollbackGuard(connection);
-    if version::check(connection)? < FORMAT_VERSION && access == Access::Write {
+    let is_current = version::check(connection)? == FORMAT_VERSION;
+    if !is_current && access == Access::Write {
         version::migrate(connection)?;
     }
-    let result = work(&Transaction(connection))?;
+    let result = work(&Transaction { connection, shares_rows: is_current || access == Access::Write })?;
     connection.prepare_cached("COMMIT")?.execute([])?;
     Ok(result)
 }

@@ -7,6 +7,9 @@ mod error;
 mod key;
 mod lock;
 mod memory_notes;
+mod sharing;
+#[cfg(test)]
+mod tests;
 mod transaction;
 mod version;
 

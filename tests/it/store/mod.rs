@@ -4,6 +4,7 @@ mod faults;
 mod lock;
 mod migration;
 mod privacy;
+mod sharing;
 mod size;
 mod version_1;
 
