@@ -18,3 +18,8 @@ pub fn now_ms() -> i64 {
 pub fn modified_us(path: &Path) -> Option<i64> {
     path.metadata().and_then(|metadata| metadata.modified()).ok().map(micros)
 }
+
+pub fn date(milliseconds: i64) -> String {
+    jiff::Timestamp::from_millisecond(milliseconds)
+        .map_or_else(|_| String::new(), |time| time.strftime("%Y-%m-%d %H:%M UTC").to_string())
+}

@@ -17,6 +17,8 @@ pub enum ErrorKind {
     Provider,
     Timeout,
     Storage,
+    /// A running agent did not carry out a request.
+    Agent,
     /// One conversation cannot be read, while the rest of the store can.
     #[serde(rename = "storage")]
     StoredByNewerRelease,

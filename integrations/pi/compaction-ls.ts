@@ -1,8 +1,16 @@
 // The adapter that runs inside pi. It forwards pi's events to the compaction-ls binary, which decides everything.
 
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { convertToLlm } from "@earendil-works/pi-coding-agent";
-import type { ExtensionAPI, ExtensionContext, SessionBeforeCompactEvent } from "@earendil-works/pi-coding-agent";
+import type {
+  ExtensionAPI,
+  ExtensionContext,
+  SessionBeforeCompactEvent,
+  SessionManager,
+} from "@earendil-works/pi-coding-agent";
 
 interface Config {
   command: [string, ...string[]];
@@ -12,22 +20,29 @@ interface Config {
 
 interface ClearedResult {
   recordId: string;
-  callId: string;
   placeholder: string;
 }
 
+interface Compacted {
+  status: "compacted";
+  summary: string;
+  keptRecordIds: string[];
+  shortenedResults: ClearedResult[];
+  tokensBefore: number;
+  warnings: string[];
+}
+
+interface Skipped {
+  status: "skipped";
+  reason: string;
+}
+
 interface Replies {
-  compact:
-    | {
-        status: "compacted";
-        summary: string;
-        keptRecordIds: string[];
-        shortenedResults: ClearedResult[];
-        warnings: string[];
-      }
-    | { status: "askModel"; prompt: string }
-    | { status: "skipped"; reason: string };
+  compact: Compacted | Skipped | { status: "askModel"; prompt: string };
   microcompact: { results: ClearedResult[]; message: string };
+  wait: { requestId?: string; superseded: boolean };
+  request: Compacted | Skipped | Replies["microcompact"];
+  requestDone: { text: string };
   status: { text: string; microcompactionMayBeDue: boolean; compactionTimeoutSecs: number; pinsText: string };
   facts: { text: string };
   tool: { text: string };
@@ -39,6 +54,15 @@ const NAME = "compaction-ls";
 const USUAL_TIMEOUT_SECS = 30;
 /** The status reads no transcript, so a binary that takes this long for it hangs. */
 const STATUS_TIMEOUT_SECS = 10;
+/** The binary answers `wait` after five minutes at the latest. */
+const WAIT_TIMEOUT_SECS = 600;
+const PAUSE_AFTER_FAILED_WAIT_MS = 30_000;
+const IDLE_POLL_MS = 100;
+/** pi keeps no tail where the id names no entry. */
+const NO_ENTRY = "none";
+
+/** It is made anew for each session, so that a request expires when the user leaves its session. */
+let adapterId = randomUUID();
 
 function ask<Event extends keyof Replies>(
   ctx: ExtensionContext,
@@ -49,6 +73,7 @@ function ask<Event extends keyof Replies>(
   const session = {
     sessionId: ctx.sessionManager.getSessionId(),
     transcriptPath: ctx.sessionManager.getSessionFile(),
+    adapterId,
     cwd: ctx.cwd,
     model: ctx.model?.id,
     contextWindow: ctx.model?.contextWindow,
@@ -60,6 +85,11 @@ function ask<Event extends keyof Replies>(
       reject(new Error(`It gave no answer within ${String(timeoutSecs)} seconds.`));
       child.kill("SIGKILL");
     }, timeoutSecs * 1000);
+    // Waiting for a request must not keep pi from ending.
+    if (event === "wait") {
+      const pipes = [child.stdout, child.stderr].filter((pipe) => pipe instanceof Socket);
+      for (const handle of [child, timer, ...pipes]) handle.unref();
+    }
     let [output, problem] = ["", ""];
     child.stdout.setEncoding("utf8").on("data", (text: string) => (output += text));
     child.stderr.setEncoding("utf8").on("data", (text: string) => (problem += text));
@@ -130,9 +160,63 @@ async function compact(
   return ask(ctx, "compact", { ...fields, ...(await askModel(ctx, reply.prompt, event.signal)) }, options);
 }
 
+/**
+ * pi's interface for extensions takes entries only at the end of a turn, and refuses to compact a small context. The
+ * session's manager has neither limit, and pi builds every request from it.
+ */
+function writableSession(ctx: ExtensionContext): SessionManager {
+  return ctx.sessionManager as SessionManager;
+}
+
+function replaceResults(ctx: ExtensionContext, results: ClearedResult[]): void {
+  for (const { recordId, placeholder } of results) {
+    writableSession(ctx).appendContextEdit(recordId, { content: placeholder });
+  }
+}
+
+/** Takes a client's request, changes the session as the binary says, and reports back. */
+async function carryOutRequest(pi: ExtensionAPI, ctx: ExtensionContext): Promise<void> {
+  let error: string | undefined;
+  try {
+    const lastRecordId = writtenLeaf(pi, ctx);
+    const reply = await ask(ctx, "request", { lastRecordId });
+    const session = writableSession(ctx);
+    if (!session.getBranch().some(({ id }) => id === lastRecordId)) throw new Error("pi has moved to another branch.");
+    if ("results" in reply) {
+      replaceResults(ctx, reply.results);
+    } else if (reply.status === "compacted") {
+      session.appendCompaction(reply.summary, reply.keptRecordIds[0] ?? NO_ENTRY, reply.tokensBefore, undefined, true);
+      replaceResults(ctx, reply.shortenedResults);
+    }
+  } catch (thrown) {
+    error = reason(thrown);
+  }
+  const { text } = await ask(ctx, "requestDone", { error });
+  if (text) tell(ctx, text, error === undefined ? "info" : "warning");
+}
+
+/** Calls `onRequest` whenever a client has made one, until `signal` ends it. */
+async function listen(ctx: ExtensionContext, signal: AbortSignal, onRequest: () => void): Promise<void> {
+  let seenRequestId: string | undefined;
+  while (!signal.aborted) {
+    try {
+      const fields = { pid: process.pid, seenRequestId };
+      const reply = await ask(ctx, "wait", fields, { timeoutSecs: WAIT_TIMEOUT_SECS, signal });
+      if (reply.superseded) return;
+      if (reply.requestId !== undefined) onRequest();
+      seenRequestId = reply.requestId ?? seenRequestId;
+    } catch {
+      // The status line already says when the binary does not work.
+      await sleep(PAUSE_AFTER_FAILED_WAIT_MS, undefined, { ref: false });
+    }
+  }
+}
+
 export default function activate(pi: ExtensionAPI): void {
-  // pi takes lasting edits only at the end of a turn. Until then they are applied to each request.
-  let pendingEdits: ClearedResult[] = [];
+  let listening = new AbortController();
+  let isRequestWaiting = false;
+  let runningRequest = Promise.resolve();
+  let resultsToShorten: ClearedResult[] = [];
   let microcompactionMayBeDue = false;
   let lastKnownPins = "";
 
@@ -159,22 +243,41 @@ export default function activate(pi: ExtensionAPI): void {
   const microcompact = async (ctx: ExtensionContext, trigger: "manual" | "auto"): Promise<void> => {
     try {
       const reply = await ask(ctx, "microcompact", { trigger, lastRecordId: writtenLeaf(pi, ctx) });
-      const isNew = (edit: ClearedResult): boolean => reply.results.every(({ callId }) => callId !== edit.callId);
-      pendingEdits = [...pendingEdits.filter(isNew), ...reply.results];
+      replaceResults(ctx, reply.results);
       if (reply.message) tell(ctx, reply.message);
     } catch (error) {
       tell(ctx, `${NAME} cleared nothing. ${reason(error)}`, "warning");
     }
   };
 
+  const takeWaitingRequest = (ctx: ExtensionContext): Promise<void> => {
+    if (isRequestWaiting) {
+      isRequestWaiting = false;
+      runningRequest = runningRequest
+        .then(async () => {
+          await carryOutRequest(pi, ctx);
+          refreshStatus(ctx);
+        })
+        // The client learns of it in any case: a request that is not confirmed fails or expires.
+        .catch(() => undefined);
+    }
+    return runningRequest;
+  };
+
+  // While pi works, the end of a turn usually comes first.
+  const takeRequestWhenIdle = async (ctx: ExtensionContext): Promise<void> => {
+    while (isRequestWaiting && !ctx.isIdle()) await sleep(IDLE_POLL_MS, undefined, { ref: false });
+    await takeWaitingRequest(ctx);
+  };
+
   pi.on("session_before_compact", async (event, ctx) => {
+    await runningRequest;
     try {
       const reply = await compact(pi, event, ctx);
       if (reply.status !== "compacted") throw new Error(reply.status === "skipped" ? `Cause: ${reply.reason}.` : "");
       for (const warning of reply.warnings) tell(ctx, warning, "warning");
-      pendingEdits.push(...reply.shortenedResults);
-      // pi keeps no tail where the id names no entry.
-      const firstKeptEntryId = reply.keptRecordIds[0] ?? "none";
+      resultsToShorten = reply.shortenedResults;
+      const firstKeptEntryId = reply.keptRecordIds[0] ?? NO_ENTRY;
       return { compaction: { summary: reply.summary, firstKeptEntryId, tokensBefore: event.preparation.tokensBefore } };
     } catch (error) {
       if (event.signal.aborted) return { cancel: true };
@@ -184,7 +287,10 @@ export default function activate(pi: ExtensionAPI): void {
   });
 
   pi.on("session_compact", async (event, ctx) => {
-    if (!event.fromExtension) {
+    const results = resultsToShorten.splice(0);
+    if (event.fromExtension) {
+      replaceResults(ctx, results);
+    } else {
       const facts = await ask(ctx, "facts", {}, { timeoutSecs: STATUS_TIMEOUT_SECS }).catch(() => undefined);
       const content = facts?.text ?? lastKnownPins;
       if (content) pi.sendMessage({ customType: NAME, content, display: false });
@@ -192,37 +298,31 @@ export default function activate(pi: ExtensionAPI): void {
     refreshStatus(ctx);
   });
 
-  pi.on("context", ({ messages }) => {
-    if (pendingEdits.length === 0) return undefined;
-    return {
-      messages: messages.map((message) => {
-        if (message.role !== "toolResult") return message;
-        const edit = pendingEdits.find(({ callId }) => callId === message.toolCallId);
-        return edit ? { ...message, content: [{ type: "text", text: edit.placeholder }] } : message;
-      }),
-    };
-  });
+  // A prompt must not go out while the context is being changed.
+  pi.on("before_agent_start", (_event, ctx) => takeWaitingRequest(ctx));
 
-  pi.on("turn_end", async (event, ctx) => {
-    if (microcompactionMayBeDue && pendingEdits.length === 0) await microcompact(ctx, "auto");
+  pi.on("turn_end", async (_event, ctx) => {
+    await takeWaitingRequest(ctx);
+    if (microcompactionMayBeDue) await microcompact(ctx, "auto");
     refreshStatus(ctx);
-    if (pendingEdits.length === 0) return undefined;
-    const onBranch = new Set(ctx.sessionManager.getBranch().map(({ id }) => id));
-    const edits = pendingEdits
-      .splice(0)
-      .filter(({ recordId }) => onBranch.has(recordId))
-      .map(({ recordId, placeholder }) => ({
-        type: "context_edit" as const,
-        targetId: recordId,
-        replacement: { content: placeholder },
-      }));
-    return { entries: [...event.entries, ...edits] };
   });
 
   pi.on("session_start", (_event, ctx) => {
-    pendingEdits = [];
     lastKnownPins = "";
+    adapterId = randomUUID();
     refreshStatus(ctx);
+    // Without a file there is nothing that a client could follow.
+    if (ctx.sessionManager.getSessionFile() === undefined) return;
+    listening = new AbortController();
+    void listen(ctx, listening.signal, () => {
+      isRequestWaiting = true;
+      takeRequestWhenIdle(ctx).catch(() => undefined);
+    });
+  });
+
+  pi.on("session_shutdown", () => {
+    isRequestWaiting = false;
+    listening.abort();
   });
 
   pi.on("model_select", (_event, ctx) => {

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::agents::RequestEnded;
 use super::usage::Usage;
 use crate::conversation::Trigger;
 use crate::store::ConversationKey;
@@ -11,6 +12,7 @@ pub enum Event {
     Usage(Box<Usage>),
     Status(JobStatus),
     Removed(ConversationKey),
+    RequestEnded(RequestEnded),
 }
 
 #[derive(Debug, Clone, Serialize)]

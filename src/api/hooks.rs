@@ -26,6 +26,8 @@ pub struct HookSession {
     pub context_window: Option<u64>,
     /// The newest record that the agent holds. Its file can lag behind, so we wait until this is in it.
     pub last_record_id: Option<String>,
+    /// As in [`WaitHookParams`].
+    pub adapter_id: Option<String>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -55,6 +57,33 @@ pub enum HookAction {
     Status {
         used_tokens: Option<u64>,
     },
+    /// A client's request waits, and the agent can carry it out now.
+    Request,
+    /// The agent has carried it out, or could not.
+    RequestDone {
+        error: Option<String>,
+    },
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WaitHookParams {
+    pub session_id: String,
+    /// A random text that an adapter makes when it is loaded.
+    pub adapter_id: String,
+    /// The agent's process, if that is not the one that started us.
+    pub pid: Option<u32>,
+    /// The request of which the adapter already knows.
+    pub seen_request_id: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WaitHookReply {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub request_id: Option<String>,
+    /// The adapter should not wait again.
+    pub superseded: bool,
 }
 
 #[derive(Debug, Clone, Deserialize)]

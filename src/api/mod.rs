@@ -1,5 +1,6 @@
 //! What the protocol's methods take and return, whichever front end carries them.
 
+pub mod agents;
 pub mod events;
 pub mod hooks;
 pub mod params;

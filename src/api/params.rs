@@ -96,6 +96,7 @@ pub struct RunParams {
     pub keep_recent_tokens: Option<u64>,
     pub max_summary_tokens: Option<u64>,
     pub preview: Option<bool>,
+    pub in_agent: Option<bool>,
     /// What the running agent's own model wrote when it was asked for the summary, or why it wrote nothing.
     #[serde(skip)]
     pub agent_model_answer: Option<Result<String, String>>,
@@ -106,6 +107,7 @@ pub struct RunParams {
 pub struct ApplyParams {
     pub preview_id: String,
     pub body: Option<String>,
+    pub in_agent: Option<bool>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -114,12 +116,14 @@ pub struct MicrocompactParams {
     pub age_secs: Option<u64>,
     pub tools: Option<Vec<String>>,
     pub preview: Option<bool>,
+    pub in_agent: Option<bool>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct UndoParams {
     pub compaction_id: Option<String>,
+    pub in_agent: Option<bool>,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -99,6 +99,10 @@ pub enum OutcomeStatus {
     Preview,
     Skipped,
     Undone,
+    /// A running agent will carry it out at the next safe moment.
+    Queued,
+    /// An undo has cancelled a request that was queued.
+    Cancelled,
 }
 
 #[derive(Debug, Clone, Serialize)]

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::agents::AgentUsage;
 use crate::compaction::policy::UsageLevel;
 use crate::conversation::{ConversationSource, Phase, TokenBreakdown};
 use crate::store::ConversationKey;
@@ -33,6 +34,8 @@ pub struct Usage {
     pub path: Option<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pending_fork: Option<PendingFork>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agent: Option<AgentUsage>,
     /// Milliseconds since 1970; 0 for a fork that no agent has resumed.
     pub last_active: i64,
     /// Only in a list.

@@ -86,7 +86,12 @@ pub enum EngineCommand {
         /// Go back to before this compaction
         #[arg(long, value_name = "ID")]
         compaction_id: Option<String>,
+        /// Take it back in the running agent's session, where that is possible
+        #[arg(long)]
+        in_agent: bool,
     },
+    /// Cancel a request that waits for the running agent
+    Cancel(TargetArgs),
     /// List a conversation's compactions with their summaries
     History {
         #[command(flatten)]
@@ -304,6 +309,9 @@ pub struct DestinationArgs {
     /// Write the result where the agent will find it, and print the command that resumes it
     #[arg(long, conflicts_with = "out")]
     pub fork: bool,
+    /// Change the running agent's session. If compaction-ls is not running in it, do as --fork does
+    #[arg(long, conflicts_with_all = ["out", "fork"])]
+    pub in_agent: bool,
 }
 
 #[derive(Args)]

@@ -11,6 +11,7 @@ use crate::api::results::OutcomeStatus;
 use crate::api::usage::Usage;
 use crate::engine::ConversationQueue;
 use crate::engine::handlers::export;
+use crate::engine::handlers::import::Persistence;
 use crate::error::{Error, Result};
 use crate::file;
 
@@ -30,13 +31,21 @@ pub fn is_standard_output(out: Option<&Path>) -> bool {
 
 impl DestinationArgs {
     pub fn is_given(&self) -> bool {
-        self.fork || self.out.is_some()
+        self.fork || self.in_agent || self.out.is_some()
+    }
+
+    /// A request to an agent travels through the store.
+    pub fn persistence(&self) -> Persistence {
+        if self.in_agent { Persistence::Stored } else { Persistence::Ephemeral }
     }
 
     /// Refuses before any slow work is done.
     pub fn check(&self, usage: &Usage) -> Result<()> {
-        if self.fork && !usage.source.is_agent() {
-            return Err(Error::invalid("--fork", "this is no agent's transcript; use --out PATH"));
+        if (self.fork || self.in_agent) && !usage.source.is_agent() {
+            return Err(Error::invalid(
+                if self.fork { "--fork" } else { "--in-agent" },
+                "this is no agent's transcript; use --out PATH",
+            ));
         }
         match &self.out {
             Some(out) if out.exists() => Err(Error::invalid(

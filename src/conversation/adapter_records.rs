@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::agent_request::AgentRequests;
 use super::{MessageId, UserEdits};
 
 /// The window as the running agent stated it.
@@ -31,4 +32,5 @@ pub struct AdapterState {
     /// What the user changed in summaries, as of the last one that we handed to the agent.
     pub edits: UserEdits,
     pub messages_with_cleared_results: FxHashSet<MessageId>,
+    pub requests: AgentRequests,
 }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentWindow, CompactionId, ConversationSource, MessageHeader, MessageId, OriginalMessage, Phase, Pin, PinId,
-    PreviewId, ReportedWindow, ResultClearedByAgent, SummarisedSpan, UserEdits, Workflow,
+    AgentRequest, AgentWindow, CompactionId, ConversationSource, MessageHeader, MessageId, OriginalMessage, Phase, Pin,
+    PinId, PreviewId, ReportedWindow, RequestState, ResultClearedByAgent, SummarisedSpan, UserEdits, Workflow,
 };
 use crate::format::{Fingerprint, Format, UsageReport};
 
@@ -58,6 +58,12 @@ pub enum LogEntry {
     /// This changes no context. If the agent carries the rewrite out, its file will show that.
     HandedToAgent(Arc<RewriteInAgent>),
     WindowReported(ReportedWindow),
+    /// A client has asked the running agent for a rewrite.
+    Requested(Arc<AgentRequest>),
+    RequestAdvanced {
+        id: String,
+        state: RequestState,
+    },
     /// `cut` is the cut that is in force after the undo.
     Undone {
         ids: Vec<CompactionId>,

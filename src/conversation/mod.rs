@@ -2,6 +2,7 @@
 //! module does no I/O.
 
 mod adapter_records;
+mod agent_request;
 mod agent_window;
 mod append;
 mod branch;
@@ -28,6 +29,7 @@ mod user_edits;
 mod workflow;
 
 pub use adapter_records::{ReportedWindow, ResultClearedByAgent};
+pub use agent_request::{AgentRequest, RequestState, RequestedRewrite, TrackedRequest};
 pub use agent_window::AgentWindow;
 pub use append::{IncomingMessages, plan_append};
 pub use branch::{ActiveBranch, BranchStep};

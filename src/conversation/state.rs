@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::adapter_records::AdapterState;
+use super::agent_request::AgentRequests;
 use super::history::History;
 use super::meter::{Meter, ReportedMessages};
 use super::revision::Revision;
@@ -226,18 +227,25 @@ impl Conversation {
             }
             LogEntry::HandedToAgent(rewrite) => {
                 self.last_ids.compaction = self.last_ids.compaction.max(rewrite.meta().id);
+                self.adapter.requests.note_handed_to_agent(rewrite.meta().id);
                 if let RewriteInAgent::Full { edits, .. } = &*rewrite {
                     self.adapter.edits.clone_from(edits);
                 }
             }
             LogEntry::WindowReported(window) => self.adapter.window = Some(window),
+            LogEntry::Requested(request) => self.adapter.requests.push(request),
+            LogEntry::RequestAdvanced { id, state } => self.adapter.requests.set_state(&id, state),
             LogEntry::Undone { ids, .. } => {
                 self.rewrites.undo(&ids, &mut self.history);
                 self.just_undone = true;
                 self.context_rewritten();
             }
             LogEntry::Rewound { length, .. } => self.rewind(length),
-            LogEntry::Forked { .. } => self.hand_context_to_agent(),
+            LogEntry::Forked { .. } => {
+                // A request is for the session in which it was made.
+                self.adapter.requests = AgentRequests::default();
+                self.hand_context_to_agent();
+            }
             LogEntry::Followed { .. } => {}
         }
     }

@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::handlers::{compaction, export, history, import, listing, memory, messages, pins, recall, workflow};
+use super::agent_requests::{self, rewrites};
+use super::handlers::{export, history, import, listing, memory, messages, pins, recall, setup, workflow};
 use super::{ConversationQueue, DEFAULT_CONVERSATION, Engine, OpenConversation, RunControl};
 use crate::error::{Error, Result};
 use crate::progress::Progress;
@@ -38,10 +39,15 @@ pub const ALL: &[Method] = &[
     ("conversation/export", |call| call.enqueue(export::export)),
     ("conversation/memory", |call| call.enqueue(|open, _: Value| memory::notes_of_conversation(open))),
     ("compaction/run", run_compaction),
-    ("compaction/apply", |call| call.enqueue(compaction::apply)),
-    ("compaction/microcompact", |call| call.enqueue(compaction::microcompact)),
-    ("compaction/undo", |call| call.enqueue(history::undo)),
+    ("compaction/apply", |call| call.rewrite(rewrites::apply)),
+    ("compaction/microcompact", |call| call.rewrite(rewrites::microcompact)),
+    ("compaction/undo", |call| call.rewrite(rewrites::undo)),
     ("compaction/history", |call| call.enqueue(history::history)),
+    ("agent/cancelRequest", |call| call.enqueue(agent_requests::cancel)),
+    ("agent/install", |call| Ok(reply(setup::install(Arc::clone(&call.engine), call.params()?)))),
+    ("agent/uninstall", |call| Ok(reply(setup::uninstall(Arc::clone(&call.engine), call.params()?)))),
+    ("agent/doctor", |call| Ok(call.cancellable(setup::doctor(Arc::clone(&call.engine), call.workspace())))),
+    ("agent/recordOffer", |call| Ok(reply(setup::record_offer(Arc::clone(&call.engine), call.params()?)))),
 ];
 
 /// What a method needs from the front end that received the request.
@@ -109,6 +115,16 @@ impl MethodCall {
         Ok(queue.call(move |open| handler(open, json::typed("", params)?).map(|result| json::value(&result))).boxed())
     }
 
+    /// For a request that may go to a running agent, where cancelling withdraws it.
+    fn rewrite<P, R, F>(self, handler: fn(Arc<ConversationQueue>, P, CancellationToken) -> F) -> Result<Reply>
+    where
+        P: DeserializeOwned,
+        R: Serialize,
+        F: Future<Output = Result<R>> + Send + 'static,
+    {
+        Ok(reply(handler(self.queue(), self.params()?, self.caller.cancellation())))
+    }
+
     /// For a request that changes nothing, where cancelling can simply end the wait.
     fn cancellable<R: Serialize>(&self, work: impl Future<Output = Result<R>> + Send + 'static) -> Reply {
         let work = self.caller.cancellation().run_until_cancelled_owned(work);
@@ -124,5 +140,5 @@ fn run_compaction(call: MethodCall) -> Result<Reply> {
     let params = call.params()?;
     let token = call.params.get("workDoneToken").filter(|token| !token.is_null()).cloned();
     let control = RunControl { cancel: call.caller.cancellation(), progress: call.caller.start_progress(token) };
-    Ok(reply(compaction::run(call.queue(), params, control)))
+    Ok(reply(rewrites::run(call.queue(), params, control)))
 }

@@ -1,6 +1,8 @@
 //! Keeps conversations open and carries out requests on them. Every front end calls this module,
 //! which knows no transport.
 
+mod agent_presence;
+pub mod agent_requests;
 mod backing;
 mod compactor;
 mod follow;

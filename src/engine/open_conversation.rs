@@ -94,7 +94,7 @@ impl OpenConversation {
     }
 
     pub fn usage(&mut self) -> Usage {
-        self.usage_reporter.usage(&self.key, &self.backing, &self.settings)
+        self.usage_reporter.usage(&self.key, &self.backing, &self.settings, &self.services)
     }
 
     pub(super) fn set_settings(&mut self, settings: Arc<Settings>) {
@@ -160,7 +160,7 @@ impl OpenConversation {
 
     pub(super) fn publish_usage(&mut self) {
         if self.services.is_server()
-            && let Some(event) = self.usage_reporter.news(&self.key, &self.backing, &self.settings)
+            && let Some(event) = self.usage_reporter.news(&self.key, &self.backing, &self.settings, &self.services)
         {
             self.services.emit(event);
         }

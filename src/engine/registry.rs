@@ -9,7 +9,7 @@ use super::compactor::automatic;
 use super::open_conversation::{ConversationQueue, OpenConversation};
 use super::services::{Mode, Services};
 use crate::settings::{AppPaths, Settings};
-use crate::store::ConversationKey;
+use crate::store::{ConversationKey, Listeners};
 
 pub const DEFAULT_CONVERSATION: &str = "default";
 
@@ -31,6 +31,10 @@ impl Engine {
 
     pub(super) fn services(&self) -> &Arc<Services> {
         &self.services
+    }
+
+    pub fn listeners(&self) -> &Listeners {
+        &self.services.listeners
     }
 
     /// Opens the conversation if it is not open yet. Nothing is read before its first request.

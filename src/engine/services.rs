@@ -9,7 +9,7 @@ use tokio_util::task::TaskTracker;
 use crate::api::events::Event;
 use crate::error::{Error, Result};
 use crate::settings::AppPaths;
-use crate::store::{CompactionLocks, MemoryNotes, Store};
+use crate::store::{CompactionLocks, Listeners, MemoryNotes, Store};
 use crate::summary::model::Model;
 
 /// Gives the client's model of that name, or its usual one.
@@ -24,7 +24,9 @@ pub enum Mode {
 
 pub struct Services {
     pub mode: Mode,
+    pub paths: AppPaths,
     pub store: Arc<Store>,
+    pub listeners: Listeners,
     pub locks: CompactionLocks,
     pub memory_notes: MemoryNotes,
     /// Cancelled when the process is about to end, so that no job goes on waiting for a model.
@@ -39,6 +41,8 @@ impl Services {
         Self {
             mode,
             store: Arc::new(Store::new(&paths.data)),
+            paths: paths.clone(),
+            listeners: Listeners::new(&paths.data),
             locks: CompactionLocks::new(&paths.data),
             memory_notes: MemoryNotes::new(&paths.data),
             stopping: CancellationToken::new(),

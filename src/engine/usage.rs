@@ -1,7 +1,8 @@
 //! Computes a conversation's usage, and decides when the client is told of it.
 
 use super::backing::Backing;
-use super::limits;
+use super::services::Services;
+use super::{agent_presence, limits};
 use crate::api::events::Event;
 use crate::api::usage::{PendingFork, Usage, UsageBasis};
 use crate::clock;
@@ -30,7 +31,13 @@ impl UsageReporter {
     }
 
     /// For a followed conversation this is the agent's real context, without a pending fork.
-    pub fn usage(&mut self, key: &ConversationKey, backing: &Backing, settings: &Settings) -> Usage {
+    pub fn usage(
+        &mut self,
+        key: &ConversationKey,
+        backing: &Backing,
+        settings: &Settings,
+        services: &Services,
+    ) -> Usage {
         let with_fork = backing.conversation();
         let without_fork = backing.without_pending_fork();
         let actual = without_fork.unwrap_or(with_fork);
@@ -59,6 +66,7 @@ impl UsageReporter {
             followed: backing.is_followed(),
             path: transcript.and_then(|transcript| transcript.path()).map(Into::into),
             pending_fork: without_fork.map(|_| PendingFork { tokens_after: with_fork.used() }),
+            agent: agent_presence::agent_usage(services, backing),
             last_active: backing.last_active_us() / 1000,
             stored_bytes: None,
             warnings: transcript.map(|transcript| transcript.warnings()).unwrap_or_default(),
@@ -66,13 +74,19 @@ impl UsageReporter {
     }
 
     /// The event that brings the client up to date, if it needs one.
-    pub fn news(&mut self, key: &ConversationKey, backing: &Backing, settings: &Settings) -> Option<Event> {
+    pub fn news(
+        &mut self,
+        key: &ConversationKey,
+        backing: &Backing,
+        settings: &Settings,
+        services: &Services,
+    ) -> Option<Event> {
         let changed = std::mem::take(&mut self.changed_since_opening);
         // A fork that no agent has resumed has no time of last activity, and is not shown.
         if !backing.exists() || backing.last_active_us() == 0 {
             return self.published.take().map(|_| Event::Removed(key.clone()));
         }
-        let usage = self.usage(key, backing, settings);
+        let usage = self.usage(key, backing, settings, services);
         let is_news = self.published.as_ref().map_or(changed, |published| *published != usage);
         let event = is_news.then(|| Event::Usage(Box::new(usage.clone())));
         self.published = Some(usage);

@@ -1,6 +1,8 @@
 //! The front end for adapters inside a running agent: one request on standard input, one reply on
 //! standard output.
 
+mod wait;
+
 use std::io::Read;
 
 use crate::conversation::ConversationSource;
@@ -25,6 +27,9 @@ pub async fn answer(engine: &Engine, agent_name: &str, event: &str, input: impl 
         );
     }
     let input = json::parse(&bytes).map_err(|error| Error::invalid("input", error))?;
+    if event == wait::EVENT {
+        return Ok(json::value(&wait::wait(engine.listeners(), &source, json::typed("", input)?)?).to_string());
+    }
     let protocol = agent.hook_protocol();
     let reply = async {
         match protocol.request(event, &input)? {

@@ -7,9 +7,10 @@ use serde::Serialize;
 
 use super::manifest::{FileState, Installation, Manifest, content_hash};
 use super::target::InstallTarget;
-use super::{binary, files, last_call};
+use super::{binary, files, last_call, offers};
 use crate::error::Result;
 use crate::settings::AppPaths;
+use crate::store::Listeners;
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -66,6 +67,11 @@ pub fn uninstall(paths: &AppPaths, agent: Option<&str>) -> Result<UninstallRepor
             }
         }
         last_call::forget_calls(&paths.data, &target.name);
+        Listeners::new(&paths.data).dismiss(&target.name);
+        if is_recorded {
+            // Whoever has just uninstalled does not want an offer to install. A full disk must not stop the rest.
+            let _ = offers::write_marks(&paths.data, &target.name, true);
+        }
         if is_recorded || !report.removed.is_empty() || !report.edited.is_empty() {
             agents.push(report);
         }

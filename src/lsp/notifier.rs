@@ -47,6 +47,7 @@ impl Notifier {
                 (Event::Usage(usage), _) => self.output.notify("context/usage", usage),
                 (Event::Status(status), _) => self.output.notify("compaction/status", status),
                 (Event::Removed(key), _) => self.output.notify("conversation/removed", key),
+                (Event::RequestEnded(ended), _) => self.output.notify("agent/requestEnded", ended),
             }
         }
     }

@@ -1,10 +1,11 @@
-//! What we keep in the data folder: the logs of all conversations, the compaction locks and the
-//! memory notes.
+//! What we keep in the data folder: the logs of all conversations, the compaction locks, the
+//! memory notes and the adapters that are running.
 
 mod connect;
 mod database;
 mod error;
 mod key;
+mod listeners;
 mod lock;
 mod memory_notes;
 mod sharing;
@@ -16,6 +17,7 @@ mod version;
 pub use database::Store;
 pub use error::{StoreError, cannot_write};
 pub use key::ConversationKey;
+pub use listeners::{Listener, Listeners, SessionTag, adapter_tag};
 pub use lock::{CompactionLock, CompactionLocks};
 pub use memory_notes::MemoryNotes;
 pub use transaction::{ConversationListing, ConversationRow, StoredEntry, Transaction};

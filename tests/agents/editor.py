@@ -38,6 +38,12 @@ class Editor:
         found = self._wait(what, lambda message: message.get("method") == "context/usage" and fits(message["params"]))
         return dict(found["params"])
 
+    def notification(self, method: str) -> Json:
+        """Takes the latest one, once there is one."""
+        found = self._wait(method, lambda message: message.get("method") == method)
+        self._received.remove(found)
+        return dict(found["params"])
+
     def close(self) -> None:
         self._process.kill()
         self._process.wait()

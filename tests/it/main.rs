@@ -1,6 +1,7 @@
 //! Tests of the real binary, through its pipes. One test program keeps the build short.
 
 mod actions;
+mod agent_requests;
 mod command_line;
 mod command_line_sessions;
 mod compaction;

@@ -2,6 +2,10 @@
 
 use std::sync::Arc;
 
+use serde::Serialize;
+use tokio_util::sync::CancellationToken;
+
+use crate::api::agents::{RewriteTarget, Routed};
 use crate::api::params::{ApplyParams, MicrocompactParams, RunParams};
 use crate::api::results::{CompactionOutcome, OutcomeStatus};
 use crate::api::usage::Usage;
@@ -12,7 +16,7 @@ use crate::cli::render::compaction as render;
 use crate::cli::reply::Reply;
 use crate::cli::target::Target;
 use crate::cli::terminal;
-use crate::engine::handlers::compaction;
+use crate::engine::agent_requests::rewrites;
 use crate::engine::handlers::import::Persistence;
 use crate::engine::{ConversationQueue, RunControl};
 use crate::error::Result;
@@ -30,13 +34,20 @@ pub async fn compact(args: CompactArgs, invocation: &Invocation) -> Result<Reply
     let target = Target::choose(&args.target, &invocation.engine)?;
     // An edit that has nowhere to go stays a preview, so that `apply` can still use it.
     let stays_preview = args.preview || (args.edit && !keeps_result(&target, &args.destination));
-    let persistence = if stays_preview { Persistence::Stored } else { Persistence::Ephemeral };
+    let persistence = if stays_preview { Persistence::Stored } else { args.destination.persistence() };
     let queue = args.conversation_flags.open(&target, invocation, persistence).await?;
     let job = Job::new(invocation, &target, queue, args.destination).await?;
 
     let preview = Some(args.preview || args.edit);
-    let outcome = job.summarise(RunParams { instructions: args.instructions, preview, ..RunParams::default() }).await?;
-    let (true, Some(preview_id), Some(body)) = (args.edit, outcome.preview_id, &outcome.body) else {
+    let outcome = job
+        .summarise(RunParams {
+            instructions: args.instructions,
+            preview,
+            in_agent: job.in_agent(),
+            ..RunParams::default()
+        })
+        .await?;
+    let (true, Some(preview_id), Some(body)) = (args.edit, outcome.result.preview_id, &outcome.result.body) else {
         return job.finish(&outcome).await;
     };
 
@@ -44,9 +55,9 @@ pub async fn compact(args: CompactArgs, invocation: &Invocation) -> Result<Reply
     let edited = draft.edit()?;
     if stays_preview {
         let text = render::unapplied_edit(preview_id, &draft.keep(), &job.usage_before);
-        return Ok(Reply::new(&CompactionOutcome { body: Some(edited), ..outcome }, text));
+        return Ok(Reply::new(&CompactionOutcome { body: Some(edited), ..outcome.result }, text));
     }
-    let reply = job.apply(ApplyParams { preview_id: preview_id.to_string(), body: Some(edited) }).await;
+    let reply = job.apply(preview_id.to_string(), Some(edited)).await;
     if reply.is_err() {
         terminal::remark(&format!("Your edit is saved in {}", draft.keep().display()));
     }
@@ -56,19 +67,24 @@ pub async fn compact(args: CompactArgs, invocation: &Invocation) -> Result<Reply
 pub async fn apply(args: ApplyArgs, invocation: &Invocation) -> Result<Reply> {
     let body = args.body_file.as_deref().map(read_summary).transpose()?.or(args.body);
     let target = Target::choose(&args.target, &invocation.engine)?;
-    let queue = target.open(invocation, Persistence::Ephemeral).await?;
+    let queue = target.open(invocation, args.destination.persistence()).await?;
     let job = Job::new(invocation, &target, queue, args.destination).await?;
-    job.apply(ApplyParams { preview_id: args.preview_id, body }).await
+    job.apply(args.preview_id, body).await
 }
 
 pub async fn microcompact(args: MicrocompactArgs, invocation: &Invocation) -> Result<Reply> {
     let target = Target::choose(&args.target, &invocation.engine)?;
-    let queue = args.conversation_flags.open(&target, invocation, Persistence::Ephemeral).await?;
+    let queue = args.conversation_flags.open(&target, invocation, args.destination.persistence()).await?;
     let job = Job::new(invocation, &target, queue, args.destination).await?;
-    let params = MicrocompactParams { age_secs: args.age_secs, tools: args.tools, preview: Some(args.preview) };
-    let result = job.queue.call(move |open| compaction::microcompact(open, params)).await?;
-    let text = render::cleared(&result, job.usage_before.context_window, &invocation.flag_names);
-    job.deliver(result.status, &result, text).await
+    let params = MicrocompactParams {
+        age_secs: args.age_secs,
+        tools: args.tools,
+        preview: Some(args.preview),
+        in_agent: job.in_agent(),
+    };
+    let result = rewrites::microcompact(Arc::clone(&job.queue), params, CancellationToken::new()).await?;
+    let text = render::cleared(&result.result, job.usage_before.context_window, &invocation.flag_names);
+    job.deliver(result.result.status, &result, text).await
 }
 
 /// A stored conversation is compacted in place. A file is never changed, so its result needs a destination.
@@ -88,34 +104,53 @@ impl<'a> Job<'a> {
         Ok(Self { invocation, queue, usage_before, keeps_result: keeps_result(target, &destination), destination })
     }
 
-    async fn summarise(&self, params: RunParams) -> Result<CompactionOutcome> {
+    fn in_agent(&self) -> Option<bool> {
+        Some(self.destination.in_agent)
+    }
+
+    async fn summarise(&self, params: RunParams) -> Result<Routed<CompactionOutcome>> {
         let spinner = terminal::spinner();
         let shown = spinner.clone();
         let progress = Arc::new(move |message| shown.set_message(message));
         let outcome =
-            compaction::run(Arc::clone(&self.queue), params, RunControl { progress, ..RunControl::default() }).await;
+            rewrites::run(Arc::clone(&self.queue), params, RunControl { progress, ..RunControl::default() }).await;
         spinner.finish_and_clear();
         let outcome = outcome?;
-        for warning in &outcome.warnings {
+        for warning in &outcome.result.warnings {
             terminal::warn(&self.invocation.flag_names.in_message(warning));
         }
         Ok(outcome)
     }
 
-    async fn apply(self, params: ApplyParams) -> Result<Reply> {
-        let outcome = self.queue.call(|open| compaction::apply(open, params)).await?;
+    async fn apply(self, preview_id: String, body: Option<String>) -> Result<Reply> {
+        let params = ApplyParams { preview_id, body, in_agent: self.in_agent() };
+        let outcome = rewrites::apply(Arc::clone(&self.queue), params, CancellationToken::new()).await?;
         self.finish(&outcome).await
     }
 
-    async fn finish(self, outcome: &CompactionOutcome) -> Result<Reply> {
-        let text = render::outcome(outcome, self.usage_before.context_window, &self.invocation.flag_names);
-        self.deliver(outcome.status, outcome, text).await
+    async fn finish(self, outcome: &Routed<CompactionOutcome>) -> Result<Reply> {
+        let text = render::outcome(&outcome.result, self.usage_before.context_window, &self.invocation.flag_names);
+        self.deliver(outcome.result.status, outcome, text).await
     }
 
-    async fn deliver(self, status: OutcomeStatus, result: &impl serde::Serialize, mut text: String) -> Result<Reply> {
-        if status == OutcomeStatus::Compacted && !self.keeps_result {
-            text = format!("{text}\n\n{}", render::nothing_kept(&self.usage_before));
+    async fn deliver(
+        mut self,
+        status: OutcomeStatus,
+        routed: &Routed<impl Serialize>,
+        mut text: String,
+    ) -> Result<Reply> {
+        let remark = match (status, routed.target) {
+            (OutcomeStatus::Compacted | OutcomeStatus::Queued, Some(RewriteTarget::Agent)) => routed.message.clone(),
+            (OutcomeStatus::Compacted, Some(RewriteTarget::Fork)) => {
+                self.destination.fork = true;
+                Some("compaction-ls is not running in this session, so the result is a fork.".to_owned())
+            }
+            (OutcomeStatus::Compacted, _) if !self.keeps_result => Some(render::nothing_kept(&self.usage_before)),
+            _ => None,
+        };
+        if let Some(remark) = remark {
+            text = format!("{text}\n\n{remark}");
         }
-        self.destination.deliver(&self.queue, status, Reply::new(result, text)).await
+        self.destination.deliver(&self.queue, status, Reply::new(routed, text)).await
     }
 }

@@ -1,6 +1,7 @@
 //! Starts the engine for one command, and prints its reply.
 
 use super::{compact, completions, history, list, pins, recall, stored, usage};
+use crate::api::params::UndoParams;
 use crate::cli::args::EngineCommand;
 use crate::cli::destination::{is_standard_output, write_export};
 use crate::cli::flag_names::FlagNames;
@@ -44,7 +45,10 @@ async fn perform(command: EngineCommand, invocation: &Invocation, paths: &AppPat
         EngineCommand::Microcompact(args) => compact::microcompact(args, invocation).await,
         EngineCommand::Apply(args) => compact::apply(args, invocation).await,
         EngineCommand::Recall(args) => recall::recall(args, invocation).await,
-        EngineCommand::Undo { target, compaction_id } => history::undo(target, compaction_id, invocation).await,
+        EngineCommand::Undo { target, compaction_id, in_agent } => {
+            history::undo(target, UndoParams { compaction_id, in_agent: Some(in_agent) }, invocation).await
+        }
+        EngineCommand::Cancel(target) => history::cancel(target, invocation).await,
         EngineCommand::History { target, include_undone } => history::history(target, include_undone, invocation).await,
         EngineCommand::Pin(args) => pins::pin(args, invocation).await,
         EngineCommand::Unpin(args) => pins::unpin(args, invocation).await,

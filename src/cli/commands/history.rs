@@ -1,10 +1,14 @@
-//! The commands `history` and `undo`.
+//! The commands `history`, `undo` and `cancel`.
 
+use tokio_util::sync::CancellationToken;
+
+use crate::api::agents::{CancelRequestParams, RewriteTarget};
 use crate::api::params::{HistoryParams, UndoParams};
 use crate::cli::args::TargetArgs;
 use crate::cli::invocation::Invocation;
 use crate::cli::render;
 use crate::cli::reply::Reply;
+use crate::engine::agent_requests::{self, rewrites};
 use crate::engine::handlers::history;
 use crate::engine::handlers::import::Persistence;
 use crate::error::Result;
@@ -16,8 +20,18 @@ pub async fn history(target: TargetArgs, include_undone: bool, invocation: &Invo
     Ok(Reply::new(&history, render::compaction::history(&history)))
 }
 
-pub async fn undo(target: TargetArgs, compaction_id: Option<String>, invocation: &Invocation) -> Result<Reply> {
+pub async fn undo(target: TargetArgs, params: UndoParams, invocation: &Invocation) -> Result<Reply> {
     let queue = target.open(invocation, Persistence::Stored).await?;
-    let undone = queue.call(|open| history::undo(open, UndoParams { compaction_id })).await?;
-    Ok(Reply::new(&undone, render::compaction::undone(&undone, &invocation.flag_names)))
+    let undone = rewrites::undo(queue, params, CancellationToken::new()).await?;
+    let text = match (undone.target, &undone.message) {
+        (Some(RewriteTarget::Agent), Some(message)) => message.clone(),
+        _ => render::compaction::undone(&undone.result, &invocation.flag_names),
+    };
+    Ok(Reply::new(&undone, text))
+}
+
+pub async fn cancel(target: TargetArgs, invocation: &Invocation) -> Result<Reply> {
+    let queue = target.open(invocation, Persistence::Stored).await?;
+    let result = queue.call(|open| agent_requests::cancel(open, CancelRequestParams {})).await?;
+    Ok(Reply::new(&result, &result.message))
 }

@@ -3,7 +3,6 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use super::date::date;
 use super::meter::gauge;
 use crate::api::events::JobKind;
 use crate::api::results::{
@@ -11,6 +10,7 @@ use crate::api::results::{
 };
 use crate::api::usage::Usage;
 use crate::cli::flag_names::FlagNames;
+use crate::clock::date;
 use crate::conversation::{PreviewId, SummariserKind, Trigger};
 use crate::text::{counted, grouped, shell_line};
 
@@ -24,7 +24,7 @@ fn skipped(reason: Option<&str>, flag_names: &FlagNames) -> String {
 
 pub fn nothing_kept(usage: &Usage) -> String {
     let advice = if usage.source.is_agent() {
-        "--fork writes the result as a new session. After `compaction-ls install`, the agent can compact in place."
+        "--fork writes the result as a new session. After `compaction-ls install`, --in-agent changes the running one."
     } else {
         "--out PATH writes the result to a new file."
     };
@@ -76,6 +76,7 @@ pub fn cleared(cleared: &MicrocompactResult, window: u64, flag_names: &FlagNames
     let verb = match cleared.status {
         OutcomeStatus::Skipped => return skipped(cleared.reason.as_deref(), flag_names),
         OutcomeStatus::Preview => "Would clear",
+        OutcomeStatus::Queued => "Will clear",
         _ => "Cleared",
     };
     let messages = counted(cleared.cleared.len(), "message");

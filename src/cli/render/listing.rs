@@ -5,9 +5,9 @@ use std::fmt::Write;
 use indicatif::HumanBytes;
 use serde::Serialize;
 
-use super::date::date;
 use crate::api::results::ListResult;
 use crate::api::usage::Usage;
+use crate::clock::date;
 use crate::store::ConversationListing;
 use crate::text::{counted, grouped, one_line};
 

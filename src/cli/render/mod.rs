@@ -1,6 +1,5 @@
 //! Results as text for a person.
 
 pub mod compaction;
-pub mod date;
 pub mod listing;
 pub mod meter;

@@ -10,7 +10,7 @@ use crate::api::results::ListResult;
 use crate::api::usage::Usage;
 use crate::clock;
 use crate::engine::backing::Backing;
-use crate::engine::services::blocking;
+use crate::engine::services::{Services, blocking};
 use crate::engine::usage::UsageReporter;
 use crate::engine::{ConversationQueue, Engine};
 use crate::error::{Error, ErrorKind, Result};
@@ -24,7 +24,7 @@ pub async fn list(engine: Arc<Engine>, workspace: Option<String>) -> Result<List
     let requests = open_conversations.iter().map(|(_, queue)| {
         queue.call_unprepared(|open| {
             let caught_up = open.catch_up();
-            list_row(open.key(), open.backing(), open.settings(), caught_up)
+            list_row(open.key(), open.backing(), open.settings(), open.services(), caught_up)
         })
     });
     let mut rows: Vec<(i64, Usage)> = futures::future::try_join_all(requests).await?.into_iter().flatten().collect();
@@ -37,7 +37,7 @@ pub async fn list(engine: Arc<Engine>, workspace: Option<String>) -> Result<List
             if !already_listed.contains(&key) {
                 let mut backing = Backing::new(key.clone());
                 let caught_up = backing.catch_up_with_store(store);
-                rows.extend(list_row(&key, &backing, &settings, caught_up)?);
+                rows.extend(list_row(&key, &backing, &settings, engine.services(), caught_up)?);
             }
             sizes.insert(key, bytes);
         }
@@ -54,6 +54,7 @@ fn list_row(
     key: &ConversationKey,
     backing: &Backing,
     settings: &Settings,
+    services: &Services,
     caught_up: Result<()>,
 ) -> Result<Option<(i64, Usage)>> {
     let warning = match caught_up {
@@ -62,7 +63,7 @@ fn list_row(
         Err(Error::Failed { kind: ErrorKind::StoredByNewerRelease, message }) => Some(message),
         Err(error) => return Err(error),
     };
-    let mut usage = UsageReporter::default().usage(key, backing, settings);
+    let mut usage = UsageReporter::default().usage(key, backing, settings, services);
     usage.warnings.extend(warning);
     Ok(Some((backing.last_active_us(), usage)))
 }

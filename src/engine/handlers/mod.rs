@@ -11,4 +11,5 @@ pub mod memory;
 pub mod messages;
 pub mod pins;
 pub mod recall;
+pub mod setup;
 pub mod workflow;

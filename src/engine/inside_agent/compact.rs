@@ -6,7 +6,6 @@
 use std::sync::Arc;
 
 use super::microcompact::replaced_results;
-use super::session::RunningSession;
 use crate::api::hooks::{CompactHookParams, CompactHookReply};
 use crate::api::params::RunParams;
 use crate::api::results::{CompactionOutcome, OutcomeStatus};
@@ -14,7 +13,7 @@ use crate::conversation::{ContextMessage, LogEntry, MessageFlag, RECALL_HEADING,
 use crate::engine::compactor::proposal;
 use crate::engine::compactor::snapshot::CompactionSnapshot;
 use crate::engine::handlers::compaction;
-use crate::engine::{OpenConversation, RunControl};
+use crate::engine::{ConversationQueue, Engine, OpenConversation, RunControl};
 use crate::error::{Error, Result};
 use crate::settings::Settings;
 use crate::summary::{frame, model};
@@ -22,15 +21,18 @@ use crate::summary::{frame, model};
 const RECALL_NOTE: &str = "Nothing that was summarised or cleared is lost. Call the recall tool with an id such as m12 \
     to read that message in full, or with a query to search them all.";
 
-pub async fn compact(session: &RunningSession<'_>, params: CompactHookParams) -> Result<CompactHookReply> {
-    let mut settings = Settings::clone(&session.engine().settings());
+pub async fn compact(
+    engine: &Engine,
+    queue: Arc<ConversationQueue>,
+    params: CompactHookParams,
+) -> Result<CompactHookReply> {
+    let mut settings = Settings::clone(&engine.settings());
     let asks_agent_model = settings.agent_model_writes_summary;
     // Nothing runs ahead of time here, so two passes would only make the user wait twice.
     settings.two_pass_enabled = false;
     settings.provider.take_if(|_| asks_agent_model);
-    session.engine().set_settings(settings);
+    engine.set_settings(settings);
 
-    let queue = session.open().await?;
     let agent_model_answer = match (params.model_reply, params.model_error) {
         (Some(reply), _) => Some(Ok(reply)),
         (None, error) => error.map(Err),
@@ -63,7 +65,7 @@ fn prepare(open: &mut OpenConversation, mut run: RunParams, must_ask: bool) -> (
     (run, prompt)
 }
 
-fn hand_to_agent(
+pub(super) fn hand_to_agent(
     open: &mut OpenConversation,
     outcome: CompactionOutcome,
     trigger: Trigger,

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use crate::api::hooks::{ClearedResult, HookReply};
 use crate::clock;
 use crate::compaction::policy::UsageLevel;
-use crate::conversation::{LogEntry, MessageId, RewriteInAgent, Trigger};
+use crate::conversation::{ContextMessage, LogEntry, MessageId, Microcompaction, RewriteInAgent, Trigger};
 use crate::engine::compactor::{micro, proposal};
 use crate::engine::{OpenConversation, limits};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::text::{counted, grouped};
 
 pub fn microcompact(open: &mut OpenConversation, trigger: Trigger, preview: bool) -> Result<HookReply> {
@@ -33,17 +35,46 @@ pub fn microcompact(open: &mut OpenConversation, trigger: Trigger, preview: bool
         );
     }
 
-    let done = micro::run(open, &rule, trigger)?;
-    let results = replaced_results(open, &selection.results)?;
-    let freed = grouped(done.tokens_before.saturating_sub(done.tokens_after));
+    hand_to_agent(open, selection.results, trigger, preview)
+}
+
+/// Clears the results that a client chose, as far as they are still whole in the context.
+pub(super) fn clear_results(open: &mut OpenConversation, mut results: Vec<(MessageId, usize)>) -> Result<HookReply> {
+    open.change_backing(|backing, _| backing.make_ephemeral());
+    let in_context = open.conversation().unsummarised().iter().filter(|message| message.in_context());
+    let messages: FxHashMap<MessageId, &ContextMessage> =
+        in_context.map(|message| (message.header.id, message)).collect();
+    results.retain(|(id, index)| {
+        messages.get(id).is_some_and(|message| *index < message.results.len() && message.saving(*index).is_some())
+    });
+    if results.is_empty() {
+        return Err(ErrorKind::NotFound.error("The results have left the context meanwhile."));
+    }
+    hand_to_agent(open, results, Trigger::Manual, false)
+}
+
+fn hand_to_agent(
+    open: &mut OpenConversation,
+    chosen: Vec<(MessageId, usize)>,
+    trigger: Trigger,
+    preview: bool,
+) -> Result<HookReply> {
+    let settings = Arc::clone(open.settings());
+    let meta = proposal::next_meta(open.conversation(), &settings, trigger);
+    let microcompaction = Arc::new(Microcompaction { meta, results: chosen });
+    open.write(|_| Ok((LogEntry::Cleared(Arc::clone(&microcompaction)).into(), ())))?;
+    let (tokens_before, tokens_after) = (microcompaction.meta.tokens_before, open.conversation().used());
+    let results = replaced_results(open, &microcompaction.results)?;
+    let freed = grouped(tokens_before.saturating_sub(tokens_after));
     let message =
         format!("Cleared {} and freed {freed} tokens; recall gives each back.", counted(results.len(), "tool result"));
     if !preview {
         open.change_backing(|backing, store| backing.end_ephemeral(store))?;
         open.write(|backing| {
             let mut meta = proposal::next_meta(backing.conversation(), &settings, trigger);
-            (meta.tokens_before, meta.tokens_after) = (done.tokens_before, done.tokens_after);
-            Ok((LogEntry::HandedToAgent(Arc::new(RewriteInAgent::Micro { meta, cleared: done.cleared })).into(), ()))
+            (meta.tokens_before, meta.tokens_after) = (tokens_before, tokens_after);
+            let cleared = micro::cleared_messages(&microcompaction);
+            Ok((LogEntry::HandedToAgent(Arc::new(RewriteInAgent::Micro { meta, cleared })).into(), ()))
         })?;
     }
     Ok(HookReply::Microcompact { results, drop_thinking: !settings.keep_thinking, message })

@@ -5,6 +5,7 @@ mod compact;
 mod dispatch;
 mod facts;
 mod microcompact;
+mod requests;
 mod session;
 mod status;
 pub mod tools;

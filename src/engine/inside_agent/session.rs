@@ -29,10 +29,6 @@ impl<'a> RunningSession<'a> {
         Self { engine, source, stated }
     }
 
-    pub fn engine(&self) -> &Engine {
-        self.engine
-    }
-
     /// Reads the transcript, up to the record that the adapter named.
     pub async fn open(&self) -> Result<Arc<ConversationQueue>> {
         let path = self.stated.transcript_path.clone();

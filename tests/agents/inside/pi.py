@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 from agents import Pi
+from following_editor import FollowingEditor
 from harness import Trial, core, wait_for
 from orchard import PIN, TITLE, WISH, assert_ours, assert_same_prefix, replace_binary, stable_binary, story, weigh
 from pi_session import PiSession
@@ -221,6 +222,89 @@ def test_a_models_pin_is_marked_and_the_status_and_the_window_are_true(trial: Tr
     assert (usage["contextWindow"], usage["windowSource"]) == (window, "reported")
 
 
+def begin_long_turn(trial: Trial, session: PiSession) -> Path:
+    """pi stays in a tool call until the returned file exists."""
+    begun, gate = trial.scratch / "begun", trial.scratch / "gate"
+    command = f"touch {begun}; until rm {gate} 2>/dev/null; do sleep 0.1; done; rm {begun}; echo waited-$((6*7))"
+    trial.model.script(Answer(calls=[Call.shell(command)]))
+    session.call("prompt", message="Wait for the gate.")
+    wait_for("the tool call", begun.exists)
+    return gate
+
+
+@core
+def test_an_editor_compacts_the_idle_session_with_an_edited_summary(trial: Trial) -> None:
+    session = started(trial)
+    work(trial, session, "north")
+    editor = FollowingEditor(trial)
+    before = editor.usage()
+    assert before["agent"]["pid"] == session.pid
+    preview = editor.send_to_agent("compaction/run", preview=True)
+    editor.have_done("compaction/apply", previewId=preview["previewId"], body=preview["body"] + "\nThe scale is off.")
+    after = editor.usage()
+    assert after["usedTokens"] < before["usedTokens"] and after["compactions"] == 1 and "pendingFork" not in after
+    [request] = session.say("Go on.")
+    assert_ours(request)
+    assert "The scale is off." in request.text and "middle-of-north-0" not in request.text
+
+    # pi's own /compact would refuse a context that is this small.
+    editor.have_done("compaction/run", keepRecentTokens=0)
+    transcript = session.transcript
+    session.close()
+    editor.wait_for_adapter("installed")
+    [resumed] = trial.turn("And now?", ["--session", transcript])
+    assert_ours(resumed)
+    assert "middle-of-north" not in resumed.text and "The scale is off." in resumed.text
+
+
+def test_a_request_to_a_busy_session_waits_for_the_end_of_the_tool_call(trial: Trial) -> None:
+    session = started(trial)
+    work(trial, session, "north")
+    editor = FollowingEditor(trial)
+    gate = begin_long_turn(trial, session)
+    assert editor.send_to_agent("compaction/run")["status"] == "queued"
+    assert editor.ask("agent/cancelRequest")["cancelled"] and editor.end() == "cancelled"
+    gate.touch()
+    session.wait_until_settled()
+    assert TITLE not in trial.model.requests[-1].text
+
+    gate = begin_long_turn(trial, session)
+    assert editor.send_to_agent("compaction/run")["status"] == "queued"
+    assert editor.usage()["agent"]["request"]["kind"] == "full"
+    gate.touch()
+    session.wait_until_settled()
+    assert editor.end() == "finished"
+    assert_ours(trial.model.requests[-1])
+    assert trial.model.requests[-1].text.count("waited-42") == 2
+
+
+def test_a_request_expires_when_pi_is_killed_or_leaves_the_session(trial: Trial) -> None:
+    session = started(trial)
+    work(trial, session, "north")
+    transcript, editor = session.transcript, FollowingEditor(trial)
+    gate = begin_long_turn(trial, session)
+    assert editor.send_to_agent("compaction/run")["status"] == "queued"
+    session.kill()
+    gate.touch()
+    assert editor.end() == "expired"
+
+    resumed = PiSession(trial, "--session", transcript)
+    editor.wait_for_adapter("running")
+    assert TITLE not in resumed.say("Go on.")[0].text
+    resumed.call("new_session")
+    editor.wait_for_adapter("installed")
+    assert editor.ask("compaction/run", inAgent=True)["target"] == "fork"
+
+
+def test_the_command_line_clears_results_in_the_running_session(trial: Trial) -> None:
+    session = started(trial)
+    work(trial, session, "north")
+    assert trial.cli_json("microcompact", "--in-agent")["target"] == "agent"
+    wait_for("pi's notice", lambda: any("Cleared old tool results" in notice for notice in session.notices))
+    [request] = session.say("Go on.")
+    assert "middle-of-north-0" not in request.text and "middle-of-north-3" in request.text
+
+
 def test_the_terminal_interface(trial: Trial) -> None:
     trial.install()
     terminal = trial.terminal(trial.agent.command([], "")[:1])
@@ -235,3 +319,10 @@ def test_the_terminal_interface(trial: Trial) -> None:
     terminal.enter("Go on.")
     terminal.wait_for("Reply 6 is done.")
     assert_ours(trial.model.requests[-1])
+
+    trial.cli("compact", "--in-agent", "--keep-recent-tokens", "0")
+    terminal.wait_for("in the running pi.")
+    terminal.enter("And now?")
+    terminal.wait_for("Reply 7 is done.")
+    assert_ours(trial.model.requests[-1])
+    assert "middle-of-north" not in trial.model.requests[-1].text

@@ -42,8 +42,19 @@ class PiSession:
         """Sends a prompt or a command, and returns the requests that it led to."""
         before = len(self._model.requests)
         if self.call("prompt", message=text)["disposition"] != "handled":
-            self._wait(lambda record: record["type"] == "agent_settled")
+            self.wait_until_settled()
         return self._model.requests[before:]
+
+    def wait_until_settled(self) -> None:
+        self._wait(lambda record: record["type"] == "agent_settled")
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
 
     def compact(self, **fields: Any) -> list[Request]:
         before = len(self._model.requests)

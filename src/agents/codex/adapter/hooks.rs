@@ -60,7 +60,7 @@ impl HookProtocol for CodexHooks {
             }
         };
         let HookInput { session_id, transcript_path, cwd, model, .. } = input;
-        let session = HookSession { session_id, transcript_path, cwd, model, context_window, last_record_id: None };
+        let session = HookSession { session_id, transcript_path, cwd, model, context_window, ..HookSession::default() };
         Ok(Some(HookRequest { session, action }))
     }
 
