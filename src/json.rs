@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, Deserializer};
 use serde_json::Value;
 
 use crate::error::{Error, Result};
@@ -35,6 +35,14 @@ pub fn parse(bytes: &[u8]) -> Result<Value, ParseError> {
 
 /// Reads `value` as a `T`. An error names the field, below `root`.
 pub fn typed<T: DeserializeOwned>(root: &str, value: Value) -> Result<T> {
+    deserialize(root, value)
+}
+
+/// As [`typed`], from something that wraps a value.
+pub fn deserialize<T: DeserializeOwned>(
+    root: &str,
+    value: impl for<'de> Deserializer<'de, Error = serde_json::Error>,
+) -> Result<T> {
     serde_path_to_error::deserialize(value).map_err(|error| {
         let field = match (root, error.path().to_string()) {
             ("", path) if path == "." => "params".to_owned(),

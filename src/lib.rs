@@ -29,6 +29,7 @@ mod store;
 mod summary;
 mod text;
 mod tokens;
+mod unknown_fields;
 mod workspace;
 
 pub use cli::main;

@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use memchr::memmem::Finder;
+use memchr::memmem::{self, Finder};
 use regex::Regex;
 
 use crate::error::{ErrorKind, Result};
@@ -14,7 +14,7 @@ const LONGEST_QUERY_BYTES: usize = 4_096;
 const MOST_TERMS: usize = 48;
 /// Further repeats would hardly change a score.
 const MOST_REPEATS: usize = 50;
-const EXCERPT_BYTES: usize = 480;
+pub const EXCERPT_BYTES: usize = 480;
 /// BM25's usual constants: how soon repeats stop counting, and how much length counts.
 const SATURATION: f64 = 1.2;
 const LENGTH_EFFECT: f64 = 0.75;
@@ -23,6 +23,8 @@ const PIECE_WEIGHT: f64 = 0.25;
 pub struct Search<K> {
     /// The whole query, then its words, then their pieces.
     terms: Vec<Term>,
+    /// The words of the query in lower case or, if a part of it is in quotes, of that part.
+    phrase: Vec<String>,
     matches: Vec<MatchingText<K>>,
     text_count: usize,
     total_bytes: usize,
@@ -39,6 +41,7 @@ struct MatchingText<K> {
     bytes: usize,
     /// How often the text holds each term.
     counts: Vec<u16>,
+    has_phrase: bool,
 }
 
 impl<K: Ord + Clone> Search<K> {
@@ -48,8 +51,9 @@ impl<K: Ord + Clone> Search<K> {
                 "The query is longer than the limit of {LONGEST_QUERY_BYTES} bytes. Use fewer words."
             )));
         }
-        let words = query.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric() && c != '_'));
-        let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+        let quoted = query.split(['"', '“', '”']).skip(1).step_by(2).find(|part| words(part).len() > 1);
+        let phrase = words(quoted.unwrap_or(query)).into_iter().take(MOST_TERMS).map(str::to_lowercase).collect();
+        let words = words(query);
         let pieces = words
             .iter()
             .enumerate()
@@ -63,7 +67,7 @@ impl<K: Ord + Clone> Search<K> {
                 terms.push(Term { finder: Finder::new(&text).into_owned(), piece_of });
             }
         }
-        Ok(Self { terms, matches: Vec::new(), text_count: 0, total_bytes: 0 })
+        Ok(Self { terms, phrase, matches: Vec::new(), text_count: 0, total_bytes: 0 })
     }
 
     pub fn add(&mut self, key: K, text: &str) {
@@ -76,8 +80,29 @@ impl<K: Ord + Clone> Search<K> {
             .map(|term| term.finder.find_iter(lower.as_bytes()).take(MOST_REPEATS).count() as u16)
             .collect();
         if self.qualifies(&counts) {
-            self.matches.push(MatchingText { key, bytes: text.len(), counts });
+            self.matches.push(MatchingText {
+                key,
+                bytes: text.len(),
+                counts,
+                has_phrase: self.find_phrase(&lower).is_some(),
+            });
         }
+    }
+
+    pub fn leave_out(&mut self, is_unwanted: impl Fn(&K) -> bool) {
+        self.matches.retain(|found| !is_unwanted(&found.key));
+    }
+
+    /// Where the words of the phrase follow one another, with only spaces, line ends or punctuation between them.
+    fn find_phrase(&self, lower: &str) -> Option<usize> {
+        let (first, others) = self.phrase.split_first().filter(|(_, others)| !others.is_empty())?;
+        memmem::find_iter(lower.as_bytes(), first).find(|start| {
+            let after_first = &lower[start + first.len()..];
+            let end = others.iter().try_fold(after_first, |rest, word| {
+                rest.trim_start_matches(is_between_words).strip_prefix(word.as_str())
+            });
+            end.is_some()
+        })
     }
 
     /// A text needs a whole word, or most of the pieces of one.
@@ -99,7 +124,8 @@ impl<K: Ord + Clone> Search<K> {
         })
     }
 
-    /// The keys of the best texts. Those with the whole query come first. Of two with the same score, the newer wins.
+    /// The keys of the best texts. Those with the whole query come first, then those with the phrase. Of two with the
+    /// same score, the newer wins.
     pub fn best(&self, limit: usize) -> Vec<K> {
         let weights: Vec<f64> = (0..self.terms.len()).map(|index| self.weight(index)).collect();
         let average = self.total_bytes as f64 / self.text_count.max(1) as f64;
@@ -112,8 +138,11 @@ impl<K: Ord + Clone> Search<K> {
             };
             found.counts.iter().zip(&weights).map(term).sum()
         };
-        let mut ranked: Vec<(bool, f64, &K)> =
-            self.matches.iter().map(|found| (found.counts[0] > 0, score(found), &found.key)).collect();
+        let mut ranked: Vec<([bool; 2], f64, &K)> = self
+            .matches
+            .iter()
+            .map(|found| ([found.counts[0] > 0, found.has_phrase], score(found), &found.key))
+            .collect();
         ranked.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.total_cmp(&a.1)).then(b.2.cmp(a.2)));
         ranked.into_iter().take(limit).map(|(_, _, key)| key.clone()).collect()
     }
@@ -124,7 +153,7 @@ impl<K: Ord + Clone> Search<K> {
         if self.terms[index].piece_of.is_some() { rarity * PIECE_WEIGHT } else { rarity }
     }
 
-    /// The passage around the whole query, or else around its rarest term.
+    /// The passage around the whole query, or else around the phrase or the rarest term.
     pub fn excerpt(&self, text: &str) -> String {
         // Lower case can change a character's length, which would shift the positions.
         let same_length =
@@ -133,11 +162,21 @@ impl<K: Ord + Clone> Search<K> {
         let found = self.terms.iter().enumerate().filter_map(|(index, term)| {
             Some((if index == 0 { f64::MAX } else { self.weight(index) }, term.finder.find(lower.as_bytes())?))
         });
+        let found = found.chain(self.find_phrase(&lower).map(|at| (f64::MAX / 2.0, at)));
         let at = found.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |(_, at)| at);
         let start = text
             .floor_char_boundary(at.saturating_sub(EXCERPT_BYTES / 3).min(text.len().saturating_sub(EXCERPT_BYTES)));
         format!("{}{}", if start > 0 { "…" } else { "" }, text::clip(&text[start..], EXCERPT_BYTES))
     }
+}
+
+fn words(query: &str) -> Vec<&str> {
+    let words = query.split_whitespace().map(|word| word.trim_matches(is_between_words));
+    words.filter(|word| !word.is_empty()).collect()
+}
+
+fn is_between_words(c: char) -> bool {
+    !c.is_alphanumeric() && c != '_'
 }
 
 fn is_hangul(c: char) -> bool {

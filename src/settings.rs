@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::agents;
 use crate::error::{Error, ErrorKind, Result};
 use crate::provider::ProviderSettings;
-use crate::{file, json};
+use crate::{file, json, unknown_fields};
 
 const APP: &str = "compaction-ls";
 /// A day. It keeps deadlines far from the limits of the clock.
@@ -89,7 +89,7 @@ impl Settings {
 
     pub fn set(&mut self, name: &str, value: Value, base: &Self) -> Result<()> {
         let mut all = json::value(self);
-        let current = all.get_mut(name).ok_or_else(|| Error::invalid(name, "there is no such setting"))?;
+        let current = all.get_mut(name).ok_or_else(|| no_such_setting(name))?;
         let nullable = json::value(&Self::default())[name].is_null();
         *current = match value {
             Value::Null if !nullable => json::value(base)[name].take(),
@@ -97,7 +97,12 @@ impl Settings {
             value if json::is_empty_table(&value) && current.is_object() => Value::Object(Default::default()),
             value => value,
         };
-        let mut changed: Self = json::typed("", all)?;
+        let (changed, unknown) = unknown_fields::typed("", all);
+        // A provider with a misspelt `baseUrl` is refused, since it would send the conversation to another host.
+        if let Some(field) = unknown.first() {
+            return Err(Error::invalid(name, field));
+        }
+        let mut changed: Self = changed?;
         changed.compact_model.take_if(|model| model.trim().is_empty());
         for (value, most) in [
             (changed.auto_compact_threshold_percent, 100),
@@ -119,6 +124,13 @@ impl Settings {
     pub fn window_of(&self, model: &str) -> Option<u64> {
         self.context_windows.iter().find(|(name, _)| name.eq_ignore_ascii_case(model)).map(|(_, window)| *window)
     }
+}
+
+fn no_such_setting(name: &str) -> Error {
+    let all = json::value(&Settings::default());
+    let known = all.as_object().into_iter().flatten().map(|(known, _)| known.as_str());
+    let nearest = unknown_fields::nearest(name, known).unwrap_or_default();
+    Error::invalid(name, format!("there is no such setting; the nearest known name is `{nearest}`"))
 }
 
 fn read_config(path: &Path) -> Result<Value, String> {

@@ -67,7 +67,7 @@ declare module "claude-code" {
     "session.load": [object, object];
     "session.start": [{ isInteractive: boolean }, object];
     /** The call's arguments are further fields of the input. */
-    "tool.call": [{ tool: string; agentId?: string }, { result: string } | { deny: string }];
+    "tool.call": [{ tool: string; agentId?: string }, { result: string | object[] } | { deny: string }];
     "turn.complete": [{ agentId?: string }, object];
   }
 

@@ -20,7 +20,7 @@ interface Replies {
   "microcompact-preview": { isDue: boolean };
   status: { text: string; pinsText: string; microcompactionMayBeDue: boolean; compactionTimeoutSecs: number };
   facts: { text: string };
-  tool: { text: string };
+  tool: { result: string | object[] };
   command: { text: string };
 }
 
@@ -191,9 +191,9 @@ export function register(on: On): void {
   for (const { name } of CONFIG.tools) {
     on("tool.call", { tool: `mcp__compaction-ls__${name}` }, async ($, input) => {
       try {
-        const { text } = await ask($, "tool", { name, call: input });
+        const { result } = await ask($, "tool", { name, call: input });
         $.clock.after(0, () => showStatus($));
-        return { result: text };
+        return { result };
       } catch (error) {
         return { deny: reason(error) };
       }

@@ -45,7 +45,7 @@ interface Replies {
   requestDone: { text: string };
   status: { text: string; microcompactionMayBeDue: boolean; compactionTimeoutSecs: number; pinsText: string };
   facts: { text: string };
-  tool: { text: string };
+  tool: { text: string; images?: { mimeType: string; data: string }[] };
   command: { text: string };
 }
 
@@ -336,8 +336,9 @@ export default function activate(pi: ExtensionAPI): void {
       description,
       parameters: schema,
       async execute(_callId, toolArguments, signal, _onUpdate, ctx) {
-        const { text } = await ask(ctx, "tool", { name, arguments: toolArguments }, { signal });
-        return { content: [{ type: "text", text }], details: undefined };
+        const { text, images = [] } = await ask(ctx, "tool", { name, arguments: toolArguments }, { signal });
+        const pictures = images.map((image) => ({ type: "image" as const, ...image }));
+        return { content: [{ type: "text", text }, ...pictures], details: undefined };
       },
     });
   }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::results::InlineImage;
 use crate::conversation::Trigger;
 
 #[derive(Debug, Clone)]
@@ -118,9 +119,18 @@ pub enum HookReply {
         /// agent compacts.
         pins_text: String,
     },
+    Tool(ToolOutput),
     Text {
         text: String,
     },
+}
+
+/// What the model gets from one of our tools.
+#[derive(Debug, Serialize)]
+pub struct ToolOutput {
+    pub text: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<InlineImage>,
 }
 
 #[derive(Debug, Serialize)]

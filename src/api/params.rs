@@ -9,6 +9,9 @@ use crate::conversation::Phase;
 use crate::format::Format;
 
 #[derive(Debug, Deserialize)]
+pub struct NoParams {}
+
+#[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct MessagesParams {
     pub messages: Vec<Value>,
@@ -70,6 +73,7 @@ pub struct RecallParams {
     pub max_tokens: Option<u64>,
     pub query: Option<String>,
     pub limit: Option<usize>,
+    pub inline_images: Option<bool>,
 }
 
 #[derive(Debug, Deserialize)]

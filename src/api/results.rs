@@ -60,7 +60,7 @@ pub struct RecallResult {
     pub hits: Vec<RecallHit>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RecallHit {
     pub id: String,
@@ -69,6 +69,41 @@ pub struct RecallHit {
     /// Where the next page begins, if `maxTokens` cut the text.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_offset: Option<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<RecalledAttachment>,
+    /// Documents, sounds, and pictures of a type that models do not take.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<RecalledAttachment>,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub enum RecalledAttachment {
+    Saved { mime_type: &'static str, path: PathBuf },
+    Inline(InlineImage),
+    Linked { url: String },
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct InlineImage {
+    pub mime_type: &'static str,
+    /// In base64.
+    pub data: String,
+}
+
+impl RecallHit {
+    /// The text, and a line that says where each attachment is.
+    pub fn text_with_attachments(&self) -> String {
+        let places = self.images.iter().chain(&self.files).map(|attachment| match attachment {
+            RecalledAttachment::Saved { mime_type, path } => format!("[{mime_type}, saved as {}]", path.display()),
+            RecalledAttachment::Inline(image) => format!("[{}, attached]", image.mime_type),
+            RecalledAttachment::Linked { url } => format!("[A picture at {url}]"),
+        });
+        let lines: Vec<String> =
+            [self.text.clone()].into_iter().filter(|text| !text.is_empty()).chain(places).collect();
+        lines.join("\n")
+    }
 }
 
 #[derive(Debug, Serialize)]

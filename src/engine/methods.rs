@@ -11,7 +11,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::agent_requests::{self, rewrites};
 use super::handlers::{export, history, import, listing, memory, messages, pins, recall, setup, workflow};
+use super::param_check::ParamCheck;
 use super::{ConversationQueue, DEFAULT_CONVERSATION, Engine, OpenConversation, RunControl};
+use crate::api::params::NoParams;
+use crate::conversation::Goal;
 use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::store::ConversationKey;
@@ -25,8 +28,8 @@ pub const ALL: &[Method] = &[
     ("conversation/append", |call| call.enqueue(messages::append)),
     ("conversation/sync", |call| call.require_name()?.enqueue(messages::sync)),
     ("conversation/context", |call| Ok(call.cancellable(messages::context(call.queue(), call.params()?)))),
-    ("conversation/usage", |call| call.enqueue(|open, _: Value| Ok(open.usage()))),
-    ("conversation/update", |call| call.enqueue(workflow::update)),
+    ("conversation/usage", |call| call.enqueue(|open, _: NoParams| Ok(open.usage()))),
+    ("conversation/update", |call| call.with_object::<Goal>("goal").enqueue(workflow::update)),
     ("conversation/list", |call| Ok(call.cancellable(listing::list(Arc::clone(&call.engine), call.workspace.clone())))),
     ("conversation/delete", |call| Ok(reply(listing::delete(&call.queue())))),
     ("conversation/pin", |call| call.enqueue(pins::pin)),
@@ -37,7 +40,7 @@ pub const ALL: &[Method] = &[
         Ok(reply(import::import(Arc::clone(&call.engine), call.workspace(), call.conversation.clone(), call.params()?)))
     }),
     ("conversation/export", |call| call.enqueue(export::export)),
-    ("conversation/memory", |call| call.enqueue(|open, _: Value| memory::notes_of_conversation(open))),
+    ("conversation/memory", |call| call.enqueue(|open, _: NoParams| memory::notes_of_conversation(open))),
     ("compaction/run", run_compaction),
     ("compaction/apply", |call| call.rewrite(rewrites::apply)),
     ("compaction/microcompact", |call| call.rewrite(rewrites::microcompact)),
@@ -65,6 +68,7 @@ pub struct MethodCall {
     workspace: Option<String>,
     conversation: Option<String>,
     params: Value,
+    param_check: ParamCheck,
 }
 
 #[derive(Deserialize)]
@@ -78,9 +82,15 @@ impl MethodCall {
         let fields = params.as_object().ok_or_else(|| Error::invalid("params", "must be an object"))?;
         let address =
             ["workspace", "conversation"].into_iter().filter_map(|name| Some((name, fields.get(name)?.clone())));
-        let ConversationAddress { workspace, conversation } = json::typed("", address.collect())?;
+        let ConversationAddress { workspace, conversation } = json::typed("", Value::from_iter(address))?;
         let workspace = workspace.as_deref().map(workspace::from_uri).transpose()?;
-        Ok(Self { engine, caller, workspace, conversation, params })
+        let param_check = ParamCheck::new(fields);
+        Ok(Self { engine, caller, workspace, conversation, params, param_check })
+    }
+
+    /// Tells the front end, once the request has ended, which of its params were ignored.
+    pub fn param_check(&self) -> ParamCheck {
+        self.param_check.clone()
     }
 
     /// The queue of the conversation that the request names.
@@ -94,7 +104,13 @@ impl MethodCall {
     }
 
     fn params<P: DeserializeOwned>(&self) -> Result<P> {
-        json::typed("", self.params.clone())
+        self.param_check.parse(self.params.clone())
+    }
+
+    /// Looks for unknown fields in the param `name` too, which the handler reads as a `T`.
+    fn with_object<T: DeserializeOwned>(self, name: &str) -> Self {
+        self.param_check.check_object::<T>(name, self.params[name].clone());
+        self
     }
 
     /// Two hosts that both synced the default conversation would rewind each other.
@@ -111,8 +127,8 @@ impl MethodCall {
         P: DeserializeOwned + 'static,
         R: Serialize + 'static,
     {
-        let (queue, params) = (self.queue(), self.params);
-        Ok(queue.call(move |open| handler(open, json::typed("", params)?).map(|result| json::value(&result))).boxed())
+        let (queue, params, check) = (self.queue(), self.params, self.param_check);
+        Ok(queue.call(move |open| handler(open, check.parse(params)?).map(|result| json::value(&result))).boxed())
     }
 
     /// For a request that may go to a running agent, where cancelling withdraws it.

@@ -11,6 +11,7 @@ pub mod inside_agent;
 mod limits;
 pub mod methods;
 mod open_conversation;
+mod param_check;
 mod queue;
 mod registry;
 mod services;

@@ -9,7 +9,7 @@ use tokio_util::task::TaskTracker;
 use crate::api::events::Event;
 use crate::error::{Error, Result};
 use crate::settings::AppPaths;
-use crate::store::{CompactionLocks, Listeners, MemoryNotes, Store};
+use crate::store::{CompactionLocks, Listeners, MemoryNotes, RecalledFiles, Store};
 use crate::summary::model::Model;
 
 /// Gives the client's model of that name, or its usual one.
@@ -29,6 +29,7 @@ pub struct Services {
     pub listeners: Listeners,
     pub locks: CompactionLocks,
     pub memory_notes: MemoryNotes,
+    pub recalled_files: RecalledFiles,
     /// Cancelled when the process is about to end, so that no job goes on waiting for a model.
     pub stopping: CancellationToken,
     pub runtime: tokio::runtime::Handle,
@@ -45,6 +46,7 @@ impl Services {
             listeners: Listeners::new(&paths.data),
             locks: CompactionLocks::new(&paths.data),
             memory_notes: MemoryNotes::new(&paths.data),
+            recalled_files: RecalledFiles::new(&paths.data),
             stopping: CancellationToken::new(),
             runtime: tokio::runtime::Handle::current(),
             jobs: TaskTracker::new(),

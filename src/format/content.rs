@@ -108,7 +108,7 @@ impl ContentReader {
             "" => return Err("each content block must be an object with a `type`".into()),
             "text" | "input_text" | "output_text" => add_text(view, &string(block, "text")?),
             "refusal" => add_text(view, &string(block, "refusal")?),
-            "image" | "image_url" | "input_image" | "computer_screenshot" => {
+            kind if media::PICTURE_BLOCKS.contains(&kind) => {
                 let source = media::picture_source(block);
                 add_opaque(view, source, MediaCost::of_picture(source, self.pictures));
             }

@@ -5,6 +5,8 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+/// The types of the content blocks that hold a picture, in all formats.
+pub const PICTURE_BLOCKS: [&str; 4] = ["image", "image_url", "input_image", "computer_screenshot"];
 /// Assumed for a picture that is only linked, or that we cannot measure.
 const USUAL_SIZE: (f64, f64) = (1024.0, 1024.0);
 /// A stand-in for a sound or another file, whose real cost only the provider's report shows.
@@ -95,10 +97,10 @@ fn pdf_pages(source: &str) -> Option<u64> {
     Some(hayro_syntax::Pdf::new(decode(data)?).ok()?.pages().len() as u64)
 }
 
-fn base64_part(source: &str) -> &str {
+pub(super) fn base64_part(source: &str) -> &str {
     source.split_once(";base64,").map_or(source, |(_, data)| data)
 }
 
-fn decode(data: &str) -> Option<Vec<u8>> {
+pub(super) fn decode(data: &str) -> Option<Vec<u8>> {
     STANDARD_NO_PAD.decode(data.trim_end_matches('=')).ok()
 }

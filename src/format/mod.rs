@@ -5,6 +5,7 @@
 //! `registry.rs`.
 
 mod anthropic;
+mod attachments;
 mod content;
 mod edits;
 mod fingerprint;
@@ -25,6 +26,7 @@ mod stored_fingerprints;
 mod view;
 pub mod wrappers;
 
+pub use attachments::{Attachment, attachments};
 pub use edits::{drop_cache_hints, drop_thinking};
 pub use fingerprint::Fingerprint;
 pub use interface::Problem;
@@ -34,4 +36,4 @@ pub use media::MediaCost;
 pub use message::Message;
 pub use registry::{Format, SUMMARY_TITLE, SUPPLEMENT_TITLE};
 pub use report::UsageReport;
-pub use view::{InstructionScope, MessageView, Role, TokenCost, ToolResult};
+pub use view::{InstructionScope, MessageView, Role, TokenCost, ToolCall, ToolResult};

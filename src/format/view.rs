@@ -142,7 +142,12 @@ impl MessageView {
 
     /// Everything in the message that can be read, as plain text.
     pub fn full_text(&self) -> String {
-        let calls: Vec<String> = self.calls.iter().map(ToolCall::text).collect();
+        self.text_with_calls(|_| true)
+    }
+
+    /// As [`Self::full_text`], with only some of the calls.
+    pub fn text_with_calls(&self, is_wanted: impl Fn(&ToolCall) -> bool) -> String {
+        let calls: Vec<String> = self.calls.iter().filter(|call| is_wanted(call)).map(ToolCall::text).collect();
         let results = self.results.iter().map(|result| &result.text);
         let parts = [&self.thinking].into_iter().chain(results).chain([&self.text, &self.aside]).chain(&calls);
         let parts: Vec<&str> = parts.map(String::as_str).filter(|part| !part.is_empty()).collect();

@@ -48,8 +48,11 @@ pub fn start(connection: &Arc<ClientConnection>, params: &ExecuteCommandParams) 
     let action = ACTIONS.iter().find(|(id, _)| *id == params.command).map(|(_, action)| *action);
     let action = action.ok_or_else(|| Error::invalid("command", format!("expected one of {}", ids().join(", "))))?;
     let address = params.arguments.first().filter(|argument| argument.is_object());
-    let named =
-        address.map(|address| requests::method_call(connection, address.clone())).transpose()?.map(|call| call.queue());
+    let call = address.map(|address| requests::method_call(connection, address.clone())).transpose()?;
+    for warning in call.iter().flat_map(|call| call.param_check().take_warnings(true)) {
+        connection.log_warning(&format!("{}: {warning}", params.command));
+    }
+    let named = call.map(|call| call.queue());
     let connection = Arc::clone(connection);
     tokio::spawn(async move {
         match perform(&connection, action, named).await {

@@ -32,6 +32,10 @@ pub struct ClientState {
 }
 
 impl ClientConnection {
+    pub fn log_warning(&self, message: &str) {
+        self.output.notify("window/logMessage", &json!({"type": MessageType::WARNING, "message": message}));
+    }
+
     pub fn show_message(&self, kind: MessageType, message: &str) {
         self.output.notify("window/showMessage", &json!({"type": kind, "message": message}));
     }

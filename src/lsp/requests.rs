@@ -10,16 +10,29 @@ use super::connection::ClientConnection;
 use super::progress;
 use super::transport::cancellation;
 use super::transport::errors::rpc_error;
-use crate::engine::methods::{Caller, Handler, MethodCall};
+use crate::engine::methods::{Caller, Method, MethodCall};
 use crate::error::Result;
 use crate::progress::Progress;
 use crate::workspace;
 
-pub async fn answer(connection: Arc<ClientConnection>, handler: Handler, params: Value) -> jsonrpc::Result<Value> {
-    let reply = method_call(&connection, params).and_then(handler).map_err(rpc_error)?;
-    let result = reply.await;
+pub async fn answer(
+    connection: Arc<ClientConnection>,
+    (name, handler): Method,
+    params: Value,
+) -> jsonrpc::Result<Value> {
+    let call = method_call(&connection, params).map_err(rpc_error)?;
+    let param_check = call.param_check();
+    let mut result = async { handler(call)?.await }.await;
     // A client may read its meter as soon as it has the reply, so the notifications go first.
     connection.notifier.flush();
+    for warning in param_check.take_warnings(result.is_ok()) {
+        connection.log_warning(&format!("{name}: {warning}"));
+        if let Ok(Value::Object(fields)) = &mut result
+            && let Value::Array(warnings) = fields.entry("warnings").or_insert_with(|| Value::Array(Vec::new()))
+        {
+            warnings.push(warning.into());
+        }
+    }
     result.map_err(rpc_error)
 }
 

@@ -52,7 +52,7 @@ pub(super) async fn run_on(
     });
     for &(name, handler) in methods {
         builder = builder.custom_method(name, move |server: &LspServer, params: Value| {
-            requests::answer(Arc::clone(server.connection()), handler, params)
+            requests::answer(Arc::clone(server.connection()), (name, handler), params)
         });
     }
     let (service, socket) = builder.finish();

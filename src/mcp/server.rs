@@ -11,7 +11,7 @@ use tokio::sync::Mutex;
 
 use super::session::{self, DefaultSession};
 use crate::agents::Transcript;
-use crate::api::hooks::{ToolDefinition, recall_tool, tool_definitions};
+use crate::api::hooks::{ToolDefinition, ToolOutput, recall_tool, tool_definitions};
 use crate::engine::handlers::import::{self, Persistence};
 use crate::engine::inside_agent::tools;
 use crate::engine::{Engine, Mode, blocking};
@@ -39,7 +39,7 @@ struct ToolServer {
 
 impl ToolServer {
     /// Nothing is kept between calls. They are rare, and an agent starts a server for each of its sessions.
-    async fn call(&self, name: &str, arguments: Value, client_name: String, metadata: Value) -> Result<String> {
+    async fn call(&self, name: &str, arguments: Value, client_name: String, metadata: Value) -> Result<ToolOutput> {
         let _running = self.running_call.lock().await;
         let default = self.default_session.clone();
         let session = blocking(move || session::choose(&client_name, &metadata, &default)).await?;
@@ -50,15 +50,16 @@ impl ToolServer {
         let transcript = blocking(move || Transcript::open(&session.transcript, None)).await?;
         let engine = Engine::new(&self.paths, Settings::load(&self.paths).0, Mode::Command);
         let workspace = workspace::from_path(&self.default_session.folder);
-        let text = match import::open_transcript(&engine, transcript, workspace, Persistence::Stored).await {
+        let output = match import::open_transcript(&engine, transcript, workspace, Persistence::Stored).await {
             Ok(queue) => tools::call(queue, name, arguments).await,
             Err(error) => Err(error),
         };
         engine.close().await;
-        match session.label {
-            Some(label) => Ok(format!("{label}\n{}", text?)),
-            None => text,
+        let mut output = output?;
+        if let Some(label) = session.label {
+            output.text = format!("{label}\n{}", output.text);
         }
+        Ok(output)
     }
 }
 
@@ -88,11 +89,16 @@ impl ServerHandler for ToolServer {
         let (arguments, metadata) = (request.arguments.unwrap_or_default().into(), context.meta.0.0.into());
         // An error in the result reaches the model, which can then correct its call.
         let result = match self.call(&request.name, arguments, client_name, metadata).await {
-            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Ok(output) => CallToolResult::success(content_blocks(output)),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
         };
         Ok(result.into())
     }
+}
+
+fn content_blocks(ToolOutput { text, images }: ToolOutput) -> Vec<ContentBlock> {
+    let images = images.into_iter().map(|image| ContentBlock::image(image.data, image.mime_type));
+    std::iter::once(ContentBlock::text(text)).chain(images).collect()
 }
 
 /// Clients ask the user before they call a tool that may destroy something or reach beyond the machine.

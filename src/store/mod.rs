@@ -8,6 +8,7 @@ mod key;
 mod listeners;
 mod lock;
 mod memory_notes;
+mod recalled_files;
 mod sharing;
 #[cfg(test)]
 mod tests;
@@ -20,5 +21,6 @@ pub use key::ConversationKey;
 pub use listeners::{Listener, Listeners, SessionTag, adapter_tag};
 pub use lock::{CompactionLock, CompactionLocks};
 pub use memory_notes::MemoryNotes;
+pub use recalled_files::RecalledFiles;
 pub use transaction::{ConversationListing, ConversationRow, StoredEntry, Transaction};
 pub use version::FORMAT_VERSION;

@@ -108,7 +108,10 @@ def responses_call(call: Call, *, from_script: bool) -> dict[str, Any]:
         script = f"text(await tools.apply_patch({json.dumps(patch)}));"
     is_from_server = (call.namespace or "").startswith("mcp__")
     if is_from_server:
-        script = f"text((await tools.{call.namespace}__{name}({arguments})).content[0].text);"
+        blocks = f"(await tools.{call.namespace}__{name}({arguments})).content"
+        script = f"for (const block of {blocks}) block.type === 'image' ? image(block) : text(block.text);"
+    if name == "view_image":
+        script = f"image(await tools.{name}({arguments}));"
     if from_script and (is_from_server or not call.namespace):
         return {"type": "custom_tool_call", "call_id": call.id, "name": "exec", "input": script}
     namespace = {"namespace": call.namespace} if call.namespace else {}

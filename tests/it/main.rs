@@ -29,3 +29,4 @@ mod support;
 mod sync;
 mod transcripts;
 mod transport;
+mod unknown_params;

@@ -6,6 +6,7 @@ use std::process::{Child, ChildStdout, Stdio};
 use serde_json::{Value, json};
 
 use crate::support::Sandbox;
+use crate::support::messages::png;
 use crate::support::rollout::Rollout;
 
 const CODEX: &str = "codex-mcp-client";
@@ -168,4 +169,15 @@ fn bad_input_gets_an_error_and_the_server_goes_on() {
     let mut mistyped = McpClient::start(&sandbox, "other", &["--session", "missing.jsonl"]);
     assert!(mistyped.call("recall", json!({"id": "m1"})).unwrap_err().contains("missing.jsonl"));
     assert!(sandbox.run(&["mcp"]).status.success());
+}
+
+#[test]
+fn a_recalled_picture_is_an_image_block() {
+    let sandbox = Sandbox::new();
+    let (rollout, picture) = (Rollout::new(&sandbox, 1), png(640, 480, 300));
+    let content = json!([{"type": "input_image", "image_url": format!("data:image/png;base64,{picture}")}]);
+    rollout.record("response_item", json!({"type": "message", "role": "user", "content": content}));
+    let call = json!({"name": "recall", "arguments": {"id": "m1"}, "_meta": {"threadId": rollout.id}});
+    let reply = McpClient::start(&sandbox, CODEX, &[]).request("tools/call", call);
+    assert_eq!(reply["result"]["content"][1], json!({"type": "image", "data": picture, "mimeType": "image/png"}));
 }

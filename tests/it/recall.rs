@@ -1,6 +1,11 @@
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
-use crate::support::messages::{Format, assistant, call, filler, read, user};
+use crate::support::messages::{Format, assistant, call, filler, png, read, user};
 use crate::support::{Client, Sandbox, tokens};
 
 fn found(server: &mut Client, query: &str) -> Vec<String> {
@@ -83,4 +88,105 @@ fn the_recall_tool_comes_in_the_hosts_format() {
         let tool = server.request("conversation/recallTool", json!({"format": format}))["tool"].take();
         assert_eq!(tool.pointer(schema).unwrap()["properties"]["query"]["type"], "string");
     }
+}
+
+#[test]
+fn an_id_as_the_query_finds_its_message_first() {
+    let sandbox = Sandbox::new();
+    let mut server = sandbox.server();
+    server.append(&[user("Take the M2 north."), assistant(&filler(2000)), user("Thanks.")]);
+    server.compact();
+    for query in ["M2", " m2 ", "[m2]"] {
+        assert_eq!(found(&mut server, query), ["m2", "m1"], "{query}");
+    }
+    assert_eq!(found(&mut server, "C1"), ["c1"]);
+    assert!(found(&mut server, "m25").is_empty());
+}
+
+#[test]
+fn a_phrase_ranks_above_its_scattered_words() {
+    let sandbox = Sandbox::new();
+    let mut server = sandbox.server();
+    let phrase = format!("{} The **connection** was\n    reset, twice. {}", filler(3000), filler(3000));
+    server.append(&[
+        assistant(&phrase),
+        user("Reset it twice. Was the connection reset? It was, the connection. Retry."),
+    ]);
+    for query in
+        ["connection was reset", "\"connection was reset\"", "Connection  was reset twice?", "retry “was reset”"]
+    {
+        let best = server.request("conversation/recall", json!({"query": query}))["hits"][0].take();
+        assert!(best["id"] == "m1" && best["text"].as_str().unwrap().contains("reset, twice"), "{query}: {best}");
+    }
+    assert_eq!(found(&mut server, "reset connection"), ["m2", "m1"]);
+}
+
+#[test]
+fn a_search_leaves_out_the_models_own_searches() {
+    let sandbox = Sandbox::new();
+    let mut server = sandbox.server();
+    let search = |tool| [call("same", tool, json!({"query": "quince"}), "[m1, user] Plant a quince.")];
+    server.append(&[user("Plant a quince.")]);
+    for tool in ["recall", "mcp__compaction-ls__recall", "mcp__garden__recall"] {
+        server.append(&Format::Openai.round("", &search(tool)));
+    }
+    let mut ids = found(&mut server, "quince");
+    ids.sort();
+    assert_eq!(ids, ["m1", "m6", "m7"]);
+}
+
+#[test]
+fn a_cleared_screenshot_comes_back_as_a_private_file_or_inline() {
+    let screenshot = png(640, 480, 3_000);
+    let url = format!("data:image/png;base64,{screenshot}");
+    for (format, field, block) in [
+        (Format::Openai, "/content", json!({"type": "image_url", "image_url": {"url": url}})),
+        (Format::Responses, "/output", json!({"type": "input_image", "image_url": url})),
+        (Format::Pi, "/content", json!({"type": "image", "mimeType": "image/jpeg", "data": screenshot})),
+        (
+            Format::Anthropic,
+            "/content/0/content",
+            json!({"type": "image", "source": {"type": "base64", "data": screenshot}}),
+        ),
+    ] {
+        let sandbox = Sandbox::new();
+        let mut server = Client::spawn(sandbox.command_after("umask 0"));
+        server.initialize(&sandbox.project(), json!({}));
+        let mut messages = format.read(1, 10);
+        *messages.last_mut().unwrap().pointer_mut(field).unwrap() = json!([block]);
+        server.request("conversation/append", json!({"format": format.name(), "messages": messages}));
+        let id = server.request("compaction/microcompact", json!({"ageSecs": 0}))["cleared"][0].take();
+
+        let inline = server.request("conversation/recall", json!({"id": id, "inlineImages": true}))["hits"][0].take();
+        assert_eq!(inline["images"], json!([{"mimeType": "image/png", "data": screenshot}]));
+        assert!(!sandbox.data().join("recalled").exists());
+        let saved = server.request("conversation/recall", json!({"id": id}))["hits"][0]["images"][0].take();
+        let path = Path::new(saved["path"].as_str().unwrap());
+        assert_eq!(STANDARD.encode(std::fs::read(path).unwrap()), screenshot);
+        assert!([path, path.parent().unwrap()].iter().all(|path| path.metadata().unwrap().mode() & 0o077 == 0));
+        let printed = sandbox.text(&["recall", "--conversation", "default", id.as_str().unwrap()]);
+        assert_eq!(printed, format!("[image/png, saved as {}]\n", path.display()));
+
+        server.request("conversation/delete", json!({}));
+        assert!(!path.exists());
+    }
+}
+
+#[test]
+fn a_document_comes_back_as_a_file_and_a_linked_picture_as_its_address() {
+    let sandbox = Sandbox::new();
+    let mut server = sandbox.server();
+    let content = json!([
+        {"type": "document", "source": {"type": "base64", "data": STANDARD.encode("%PDF-1.4 pears")}},
+        {"type": "image", "source": {"type": "url", "url": "https://example.org/pear.png"}},
+        {"type": "image", "source": {"type": "base64", "data": "not base64!"}},
+    ]);
+    server.request(
+        "conversation/append",
+        json!({"format": "anthropic", "messages": [{"role": "user", "content": content}]}),
+    );
+    let hit = server.request("conversation/recall", json!({"id": "m1", "inlineImages": true}))["hits"][0].take();
+    assert_eq!(hit["images"], json!([{"url": "https://example.org/pear.png"}]));
+    assert_eq!(hit["files"][0]["mimeType"], "application/pdf");
+    assert_eq!(std::fs::read_to_string(hit["files"][0]["path"].as_str().unwrap()).unwrap(), "%PDF-1.4 pears");
 }

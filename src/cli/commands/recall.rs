@@ -38,7 +38,8 @@ pub async fn recall(args: RecallArgs, invocation: &Invocation) -> Result<Reply> 
         opened => opened?,
     };
     let is_search = id.is_none();
-    let result = recall::recall(queue, RecallParams { id, offset, max_tokens, query, limit }).await?;
+    let result =
+        recall::recall(queue, RecallParams { id, offset, max_tokens, query, limit, inline_images: None }).await?;
     Ok(Reply::new(&result, hit_list(&result, is_search)))
 }
 
@@ -47,9 +48,9 @@ fn hit_list(result: &RecallResult, is_search: bool) -> String {
         return "Nothing was found.".to_owned();
     }
     let shown = result.hits.iter().map(|hit| match hit.next_offset {
-        Some(offset) => format!("{}\n[There is more: go on with --offset {offset}]", hit.text),
+        Some(offset) => format!("{}\n[There is more: go on with --offset {offset}]", hit.text_with_attachments()),
         None if is_search => format!("{} ({})\n  {}\n", hit.id, hit.role, hit.text.replace('\n', "\n  ")),
-        None => hit.text.clone(),
+        None => hit.text_with_attachments(),
     });
     shown.collect::<Vec<_>>().join("\n")
 }

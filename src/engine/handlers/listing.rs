@@ -91,6 +91,7 @@ pub fn delete(queue: &Arc<ConversationQueue>) -> impl Future<Output = Result<()>
             store.write(|transaction| transaction.delete_by_key(log.key()))?;
         }
         open.clear();
+        open.services().recalled_files.remove_all()?;
         if was_stored { open.services().store.erase_deleted_text(false) } else { Ok(()) }
     })
 }
@@ -116,6 +117,7 @@ pub fn prune(
         old.retain(|listed| still_old.contains(&listed.key));
         old.iter().try_for_each(|listed| transaction.delete_by_key(&listed.key))
     })?;
+    engine.services().recalled_files.remove_all()?;
     store.erase_deleted_text(true)?;
     Ok(old)
 }

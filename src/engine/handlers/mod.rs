@@ -11,5 +11,6 @@ pub mod memory;
 pub mod messages;
 pub mod pins;
 pub mod recall;
+mod recall_calls;
 pub mod setup;
 pub mod workflow;

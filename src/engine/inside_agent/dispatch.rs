@@ -42,7 +42,9 @@ pub async fn answer(engine: &Engine, source: ConversationSource, request: HookRe
             let queue = session.open_if_written().await?;
             queue.call_unprepared(move |open| facts::facts(open, max_tokens, max_characters)).await?
         }
-        HookAction::Tool { name, arguments } => tools::call(session.open_if_written().await?, &name, arguments).await?,
+        HookAction::Tool { name, arguments } => {
+            return tools::call(session.open_if_written().await?, &name, arguments).await.map(HookReply::Tool);
+        }
         HookAction::Command { name, arguments } => {
             let queue = session.open_if_written().await?;
             queue.call_unprepared(move |open| user_commands::run(open, &name, arguments.trim())).await?

@@ -9,7 +9,19 @@ from pathlib import Path
 from agents import ClaudeCode
 from claude_code_session import Session, open_terminal
 from harness import Trial, core, wait_for
-from orchard import PIN, TITLE, WISH, assert_ours, assert_same_prefix, replace_binary, stable_binary, story, weigh
+from orchard import (
+    PIN,
+    TITLE,
+    WISH,
+    assert_ours,
+    assert_same_prefix,
+    pictures,
+    replace_binary,
+    save_screenshot,
+    stable_binary,
+    story,
+    weigh,
+)
 from scenarios import assert_calls_are_answered
 from scripted_model import Answer, Json, Request
 from streams import Call
@@ -379,6 +391,20 @@ def test_microcompaction_by_command_keeps_the_originals(trial: Trial) -> None:
     cleared, compacted = history(trial, session)
     assert cleared["kind"] == "micro" and "quince-42" in compacted["summary"]
     assert_ours(session.send("Go on.")[0])
+
+
+def test_a_cleared_screenshot_is_recalled_as_a_picture(trial: Trial) -> None:
+    session = started(trial)
+    trial.model.script(Answer(calls=[Call("Read", {"file_path": save_screenshot(trial)})]))
+    assert len(pictures(session.send("Look at the screen.")[-1])) == 1
+    work(trial, session, "north", rounds=7)
+    session.send("/microcompact")
+    session.wait_for(type="result")
+    [request] = session.send("Go on.")
+    assert pictures(request) == []
+    placeholder = request.text.split("[Compacted] Read result (recall ")[1].split(")")[0]
+    trial.model.script(Answer(calls=[Call(RECALL, {"id": placeholder})]))
+    assert len(pictures(session.send("Look again.")[-1])) == 1
 
 
 def test_automatic_microcompaction_comes_in_one_batch(trial: Trial) -> None:

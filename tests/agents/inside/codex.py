@@ -6,6 +6,7 @@ from pathlib import Path
 from agents import Codex
 from codex_server import CodexServer, CodexThread
 from harness import Trial, core, wait_for
+from orchard import pictures, save_screenshot
 from scripted_model import Answer, Request, strings
 from streams import Call
 
@@ -87,6 +88,17 @@ def test_recall_and_pin_need_no_permission(trial: Trial) -> None:
     thread.compact()
     assert "Crate 7 is rotten." in thread.say("Go on.")[0].text.split("## Noted by the model")[1]
     assert WISH in call_tool(thread, our_tool("recall", query="pear harvest"))
+
+
+def test_a_summarised_screenshot_is_recalled_as_a_picture(trial: Trial) -> None:
+    thread = started(trial)
+    call_tool(thread, Call("view_image", {"path": save_screenshot(trial)}))
+    thread.compact()
+    assert pictures(thread.say("Go on.")[-1]) == []
+    found = call_tool(thread, our_tool("recall", query="view_image screenshot.png"))
+    call = int(found.split(", assistant]")[0].rsplit("[m")[-1])
+    trial.model.script(Answer(calls=[our_tool("recall", id=f"m{call + 1}")]))
+    assert len(pictures(thread.say("Look again.")[-1])) == 1
 
 
 def test_ten_compactions_hold_each_pin_once(trial: Trial) -> None:

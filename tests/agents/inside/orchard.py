@@ -1,10 +1,14 @@
 """The task that the scenarios give each agent, and the checks that they share."""
 
 import json
+import random
+import struct
+import zlib
 from pathlib import Path
+from typing import Any
 
 from harness import Trial
-from scripted_model import Answer, Request
+from scripted_model import Answer, Request, strings
 from streams import Call
 
 TITLE = "# Summary of the conversation so far"
@@ -27,6 +31,34 @@ def weigh(name: str, crates: int = 750) -> Call:
     """Its output has about 14 tokens for each crate, and a line in the middle that no summary quotes."""
     rows = f"seq -f 'crate %g holds sound pears' {crates}"
     return Call.shell(f"{rows}; echo middle-of-$(echo {name}); {rows}")
+
+
+def save_screenshot(trial: Trial) -> str:
+    """Writes a PNG of grey noise into the workspace, and returns its path."""
+
+    def chunk(kind: bytes, data: bytes) -> bytes:
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+
+    side = 300
+    rows = b"".join(b"\0" + random.Random(row).randbytes(side) for row in range(side))
+    header = struct.pack(">IIBBBBB", side, side, 8, 0, 0, 0, 0)
+    chunks = chunk(b"IHDR", header) + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
+    path = trial.agent.workspace / "screenshot.png"
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + chunks)
+    return str(path)
+
+
+def pictures(request: Request) -> list[str]:
+    """The base64 of each picture that the model gets as a picture, in any provider's format."""
+    found: list[str] = []
+
+    def note(block: dict[str, Any]) -> dict[str, Any]:
+        if block.get("type") in ("image", "image_url", "input_image"):
+            found.append(max(strings(block), key=len).split("base64,")[-1])
+        return block
+
+    json.loads(json.dumps(request.messages), object_hook=note)
+    return found
 
 
 def story() -> Answer:

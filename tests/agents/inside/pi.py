@@ -7,7 +7,19 @@ from pathlib import Path
 from agents import Pi
 from following_editor import FollowingEditor
 from harness import Trial, core, wait_for
-from orchard import PIN, TITLE, WISH, assert_ours, assert_same_prefix, replace_binary, stable_binary, story, weigh
+from orchard import (
+    PIN,
+    TITLE,
+    WISH,
+    assert_ours,
+    assert_same_prefix,
+    pictures,
+    replace_binary,
+    save_screenshot,
+    stable_binary,
+    story,
+    weigh,
+)
 from pi_session import PiSession
 from scripted_model import Answer
 from streams import Call
@@ -193,6 +205,19 @@ def test_microcompaction_by_command_keeps_the_originals_for_recall(trial: Trial)
     trial.model.script(Answer(calls=[Call("recall", {"id": placeholder, "offset": offset})]))
     assert "middle-of-north-0" in session.say("Read on.")[-1].text
     assert [entry["kind"] for entry in trial.cli_json("history", session.transcript)["compactions"]] == ["micro"]
+
+
+def test_a_cleared_screenshot_is_recalled_as_a_picture(trial: Trial) -> None:
+    session = started(trial)
+    trial.model.script(Answer(calls=[Call("read", {"path": save_screenshot(trial)})]))
+    [screenshot] = pictures(session.say("Look at the screen.")[-1])
+    work(trial, session, "north")
+    session.say("/microcompact")
+    [request] = session.say("Go on.")
+    assert pictures(request) == []
+    placeholder = request.text.split("[Compacted] read result (recall ")[1].split(")")[0]
+    trial.model.script(Answer(calls=[Call("recall", {"id": placeholder})]))
+    assert pictures(session.say("Look again.")[-1]) == [screenshot]
 
 
 def test_automatic_microcompaction_comes_in_one_batch(trial: Trial) -> None:

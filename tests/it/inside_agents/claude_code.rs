@@ -213,7 +213,7 @@ fn a_cleared_result_counts_as_cleared_and_keeps_what_followed_it() {
     assert_eq!(claude.ask("microcompact", json!({"trigger": "manual"}))["status"], "skipped");
     let recalled =
         claude.ask("tool", json!({"name": "recall", "call": {"tool": "recall", "tool_use_id": "x", "id": "m3"}}));
-    assert!(recalled["text"].as_str().unwrap().contains("seventeen-ladders"));
+    assert!(recalled["result"].as_str().unwrap().contains("seventeen-ladders"));
 }
 
 #[test]

@@ -4,17 +4,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
-use crate::support::messages::{FORMATS, Format, user};
+use crate::support::messages::{FORMATS, Format, png, user};
 use crate::support::{Client, Sandbox, number};
-
-/// The header of a PNG, padded to `bytes`, in base64.
-fn png(width: u32, height: u32, bytes: usize) -> String {
-    let mut file =
-        [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR".as_slice(), &width.to_be_bytes(), &height.to_be_bytes(), b"\x08\x02\0\0\0"]
-            .concat();
-    file.resize(bytes, 7);
-    STANDARD.encode(file)
-}
 
 /// A PDF of blank pages.
 fn pdf(pages: usize) -> Vec<u8> {

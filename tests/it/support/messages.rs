@@ -1,5 +1,7 @@
 //! Messages in each format, as their providers define them.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,6 +41,15 @@ impl Call {
 /// About `tokens` tokens of prose.
 pub fn filler(tokens: usize) -> String {
     "the quick fox runs over one more long green hill ".repeat(tokens.div_ceil(10))
+}
+
+/// The header of a PNG, padded to `bytes`, in base64.
+pub fn png(width: u32, height: u32, bytes: usize) -> String {
+    let mut file =
+        [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR".as_slice(), &width.to_be_bytes(), &height.to_be_bytes(), b"\x08\x02\0\0\0"]
+            .concat();
+    file.resize(bytes, 7);
+    STANDARD.encode(file)
 }
 
 pub fn system(text: &str) -> Value {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::live_context::LiveContext;
 use super::rewrite::{self, Tail};
 use crate::agents::hook_protocol::{HookProtocol, neutral_reply, neutral_request};
-use crate::api::hooks::{CompactHookReply, HookReply, HookRequest};
+use crate::api::hooks::{CompactHookReply, HookReply, HookRequest, ToolOutput};
 use crate::error::{Error, ErrorKind, Result};
 use crate::json;
 use crate::text::grouped;
@@ -55,6 +55,7 @@ impl HookProtocol for ClaudeCodeHooks {
             HookReply::Text { text } if event == SESSION_START => {
                 json!({"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}})
             }
+            HookReply::Tool(output) => json!({"result": tool_result(output)}),
             HookReply::Microcompact { results, .. } if event == MICROCOMPACT_PREVIEW => {
                 json!({"isDue": !results.is_empty()})
             }
@@ -110,4 +111,15 @@ fn row_ids(input: &Value) -> Result<Vec<String>> {
 
 fn live_context(input: &Value) -> Result<LiveContext> {
     LiveContext::read(Path::new(input["transcriptPath"].as_str().unwrap_or_default()), row_ids(input)?)
+}
+
+/// A plain text, or the provider's own content blocks if there are pictures.
+fn tool_result(ToolOutput { text, images }: ToolOutput) -> Value {
+    if images.is_empty() {
+        return text.into();
+    }
+    let images = images.into_iter().map(|image| {
+        json!({"type": "image", "source": {"type": "base64", "media_type": image.mime_type, "data": image.data}})
+    });
+    std::iter::once(json!({"type": "text", "text": text})).chain(images).collect()
 }
