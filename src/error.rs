@@ -12,6 +12,7 @@ pub enum ErrorKind {
     Busy,
     ReadOnly,
     StalePreview,
+    StaleFork,
     TooLarge,
     Unreadable,
     Provider,

@@ -13,3 +13,7 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     encoding_rs_io::DecodeReaderBytes::new(std::fs::File::open(path)?).read_to_string(&mut text)?;
     Ok(text)
 }
+
+pub fn size(path: &Path) -> Option<u64> {
+    path.metadata().ok().map(|metadata| metadata.len())
+}

@@ -72,6 +72,21 @@ pub trait Agent: Sync {
 
     /// The command that resumes the session at `path`. `at_fork_path` tells whether `fork_path` chose that place.
     fn resume_command(&self, session_id: &str, path: &Path, at_fork_path: bool) -> Option<Vec<String>>;
+
+    /// What the user can type into the running agent to go over to a session at its `fork_path`.
+    fn resume_input(&self, _session_id: &str) -> Option<String> {
+        None
+    }
+
+    /// The name of the agent's process, if the agent opens a session without writing to its file.
+    fn silent_process_name(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The folder in which the agent keeps state of the session at `path`, which a fork takes along.
+    fn state_folder(&self, _session_id: &str, _path: &Path) -> Option<PathBuf> {
+        None
+    }
 }
 
 pub enum SessionReference {

@@ -1,8 +1,10 @@
 //! Translates between an agent's own record ids and the ids of the messages in its session.
 
+use rustc_hash::FxHashMap;
+
 use crate::conversation::MessageId;
 
-/// Each record's id, and the message that it is part of, if any. For a fork, `ForkIdMap` translates the messages further.
+/// Each record's id, and the message that it is part of, if any. `FileIdMap` translates the messages further.
 pub struct RecordIds<'a>(Vec<(&'a str, Option<MessageId>)>);
 
 impl<'a> RecordIds<'a> {
@@ -21,6 +23,17 @@ impl<'a> RecordIds<'a> {
     #[cfg(test)]
     pub fn message_of(&self, record_id: &str) -> Option<MessageId> {
         self.0.iter().find(|(id, _)| *id == record_id)?.1
+    }
+
+    /// For each message, its first record's id and the number of its records.
+    pub fn by_message(&self) -> FxHashMap<MessageId, (&'a str, usize)> {
+        let mut messages = FxHashMap::default();
+        for (id, message) in &self.0 {
+            if let Some(message) = message {
+                messages.entry(*message).or_insert((*id, 0)).1 += 1;
+            }
+        }
+        messages
     }
 
     /// Oldest first. If the agent wrote the message again after a compaction, the ids of that copy come last.

@@ -18,6 +18,12 @@ pub fn agent_names() -> String {
     format!("{} or {last}", names.join(", "))
 }
 
+/// The agent and the session's id that the name of a conversation stands for.
+pub fn agent_and_session(conversation: &str) -> Option<(&'static dyn Agent, &str)> {
+    let (name, session_id) = conversation.split_once(':')?;
+    Some((*AGENTS.iter().find(|agent| agent.source().name() == name)?, session_id))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

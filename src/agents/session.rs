@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::fork::Fork;
 use super::record_ids::RecordIds;
-use crate::conversation::{ActiveBranch, ConversationSource};
+use crate::conversation::{ActiveBranch, ConversationSource, MessageId};
 use crate::error::Result;
 
 /// What has been read of a session so far.
@@ -20,6 +20,21 @@ pub trait Session: Send {
 
     /// What is missing from the session as a whole.
     fn warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The name that the user or the agent has given the session.
+    fn name(&self) -> Option<String> {
+        None
+    }
+
+    /// See [`FileMessages`](crate::conversation::FileMessages).
+    fn version_1_differences(&self) -> &[(MessageId, Option<MessageId>)] {
+        &[]
+    }
+
+    /// What a fork of this session cannot take along, in whole sentences.
+    fn fork_losses(&self) -> Vec<String> {
         Vec::new()
     }
 

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
 use uuid::Uuid;
 
 use super::agent::{Agent, SessionReference, SessionsInFile};
 use super::files::folders::{SessionFolder, children, is_in_workspace};
-use super::registry::{AGENTS, agent_names};
+use super::registry::{AGENTS, agent_and_session, agent_names};
 use crate::clock;
 use crate::error::{ErrorKind, Result};
 
@@ -36,6 +37,11 @@ impl FoundSession {
         last_characters(&self.name(), SHORT_ID_CHARACTERS).to_owned()
     }
 
+    /// The name of its conversation, if the file's name ends with a UUID, as that of every fork does.
+    pub fn conversation_name(&self) -> String {
+        self.agent.source().conversation_name(last_characters(&self.name(), UUID_CHARACTERS))
+    }
+
     /// The file's name without its extensions. Agents let it end with the session's id.
     fn name(&self) -> String {
         self.path.file_prefix().unwrap_or_default().to_string_lossy().to_lowercase()
@@ -48,19 +54,8 @@ impl FoundSession {
     }
 }
 
-/// The session with that `id`, or else the one whose agent started this process, or else the latest of `folder`.
-pub fn choose_session(folder: &Path, id: Option<&str>) -> Result<FoundSession> {
-    if let Some(id) = id {
-        return find_session_by_id(folder, id);
-    }
-    match calling_session(folder)? {
-        Some(session) => Ok(session),
-        None => latest_session(folder),
-    }
-}
-
-pub fn latest_session(folder: &Path) -> Result<FoundSession> {
-    project_sessions(folder).next().ok_or_else(|| {
+pub fn latest_session(folder: &Path, is_wanted: impl Fn(&FoundSession) -> bool) -> Result<FoundSession> {
+    project_sessions(folder).find(is_wanted).ok_or_else(|| {
         ErrorKind::NotFound.error(format!(
             "There is no session of {} in {}. Go to a project's folder, or name a transcript.",
             agent_names(),
@@ -82,6 +77,19 @@ pub fn find_session_by_id(folder: &Path, id: &str) -> Result<FoundSession> {
         count => format!("{count} sessions have such an id, so give more of it"),
     };
     Err(ErrorKind::NotFound.error(format!("{problem}. `compaction-ls list` shows the folder's sessions.")))
+}
+
+/// The files of `folder` that are named after the session of this conversation.
+pub fn candidates_for(folder: &Path, conversation: &str) -> Vec<PathBuf> {
+    let Some((agent, id)) = agent_and_session(conversation) else { return Vec::new() };
+    let sessions = project_sessions(folder).filter(|session| session.agent.source() == agent.source());
+    sessions.filter(|session| session.has_id(id)).map(|session| session.path).collect()
+}
+
+/// The names of the conversations of all sessions in the agents' folders, of whichever project.
+pub fn all_conversation_names() -> FxHashSet<String> {
+    let sessions = session_files(&[env::home_dir().unwrap_or_default()], None);
+    sessions.iter().map(FoundSession::conversation_name).collect()
 }
 
 pub fn is_called_by_agent() -> bool {

@@ -7,7 +7,7 @@ use super::files::file_reader::FileReader;
 use super::files::input::TranscriptFile;
 use super::registry::AGENTS;
 use super::session::{Change, Session, SessionReader};
-use crate::conversation::{ActiveBranch, ConversationSource};
+use crate::conversation::{ActiveBranch, ConversationSource, FileMessages};
 use crate::error::Result;
 use crate::format::Format;
 
@@ -41,6 +41,16 @@ impl Transcript {
 
     pub fn branch(&self) -> ActiveBranch {
         self.session().branch()
+    }
+
+    /// `branch` is this transcript's.
+    pub fn messages<'a>(&'a self, branch: &'a ActiveBranch) -> FileMessages<'a> {
+        let session = self.session();
+        FileMessages {
+            branch,
+            records: session.records().by_message(),
+            version_1_differences: session.version_1_differences(),
+        }
     }
 
     pub fn warnings(&self) -> Vec<String> {

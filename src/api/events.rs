@@ -26,9 +26,10 @@ pub struct JobStatus {
     pub message: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum JobKind {
+    #[default]
     Full,
     Micro,
     #[serde(rename = "prefire")]

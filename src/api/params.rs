@@ -88,6 +88,13 @@ pub struct ImportParams {
     pub format: Option<Format>,
 }
 
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ListParams {
+    /// List every session of a chain of forks.
+    pub include_forks: Option<bool>,
+}
+
 #[derive(Debug, Deserialize)]
 pub struct ExportParams {
     pub path: Option<PathBuf>,
@@ -128,6 +135,8 @@ pub struct MicrocompactParams {
 pub struct UndoParams {
     pub compaction_id: Option<String>,
     pub in_agent: Option<bool>,
+    /// Go back even if the earlier context does not fit the window.
+    pub force: Option<bool>,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -181,12 +181,61 @@ pub struct MicrocompactResult {
 }
 
 #[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct UndoResult {
     pub status: OutcomeStatus,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    pub undone: Vec<CompactionId>,
+    /// Newest first.
+    pub undone: Vec<String>,
     pub usage: Usage,
+    /// It was skipped because the earlier context does not fit the window.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub exceeds_window: bool,
+    /// The size of the earlier context, if the agent had taken the compaction up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens_after: Option<u64>,
+    /// The file of an unused fork that was removed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub removed_fork: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+impl UndoResult {
+    pub fn skipped(reason: &str, usage: Usage) -> Self {
+        Self {
+            status: OutcomeStatus::Skipped,
+            reason: Some(reason.to_owned()),
+            undone: Vec::new(),
+            usage,
+            exceeds_window: false,
+            tokens_after: None,
+            removed_fork: None,
+            warnings: Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ResumeResult {
+    /// The conversation that the command opens.
+    pub conversation: String,
+    #[serde(flatten)]
+    pub exported: ExportResult,
+    /// What to type into the running agent instead of restarting it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resume_input: Option<String>,
+    pub losses: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct DiscardForkResult {
+    pub discarded: bool,
+    pub usage: Usage,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -194,12 +243,13 @@ pub struct HistoryResult {
     pub compactions: Vec<HistoryEntry>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct HistoryEntry {
-    pub id: CompactionId,
+    /// Such as `c2`, or `a1` for an agent's own.
+    pub id: String,
     pub kind: JobKind,
-    pub trigger: Trigger,
+    pub trigger: HistoryTrigger,
     pub time: i64,
     pub tokens_before: u64,
     pub tokens_after: u64,
@@ -210,9 +260,45 @@ pub struct HistoryEntry {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
     #[serde(rename = "summarizer", skip_serializing_if = "Option::is_none")]
-    pub summariser: Option<SummariserKind>,
+    pub summariser: Option<SummaryAuthor>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub phase: Option<Phase>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cleared: Option<Vec<MessageId>>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum HistoryTrigger {
+    Auto,
+    Manual,
+    /// We do not know what made an agent compact by itself.
+    #[default]
+    Unknown,
+}
+
+impl From<Trigger> for HistoryTrigger {
+    fn from(trigger: Trigger) -> Self {
+        match trigger {
+            Trigger::Auto => Self::Auto,
+            Trigger::Manual => Self::Manual,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum SummaryAuthor {
+    Builtin,
+    Model,
+    Agent,
+}
+
+impl From<SummariserKind> for SummaryAuthor {
+    fn from(kind: SummariserKind) -> Self {
+        match kind {
+            SummariserKind::Builtin => Self::Builtin,
+            SummariserKind::Model => Self::Model,
+        }
+    }
 }

@@ -15,6 +15,9 @@ pub struct Usage {
     #[serde(flatten)]
     pub key: ConversationKey,
     pub title: String,
+    /// The session's name in its agent.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     pub source: ConversationSource,
     pub model: Option<String>,
     pub used_tokens: u64,
@@ -36,6 +39,15 @@ pub struct Usage {
     pub pending_fork: Option<PendingFork>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<AgentUsage>,
+    /// The folder in which the agent ran.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<PathBuf>,
+    /// The conversation that this one was forked from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fork_of: Option<String>,
+    /// The newest conversation of the chain, if the work went on in a fork and not here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub continued_in: Option<String>,
     /// Milliseconds since 1970; 0 for a fork that no agent has resumed.
     pub last_active: i64,
     /// Only in a list.
@@ -44,6 +56,13 @@ pub struct Usage {
     /// What is wrong with the conversation's file.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+}
+
+impl Usage {
+    /// Titles are often alike, so a session's name comes first.
+    pub fn name_and_title(&self) -> String {
+        self.name.as_ref().map_or_else(|| self.title.clone(), |name| format!("{name}: {}", self.title))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -61,8 +80,21 @@ pub enum UsageBasis {
     Estimated,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct PendingFork {
     pub tokens_after: u64,
+    pub kind: PendingForkKind,
+    /// What the fork cannot take along, in whole sentences.
+    pub losses: Vec<String>,
+    /// Its file, once that is written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PendingForkKind {
+    Compaction,
+    Undo,
 }

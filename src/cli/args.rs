@@ -89,7 +89,14 @@ pub enum EngineCommand {
         /// Take it back in the running agent's session, where that is possible
         #[arg(long)]
         in_agent: bool,
+        /// Go back even if the earlier context does not fit the window
+        #[arg(long)]
+        force: bool,
     },
+    /// Print the command that resumes the pending fork, or the fork in which the work went on
+    Resume(TargetArgs),
+    /// Give up the pending fork, and remove its file
+    DiscardFork(TargetArgs),
     /// Cancel a request that waits for the running agent
     Cancel(TargetArgs),
     /// List a conversation's compactions with their summaries
@@ -109,6 +116,9 @@ pub enum EngineCommand {
         /// Show at most this many sessions
         #[arg(long, default_value_t = 10, value_name = "SESSIONS")]
         limit: usize,
+        /// Show every session of a chain of forks
+        #[arg(long)]
+        include_forks: bool,
         /// Only those of this folder
         #[arg(long, value_name = "DIR")]
         workspace: Option<String>,
@@ -129,7 +139,7 @@ pub enum EngineCommand {
         #[arg(long, alias = "path", value_name = "PATH")]
         out: Option<PathBuf>,
     },
-    /// Remove what is stored of a conversation
+    /// Remove what is stored of a conversation and of its forks
     Delete(TargetArgs),
     /// Remove old conversations from the store, and give their space back
     Prune {

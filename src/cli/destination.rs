@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::args::DestinationArgs;
-use super::render;
 use super::reply::Reply;
+use super::{render, terminal};
 use crate::api::params::ExportParams;
 use crate::api::results::OutcomeStatus;
 use crate::api::usage::Usage;
@@ -21,8 +21,24 @@ pub async fn write_export(queue: &Arc<ConversationQueue>, out: Option<PathBuf>) 
         return Ok(Reply::Bytes(queue.call(export::export_bytes).await?));
     }
     let path = out.as_deref().map(file::absolute);
+    for loss in queue.call(|open| Ok(export::losses(open))).await? {
+        terminal::remark(&loss);
+    }
+    finish_despite_interrupt();
     let exported = queue.call(|open| export::export(open, ExportParams { path })).await?;
     Ok(Reply::new(&exported, render::compaction::exported(&exported)))
+}
+
+/// Writing a fork takes an instant, and an end in the middle would leave a past without its file. So from here on the
+/// process ignores the signals that ask it to end. A handler stays in place when its listener is dropped.
+pub fn finish_despite_interrupt() {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        let _ = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()].map(signal);
+    }
+    #[cfg(windows)]
+    let _ = tokio::signal::windows::ctrl_c();
 }
 
 pub fn is_standard_output(out: Option<&Path>) -> bool {

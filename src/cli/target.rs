@@ -38,10 +38,10 @@ impl Target {
             return Self::named(args, engine);
         }
         if address.workspace.is_none() {
-            return Ok(Self::Session(session_choice::choose_session(&address.folder()?, None)?));
+            return Ok(Self::Session(listing::default_session(engine, &address.folder()?)?));
         }
         // `--workspace` alone names the conversation `default`, where one is stored.
-        Self::named(args, engine).or_else(|error| match session_choice::latest_session(&address.folder()?) {
+        Self::named(args, engine).or_else(|error| match listing::latest_session(engine, &address.folder()?) {
             Ok(session) if is_not_found(&error) => Ok(Self::Session(session)),
             _ => Err(error),
         })
@@ -71,7 +71,7 @@ impl Target {
             (Some(path), None) => {
                 Ok(Self::File { path: path.clone(), format: address.format, workspace: address.workspace()? })
             }
-            (None, Some(id)) => Ok(Self::Session(session_choice::choose_session(&address.folder()?, Some(id))?)),
+            (None, Some(id)) => Ok(Self::Session(session_choice::find_session_by_id(&address.folder()?, id)?)),
             (None, None) => Ok(Self::Stored(stored_key(address, engine)?)),
         }
     }
@@ -94,7 +94,7 @@ impl Target {
             Self::Session(session) => {
                 let transcript = read_transcript(&session.path, None)?;
                 let queue = import::open_transcript(engine, transcript, parse_workspace(".")?, persistence).await?;
-                let title = one_line(&queue.call(|open| Ok(open.usage())).await?.title, TITLE_BYTES);
+                let title = one_line(&queue.call(|open| Ok(open.usage())).await?.name_and_title(), TITLE_BYTES);
                 let line = format!("{} session {}: {title}", session.agent_name(), session.short_id());
                 if invocation.stdout_is_data {
                     terminal::remark(&line);

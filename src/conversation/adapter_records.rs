@@ -1,6 +1,5 @@
 //! What the log holds about our work inside a running agent.
 
-use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::agent_request::AgentRequests;
@@ -31,6 +30,5 @@ pub struct AdapterState {
     pub window: Option<ReportedWindow>,
     /// What the user changed in summaries, as of the last one that we handed to the agent.
     pub edits: UserEdits,
-    pub messages_with_cleared_results: FxHashSet<MessageId>,
     pub requests: AgentRequests,
 }

@@ -1,16 +1,16 @@
 //! Turns the branch that a file holds into entries. For a fork they continue the stored past.
 
 use super::append::BatchBuilder;
+use super::fork_start::ForkStart;
 use super::{
-    ActiveBranch, BranchStep, Conversation, EntryBatch, ForkIdMap, LogEntry, MessageId, OriginalMessage, Pin,
-    ResultClearedByAgent,
+    ActiveBranch, BranchStep, Conversation, EntryBatch, FileIdMap, LogEntry, OriginalMessage, Pin, ResultClearedByAgent,
 };
 use crate::format::Role;
 
-pub fn plan_branch(conversation: &Conversation, branch: &ActiveBranch, fork_ids: &ForkIdMap) -> EntryBatch {
+pub fn plan_branch(conversation: &Conversation, branch: &ActiveBranch, ids: &FileIdMap) -> EntryBatch {
     let mut builder = BatchBuilder::new(conversation);
     builder.open(branch.format, branch.source.clone());
-    leave_abandoned_tail(conversation, &mut builder, branch, fork_ids);
+    let mut fork_start = ForkStart::reconcile(conversation, &mut builder, branch, ids);
     let mut last_reply = None;
     let observed = || LogEntry::Observed {
         model: branch.model.clone(),
@@ -23,20 +23,22 @@ pub fn plan_branch(conversation: &Conversation, branch: &ActiveBranch, fork_ids:
             builder.push(observed());
         }
         match step {
+            BranchStep::Message(original) | BranchStep::OutOfContext(original)
+                if fork_start.is_in_place(original) || fork_start.add_if_unchanged(original, &mut builder) => {}
             BranchStep::Message(original) => {
-                let Some(original) = fork_ids.renumbered(original) else { continue };
+                let Some(original) = ids.renumbered(original) else { continue };
                 let is_reply = original.message.view.role == Role::Assistant;
                 builder.add(original);
                 last_reply = if is_reply { Some(builder.length) } else { last_reply };
             }
             BranchStep::OutOfContext(original) => {
-                if let Some(original) = fork_ids.renumbered(original) {
+                if let Some(original) = ids.renumbered(original) {
                     builder.add_out_of_context(original);
                 }
             }
             BranchStep::ResultsCleared(results) => {
                 let renumbered = |result: &ResultClearedByAgent| {
-                    Some(ResultClearedByAgent { message: fork_ids.own_id(result.message)?, ..*result })
+                    Some(ResultClearedByAgent { message: ids.own_id(result.message)?, ..*result })
                 };
                 builder.push(LogEntry::ClearedByAgent(results.iter().filter_map(renumbered).collect()));
             }
@@ -44,11 +46,11 @@ pub fn plan_branch(conversation: &Conversation, branch: &ActiveBranch, fork_ids:
                 let through = last_reply.unwrap_or(builder.length);
                 builder.push(LogEntry::Report { report: *report, through, current: true });
             }
-            BranchStep::Compacted { opening, .. } if opening.iter().any(|message| fork_ids.is_written(message.id)) => {}
+            BranchStep::Compacted { opening, .. } if opening.iter().any(|message| fork_start.is_in_place(message)) => {}
             BranchStep::Compacted { opening, kept } => {
-                let opening = opening.iter().filter_map(|original| fork_ids.renumbered(original));
+                let opening = opening.iter().filter_map(|original| ids.renumbered(original));
                 let opening = opening.map(|original| builder.store_text(original)).collect();
-                let kept = kept.iter().filter_map(|id| fork_ids.own_id(*id)).collect();
+                let kept = kept.iter().filter_map(|id| ids.own_id(*id)).collect();
                 builder.push(LogEntry::Replaced { opening, kept });
                 last_reply = None;
             }
@@ -57,29 +59,10 @@ pub fn plan_branch(conversation: &Conversation, branch: &ActiveBranch, fork_ids:
     if branch.model_since >= branch.steps.len() {
         builder.push(observed());
     }
-    if fork_ids.written.is_empty() {
+    if ids.written().is_empty() {
         listed_pins(branch).into_iter().for_each(|pin| builder.push(LogEntry::Pinned(pin)));
     }
     builder.finish()
-}
-
-/// The agent may have branched off inside the messages that the fork began with.
-fn leave_abandoned_tail(
-    conversation: &Conversation,
-    builder: &mut BatchBuilder,
-    branch: &ActiveBranch,
-    fork_ids: &ForkIdMap,
-) {
-    let written = branch.steps.iter().filter_map(|step| match step {
-        BranchStep::Message(original) if fork_ids.is_written(original.id) => fork_ids.own_id(original.id),
-        _ => None,
-    });
-    let on_branch: Vec<MessageId> = written.collect();
-    let left = |id: MessageId| fork_ids.written.contains(&Some(id)) && !on_branch.contains(&id);
-    if let Some(index) = conversation.unsummarised().iter().position(|message| left(message.header.id)) {
-        builder.length = conversation.cut() + index;
-        builder.push(conversation.rewrites.rewind_entry(builder.length));
-    }
 }
 
 fn listed_pins(branch: &ActiveBranch) -> Vec<Pin> {

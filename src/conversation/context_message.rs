@@ -35,7 +35,7 @@ pub struct ResultState {
 }
 
 impl ResultState {
-    fn is_replaced(&self) -> bool {
+    pub(super) fn is_replaced(&self) -> bool {
         self.cleared || self.shortened_to.is_some()
     }
 }
@@ -92,7 +92,7 @@ impl ContextMessage {
         self.edits.left_out || self.header.is(MessageFlag::OutOfContext)
     }
 
-    fn loses_thinking(&self) -> bool {
+    pub(super) fn loses_thinking(&self) -> bool {
         self.header.is(MessageFlag::SignedThinking) && (self.edits.without_thinking || self.follows_undone_rewrite)
     }
 

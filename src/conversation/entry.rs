@@ -7,8 +7,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentRequest, AgentWindow, CompactionId, ConversationSource, MessageHeader, MessageId, OriginalMessage, Phase, Pin,
-    PinId, PreviewId, ReportedWindow, RequestState, ResultClearedByAgent, SummarisedSpan, UserEdits, Workflow,
+    AgentRequest, AgentWindow, CompactionId, ConversationSource, ForkFile, ForkOrigin, MessageHeader, MessageId,
+    NumberingUpdate, OriginalMessage, Phase, Pin, PinId, PreviewId, ReportedWindow, RequestState, ResultClearedByAgent,
+    SummarisedSpan, UserEdits, Workflow,
 };
 use crate::format::{Fingerprint, Format, UsageReport};
 
@@ -69,6 +70,15 @@ pub enum LogEntry {
         ids: Vec<CompactionId>,
         cut: usize,
     },
+    /// Takes back rewrites that an agent's file holds, so that only the first `keep` stay in force. It is void if the
+    /// agent leaves `last_message` behind or compacts again.
+    WentBack {
+        keep: usize,
+        cut: usize,
+        keep_thinking: bool,
+        last_message: MessageId,
+        agent_compactions: usize,
+    },
     Rewound {
         length: usize,
         cut: usize,
@@ -81,6 +91,23 @@ pub enum LogEntry {
     /// `None` stands for one that exists only there, such as the summary.
     Forked {
         written: Vec<Option<MessageId>>,
+        /// Format version 1 had none.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        origin: Option<Arc<ForkOrigin>>,
+    },
+    /// The summary in force, with the pins and the workflow that it had when it went into a fork.
+    SummaryRefreshed(Arc<Compaction>),
+    /// What the ids of a followed file stand for.
+    Numbered(Arc<NumberingUpdate>),
+    /// A fork of this session was written, or what we know of it has changed.
+    ForkWritten(Arc<ForkFile>),
+    ForkRemoved(String),
+    /// The pending fork was resumed or given up. The rewrites before this entry are void.
+    ForkDiscarded,
+    /// Stands for a void entry, so that its id is not used again.
+    IdsUsed {
+        compaction: CompactionId,
+        preview: PreviewId,
     },
 }
 
@@ -88,7 +115,7 @@ impl LogEntry {
     /// The first position whose message the entry may bring back into the context.
     pub fn reopens(&self) -> Option<usize> {
         match self {
-            Self::Undone { cut, .. } | Self::Rewound { cut, .. } => Some(*cut),
+            Self::Undone { cut, .. } | Self::WentBack { cut, .. } | Self::Rewound { cut, .. } => Some(*cut),
             _ => None,
         }
     }

@@ -46,7 +46,7 @@ impl History {
     }
 
     /// The hash of the first `count` messages.
-    pub(super) fn hash(&self, count: usize) -> Option<u64> {
+    pub fn hash(&self, count: usize) -> Option<u64> {
         self.hashes.get(count.checked_sub(1)?).copied()
     }
 

@@ -10,12 +10,15 @@ mod branch_entries;
 mod calibration;
 mod context_message;
 mod entry;
-mod fork_ids;
+mod fork_files;
+mod fork_start;
 mod header;
 mod history;
 mod id;
 mod meter;
+mod numbering;
 mod original;
+pub mod overlay;
 mod pasted_summary;
 pub mod placeholder;
 mod revision;
@@ -39,14 +42,16 @@ pub use entry::{
     Compaction, CompactionMeta, ConversationOptions, EntryBatch, LogEntry, Microcompaction, Preview, RewriteInAgent,
     ShortenedResult, SummariserKind, Trigger,
 };
-pub use fork_ids::ForkIdMap;
+pub use fork_files::{ForkFile, ForkFileKind, ForkOrigin, SessionVersion};
 pub use header::{MessageFlag, MessageHeader};
 pub use id::{CompactionId, MessageId, PinId, PreviewId};
 pub use meter::TokenBreakdown;
+pub use numbering::{FileIdMap, FileMessages, MessageKey, NumberingUpdate, StoredNumbering};
 pub use original::{MessageOrigin, OriginalMessage};
 pub use pasted_summary::FACTS_LABEL;
 pub use placeholder::SHORTENING_NOTE_TOKENS;
 pub use revision::SummarisedSpan;
+pub use rewrites::{AgentRewrite, RewriteAuthor};
 pub use size::{RawSize, TokensByRole};
 pub use source::ConversationSource;
 pub use state::{ContextItem, Conversation};

@@ -2,6 +2,7 @@
 
 use super::ResultClearedByAgent;
 use super::id::MessageId;
+use crate::format::MessageView;
 use crate::{text, tokens};
 
 /// More than the note in a shortened result takes.
@@ -24,6 +25,16 @@ pub fn shortened(result: &str, result_tokens: u64, budget: u64, id: MessageId) -
 pub fn stands_for(text: &str, id: MessageId) -> bool {
     (text.starts_with("[Compacted] ") && text.ends_with(&format!(" result (recall {id})")))
         || text.contains(&shortening_note(id))
+}
+
+/// The id that `text` names, if it is what [`cleared`] makes.
+pub fn cleared_id(text: &str) -> Option<MessageId> {
+    text.strip_prefix("[Compacted] ")?.strip_suffix(')')?.rsplit_once(" result (recall ")?.1.parse().ok()
+}
+
+/// True if a result of the message was cleared or shortened.
+pub fn any_in(view: &MessageView) -> bool {
+    view.results.iter().any(|result| read(&result.text, MessageId::default(), 0).is_some())
 }
 
 /// Recognises a text of ours that an agent has put in place of the `index`th result of `message`. The id

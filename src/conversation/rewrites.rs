@@ -18,15 +18,38 @@ pub struct Rewrites {
     stack: Vec<Rewrite>,
     /// This many at the bottom of the stack are part of an agent's file, and so cannot be undone.
     permanent: usize,
+    /// Rewrites that are part of an agent's file were taken back, which only a fork can carry out.
+    went_back: bool,
     agent_compactions: usize,
     agent_opening: Vec<MessageId>,
+    by_agent: Vec<AgentRewrite>,
     past_openings: Vec<ContextOpening>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RewriteAuthor {
+    Ours(CompactionId),
+    /// The agent's file shows it, whoever worked it out. This is its index in [`Rewrites::by_agent`].
+    Agent(usize),
+}
+
+/// A compaction or a clearing of results that an agent's file shows.
+#[derive(Debug, Clone, Default)]
+pub struct AgentRewrite {
+    /// Counts the agent's compactions from 1. A clearing has none.
+    pub number: Option<usize>,
+    /// The messages with which a compaction began the context, or those whose results were cleared.
+    pub messages: Vec<MessageId>,
+    /// False if the file begins with the compaction, so that there is nothing to go back to.
+    pub has_earlier_messages: bool,
+    pub time: i64,
+    pub tokens_before: u64,
+    pub tokens_after: u64,
 }
 
 #[derive(Debug, Clone)]
 struct Rewrite {
-    /// An agent's own compaction has no id.
-    id: Option<CompactionId>,
+    author: RewriteAuthor,
     /// Only a full compaction has a cut.
     cut: Option<usize>,
     /// The first message that it changed, or the first that follows its summary.
@@ -38,6 +61,15 @@ struct Rewrite {
     /// The messages from this position on keep it all the same.
     thinking_kept_from: Option<usize>,
     effect: RewriteEffect,
+}
+
+impl Rewrite {
+    fn id(&self) -> Option<CompactionId> {
+        match self.author {
+            RewriteAuthor::Ours(id) => Some(id),
+            RewriteAuthor::Agent(_) => None,
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -110,15 +142,34 @@ impl Rewrites {
         &self.past_openings
     }
 
-    /// The messages with which each of the agent's compactions began the context.
-    pub fn all_agent_openings(&self) -> Vec<MessageId> {
-        self.past_openings.iter().flat_map(|opening| &opening.messages).filter_map(|(id, _)| id.parse().ok()).collect()
+    /// All that the agent's file shows, also those that are no longer in force.
+    pub fn by_agent(&self) -> &[AgentRewrite] {
+        &self.by_agent
+    }
+
+    /// The rewrites in force, oldest first.
+    pub fn authors(&self) -> impl ExactSizeIterator<Item = RewriteAuthor> {
+        self.stack.iter().map(|rewrite| rewrite.author)
+    }
+
+    /// Whether the context differs from the one in the agent's file.
+    pub fn are_pending(&self) -> bool {
+        self.went_back || self.stack.len() > self.permanent
+    }
+
+    pub fn went_back(&self) -> bool {
+        self.went_back
+    }
+
+    /// The cut that is in force if only the first `keep` rewrites stay.
+    pub fn cut_of_first(&self, keep: usize) -> usize {
+        self.stack.iter().take(keep).filter_map(|rewrite| rewrite.cut).next_back().unwrap_or(0)
     }
 
     /// True if the last full compaction is the agent's, and the model has not replied since.
     pub fn agent_has_just_compacted(&self, history: &History) -> bool {
         self.last_full().is_some_and(|last| {
-            last.id.is_none() && !history.from(last.end).iter().any(|message| message.header.is_reply())
+            last.id().is_none() && !history.from(last.end).iter().any(|message| message.header.is_reply())
         })
     }
 
@@ -133,15 +184,15 @@ impl Rewrites {
 
     /// Our compactions that are in force, oldest first.
     pub fn in_force(&self) -> impl Iterator<Item = CompactionId> {
-        self.stack.iter().filter_map(|rewrite| rewrite.id)
+        self.stack.iter().filter_map(|rewrite| rewrite.id())
     }
 
     pub fn undoable(&self) -> Vec<CompactionId> {
-        self.stack.iter().skip(self.permanent).filter_map(|rewrite| rewrite.id).collect()
+        self.stack.iter().skip(self.permanent).filter_map(|rewrite| rewrite.id()).collect()
     }
 
     pub fn undo_entry(&self, ids: Vec<CompactionId>) -> LogEntry {
-        let staying = self.stack.iter().filter(|rewrite| rewrite.id.is_none_or(|id| !ids.contains(&id)));
+        let staying = self.stack.iter().filter(|rewrite| rewrite.id().is_none_or(|id| !ids.contains(&id)));
         LogEntry::Undone { cut: staying.filter_map(|rewrite| rewrite.cut).next_back().unwrap_or(0), ids }
     }
 
@@ -165,7 +216,7 @@ impl Rewrites {
         });
         let kept_system = compaction.kept_system.iter().cloned().map(ContextMessage::new).collect();
         self.stack.push(Rewrite {
-            id: Some(meta.id),
+            author: RewriteAuthor::Ours(meta.id),
             cut: Some(span.cut),
             from: span.cut,
             end: history.len(),
@@ -178,7 +229,7 @@ impl Rewrites {
     pub(super) fn push_microcompaction(&mut self, microcompaction: Arc<Microcompaction>, history: &History) {
         let first_cleared = microcompaction.results.first().and_then(|(id, _)| history.position(*id));
         self.stack.push(Rewrite {
-            id: Some(microcompaction.meta.id),
+            author: RewriteAuthor::Ours(microcompaction.meta.id),
             cut: None,
             from: first_cleared.unwrap_or(history.len()),
             end: history.len(),
@@ -206,7 +257,7 @@ impl Rewrites {
         let opening = opening.into_iter().map(ContextMessage::new).collect();
         let effect = RewriteEffect::AgentCompaction { opening, kept };
         self.stack.push(Rewrite {
-            id: None,
+            author: RewriteAuthor::Agent(self.by_agent.len()),
             cut: Some(cut),
             from: cut,
             end,
@@ -218,7 +269,7 @@ impl Rewrites {
 
     pub(super) fn push_agent_clearing(&mut self, results: Vec<ResultClearedByAgent>, history: &History) {
         self.stack.push(Rewrite {
-            id: None,
+            author: RewriteAuthor::Agent(self.by_agent.len()),
             cut: None,
             from: results.first().and_then(|result| history.position(result.message)).unwrap_or(history.len()),
             end: history.len(),
@@ -228,12 +279,39 @@ impl Rewrites {
         });
     }
 
+    /// Describes the agent's rewrite that was pushed last.
+    pub(super) fn record_agent_rewrite(&mut self, rewrite: AgentRewrite) {
+        self.by_agent.push(rewrite);
+    }
+
     pub(super) fn make_permanent(&mut self) {
-        self.permanent = self.stack.len();
+        (self.permanent, self.went_back) = (self.stack.len(), false);
+    }
+
+    pub(super) fn refresh_summary(&mut self, refreshed: Arc<Compaction>) {
+        let rewrite = self.stack.iter_mut().rfind(|rewrite| rewrite.id() == Some(refreshed.meta.id));
+        if let Some(RewriteEffect::Summary { compaction, .. }) = rewrite.map(|rewrite| &mut rewrite.effect) {
+            *compaction = refreshed;
+        }
+    }
+
+    pub(super) fn go_back(&mut self, keep: usize, keep_thinking: bool, history: &mut History) {
+        let first_undone = self.stack.drain(keep.min(self.stack.len())..).next();
+        if let Some(rewrite) = first_undone.filter(|_| !keep_thinking) {
+            for message in history.range_mut(rewrite.end, usize::MAX) {
+                message.follows_undone_rewrite = true;
+            }
+        }
+        (self.permanent, self.went_back) = (self.permanent.min(keep), true);
+        let last_by_agent = self.stack.iter().rev().find_map(|rewrite| match rewrite.author {
+            RewriteAuthor::Agent(index) if rewrite.cut.is_some() => self.by_agent.get(index),
+            _ => None,
+        });
+        self.agent_opening = last_by_agent.map_or_else(Vec::new, |rewrite| rewrite.messages.clone());
     }
 
     pub(super) fn undo(&mut self, ids: &[CompactionId], history: &mut History) {
-        let is_undone = |rewrite: &mut Rewrite| rewrite.id.is_some_and(|id| ids.contains(&id));
+        let is_undone = |rewrite: &mut Rewrite| rewrite.id().is_some_and(|id| ids.contains(&id));
         for rewrite in self.stack.extract_if(.., is_undone).filter(|rewrite| rewrite.drops_thinking) {
             for message in history.range_mut(rewrite.end, usize::MAX) {
                 message.follows_undone_rewrite = true;
@@ -252,7 +330,7 @@ impl Rewrites {
         for rewrite in &mut self.stack {
             rewrite.end = rewrite.end.min(length);
         }
-        if self.stack.iter().all(|rewrite| rewrite.id.is_some() || rewrite.cut.is_none()) {
+        if self.stack.iter().all(|rewrite| rewrite.id().is_some() || rewrite.cut.is_none()) {
             self.agent_opening.clear();
         }
         self.stack.len() < count_before

@@ -25,6 +25,11 @@ impl ConversationSource {
         &self.0
     }
 
+    /// The name under which every process knows a session of this agent.
+    pub fn conversation_name(&self, session_id: &str) -> String {
+        format!("{}:{session_id}", self.name())
+    }
+
     pub fn is_agent(&self) -> bool {
         *self != Self::CLIENT
     }

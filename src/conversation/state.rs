@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use super::adapter_records::AdapterState;
 use super::agent_request::AgentRequests;
+use super::fork_files::{ForkFiles, ForkOrigin};
 use super::history::History;
 use super::meter::{Meter, ReportedMessages};
 use super::revision::Revision;
-use super::rewrites::Rewrites;
+use super::rewrites::{AgentRewrite, Rewrites};
 use super::user_edits::UserEdits;
 use super::{
-    AgentWindow, Compaction, CompactionId, CompactionMeta, ContextMessage, ConversationOptions, ConversationSource,
-    LogEntry, MessageFlag, MessageHeader, MessageId, Pin, PinId, Preview, PreviewId, RawSize, RewriteInAgent,
-    SummarisedSpan, TokensByRole, Workflow,
+    AgentWindow, Compaction, CompactionId, ContextMessage, ConversationOptions, ConversationSource, LogEntry,
+    MessageFlag, MessageHeader, MessageId, Pin, PinId, Preview, PreviewId, RawSize, RewriteInAgent, SummarisedSpan,
+    TokensByRole, Workflow,
 };
 use crate::format::{Format, Role, UsageReport};
 
@@ -40,6 +41,9 @@ pub struct Conversation {
     pub just_undone: bool,
     pub last_ids: LastIssuedIds,
     pub adapter: AdapterState,
+    /// Set if this is a fork.
+    pub origin: Option<Arc<ForkOrigin>>,
+    pub forks: ForkFiles,
     /// The window that an agent's file states.
     pub observed_window: Option<u64>,
     /// The windows with which an agent may be running the model, smallest first.
@@ -197,9 +201,14 @@ impl Conversation {
                 self.pins.retain(|pin| pin.id != id);
             }
             LogEntry::Previewed(preview) => self.take_preview(preview),
-            LogEntry::Compacted(compaction) => {
+            LogEntry::Compacted(mut compaction) => {
+                if let Some(span) = self.moved_version_1_span(compaction.span) {
+                    Arc::make_mut(&mut compaction).span = span;
+                }
                 self.last_ids.compaction = self.last_ids.compaction.max(compaction.meta.id);
-                if self.is_on_branch(&compaction.meta) && self.is_current(compaction.span) {
+                if self.is_on_branch(compaction.meta.last_message, compaction.meta.agent_compactions)
+                    && self.is_current(compaction.span)
+                {
                     self.rewrites.push_summary(compaction, &self.history);
                     self.meter.summarised();
                     self.context_rewritten();
@@ -207,22 +216,29 @@ impl Conversation {
             }
             LogEntry::Cleared(microcompaction) => {
                 self.last_ids.compaction = self.last_ids.compaction.max(microcompaction.meta.id);
-                if self.is_on_branch(&microcompaction.meta) {
+                if self.is_on_branch(microcompaction.meta.last_message, microcompaction.meta.agent_compactions) {
                     self.rewrites.push_microcompaction(microcompaction, &self.history);
                     self.context_rewritten();
                 }
             }
             LogEntry::Replaced { opening, kept } => {
                 self.note_message_ids(&opening);
+                let record = AgentRewrite {
+                    number: Some(self.rewrites.agent_compactions() + 1),
+                    ..self.begin_agent_rewrite(opening.iter().map(|header| header.id).collect())
+                };
+                let time = opening.last().and_then(|header| header.time).unwrap_or(record.time);
                 self.rewrites.push_agent_compaction(opening, &kept, &self.history);
                 self.context_rewritten();
                 self.meter.agent_compacted(self.tokens_by_role.total());
+                self.rewrites.record_agent_rewrite(AgentRewrite { time, tokens_after: self.used(), ..record });
                 self.hand_context_to_agent();
             }
             LogEntry::ClearedByAgent(results) => {
-                self.adapter.messages_with_cleared_results.extend(results.iter().map(|result| result.message));
+                let record = self.begin_agent_rewrite(results.iter().map(|result| result.message).collect());
                 self.rewrites.push_agent_clearing(results, &self.history);
                 self.context_rewritten();
+                self.rewrites.record_agent_rewrite(AgentRewrite { tokens_after: self.used(), ..record });
                 self.hand_context_to_agent();
             }
             LogEntry::HandedToAgent(rewrite) => {
@@ -241,13 +257,48 @@ impl Conversation {
                 self.context_rewritten();
             }
             LogEntry::Rewound { length, .. } => self.rewind(length),
-            LogEntry::Forked { .. } => {
+            LogEntry::WentBack { keep, keep_thinking, last_message, agent_compactions, .. } => {
+                if self.is_on_branch(last_message, agent_compactions) {
+                    self.rewrites.go_back(keep, keep_thinking, &mut self.history);
+                    self.context_rewritten();
+                }
+            }
+            LogEntry::SummaryRefreshed(compaction) => {
+                self.rewrites.refresh_summary(compaction);
+                self.rebuild_derived();
+            }
+            LogEntry::Forked { origin, .. } => {
+                self.origin = origin;
                 // A request is for the session in which it was made.
                 self.adapter.requests = AgentRequests::default();
                 self.hand_context_to_agent();
             }
-            LogEntry::Followed { .. } => {}
+            LogEntry::ForkWritten(file) => self.forks.note_written(file),
+            LogEntry::ForkRemoved(conversation) => self.forks.note_removed(&conversation),
+            LogEntry::IdsUsed { compaction, preview } => {
+                self.last_ids.compaction = self.last_ids.compaction.max(compaction);
+                self.last_ids.preview = self.last_ids.preview.max(preview);
+            }
+            LogEntry::Followed { .. } | LogEntry::Numbered(_) | LogEntry::ForkDiscarded => {}
         }
+    }
+
+    fn begin_agent_rewrite(&self, messages: Vec<MessageId>) -> AgentRewrite {
+        AgentRewrite {
+            messages,
+            has_earlier_messages: self.history.len() > 0,
+            time: self.unsummarised().last().and_then(|message| message.header.time).unwrap_or(0),
+            tokens_before: self.used(),
+            ..AgentRewrite::default()
+        }
+    }
+
+    /// Format version 1 missed some messages of an agent's file, so the end of its span may now have another position.
+    fn moved_version_1_span(&self, span: SummarisedSpan) -> Option<SummarisedSpan> {
+        if matches!(span.revision, Revision::WholeSpan(_)) || self.is_current(span) {
+            return None;
+        }
+        Some(SummarisedSpan { cut: self.history.position(span.through)? + 1, ..span })
     }
 
     fn note_message_ids<'a>(&mut self, headers: impl IntoIterator<Item = &'a MessageHeader>) {
@@ -296,6 +347,9 @@ impl Conversation {
         // A preview of format version 1 has no revision. It gets one here, where the replay has
         // reached the state that the preview was made from.
         if let Some(base) = preview.version_1_base {
+            if let Some(span) = self.moved_version_1_span(preview.span) {
+                Arc::make_mut(&mut preview).span = span;
+            }
             let in_force = (self.cut(), self.rewrites.summary().map(|summary| summary.meta.id));
             match self.span(preview.span.cut) {
                 Some(span) if base == in_force && self.is_current(preview.span) => {
@@ -309,12 +363,11 @@ impl Conversation {
     }
 
     /// A followed agent may have rewound or compacted since we made a rewrite, which voids it.
-    fn is_on_branch(&self, meta: &CompactionMeta) -> bool {
-        meta.agent_compactions == self.rewrites.agent_compactions()
-            && self.history.position(meta.last_message).is_some()
+    fn is_on_branch(&self, last_message: MessageId, agent_compactions: usize) -> bool {
+        agent_compactions == self.rewrites.agent_compactions() && self.history.position(last_message).is_some()
     }
 
-    /// The context as it is now stands in an agent's file. We cannot undo its rewrites, and the
+    /// The context as it is now stands in an agent's file. Only a fork can undo its rewrites, and the
     /// agent's next report is about this context.
     fn hand_context_to_agent(&mut self) {
         self.rewrites.make_permanent();

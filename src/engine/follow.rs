@@ -11,8 +11,11 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::Engine;
+use super::forks::stored_session::{self, StoredSession};
 use super::handlers::import;
+use super::session_lookup::conversation_name;
 use crate::agents::{self, Transcript};
+use crate::conversation::{EntryBatch, LogEntry};
 use crate::store::ConversationKey;
 use crate::workspace;
 
@@ -70,6 +73,7 @@ impl WorkspaceFollower {
             Ok(watcher) => watcher,
             Err(error) => return tracing::warn!("cannot follow transcripts: {error}"),
         };
+        self.load_pending_forks(folder);
         while let Some(paths) = next_changes(messages) {
             for path in paths {
                 self.update(path);
@@ -96,10 +100,52 @@ impl WorkspaceFollower {
         }
         // A new file may hold no conversation yet. Its next change brings it here again.
         let Ok(transcript) = Transcript::open(&path, None) else { return };
-        let key = ConversationKey { workspace: self.workspace.clone(), name: import::conversation_name(&transcript) };
+        let key = ConversationKey { workspace: self.workspace.clone(), name: conversation_name(&transcript) };
+        // Until an agent writes to a fork, the session that it was made from stands for it.
+        if stored_session::is_unused_fork(&self.engine.services().store, &key.name) {
+            return;
+        }
         match block_on(self.engine.conversation(key.clone()).call_unprepared(|open| import::follow(open, transcript))) {
-            Ok(()) => drop(self.followed.insert(path, key)),
+            Ok(()) => {
+                self.tell_earlier_sessions(&key.name);
+                self.followed.insert(path, key);
+            }
             Err(error) => tracing::warn!("cannot follow {}: {error}", path.display()),
+        }
+    }
+
+    /// Lets the open sessions that a fork descends from notice that the work has gone on in it.
+    fn tell_earlier_sessions(&self, fork: &str) {
+        let store = &self.engine.services().store;
+        let parent_of = |name: &String| StoredSession::named(store, name).ok()??.parent().map(str::to_owned);
+        let mut chain = IndexSet::from([fork.to_owned()]);
+        while chain.last().and_then(parent_of).is_some_and(|parent| chain.insert(parent)) {}
+        for (key, queue) in self.engine.open_conversations() {
+            if key.name != fork && chain.contains(&key.name) {
+                let _ = block_on(queue.call_unprepared(|_| Ok(())));
+            }
+        }
+    }
+
+    /// A session with a pending fork is followed however old it is.
+    fn load_pending_forks(&mut self, folder: &Path) {
+        let store = Arc::clone(&self.engine.services().store);
+        for key in store.read(|transaction| transaction.keys()).ok().flatten().unwrap_or_default() {
+            if agents::agent_and_session(&key.name).is_some()
+                && workspace::to_path(&key.workspace).is_some_and(|stored_for| stored_for.starts_with(folder))
+                && let Ok(Some(session)) = StoredSession::read(&store, &key)
+                && session.may_have_pending_fork()
+            {
+                self.update(session.path.clone());
+                let Some(key) = self.followed.get(&session.path) else { continue };
+                // Noting a fork that has become void spares reading the transcript at every start.
+                let _ = block_on(self.engine.conversation(key.clone()).call(|open| {
+                    open.write(|backing| match backing.without_pending_fork() {
+                        None => Ok((LogEntry::ForkDiscarded.into(), ())),
+                        Some(_) => Ok((EntryBatch::default(), ())),
+                    })
+                }));
+            }
         }
     }
 }

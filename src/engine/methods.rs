@@ -10,7 +10,9 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::agent_requests::{self, rewrites};
-use super::handlers::{export, history, import, listing, memory, messages, pins, recall, setup, workflow};
+use super::handlers::{
+    deletion, export, history, import, listing, memory, messages, pending_fork, pins, recall, setup, workflow,
+};
 use super::param_check::ParamCheck;
 use super::{ConversationQueue, DEFAULT_CONVERSATION, Engine, OpenConversation, RunControl};
 use crate::api::params::NoParams;
@@ -30,8 +32,10 @@ pub const ALL: &[Method] = &[
     ("conversation/context", |call| Ok(call.cancellable(messages::context(call.queue(), call.params()?)))),
     ("conversation/usage", |call| call.enqueue(|open, _: NoParams| Ok(open.usage()))),
     ("conversation/update", |call| call.with_object::<Goal>("goal").enqueue(workflow::update)),
-    ("conversation/list", |call| Ok(call.cancellable(listing::list(Arc::clone(&call.engine), call.workspace.clone())))),
-    ("conversation/delete", |call| Ok(reply(listing::delete(&call.queue())))),
+    ("conversation/list", |call| {
+        Ok(call.cancellable(listing::list(Arc::clone(&call.engine), call.workspace.clone(), call.params()?)))
+    }),
+    ("conversation/delete", |call| Ok(reply(deletion::delete(&call.queue())))),
     ("conversation/pin", |call| call.enqueue(pins::pin)),
     ("conversation/unpin", |call| call.enqueue(pins::unpin)),
     ("conversation/recall", |call| Ok(call.cancellable(recall::recall(call.queue(), call.params()?)))),
@@ -40,6 +44,8 @@ pub const ALL: &[Method] = &[
         Ok(reply(import::import(Arc::clone(&call.engine), call.workspace(), call.conversation.clone(), call.params()?)))
     }),
     ("conversation/export", |call| call.enqueue(export::export)),
+    ("conversation/resume", |call| call.enqueue(pending_fork::resume)),
+    ("conversation/discardFork", |call| call.enqueue(pending_fork::discard_fork)),
     ("conversation/memory", |call| call.enqueue(|open, _: NoParams| memory::notes_of_conversation(open))),
     ("compaction/run", run_compaction),
     ("compaction/apply", |call| call.rewrite(rewrites::apply)),

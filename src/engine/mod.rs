@@ -6,6 +6,7 @@ pub mod agent_requests;
 mod backing;
 mod compactor;
 mod follow;
+mod forks;
 pub mod handlers;
 pub mod inside_agent;
 mod limits;
@@ -15,6 +16,7 @@ mod param_check;
 mod queue;
 mod registry;
 mod services;
+mod session_lookup;
 mod usage;
 
 pub use compactor::RunControl;

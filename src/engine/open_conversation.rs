@@ -7,14 +7,15 @@ use notify::RecommendedWatcher;
 
 use super::backing::Backing;
 use super::compactor::Compactor;
-use super::limits;
+use super::forks::{chain, upkeep};
 use super::queue::{QueuedState, RequestQueue};
 use super::services::Services;
 use super::usage::UsageReporter;
+use super::{limits, session_lookup};
 use crate::api::events::{Event, JobKind, JobState, JobStatus};
 use crate::api::usage::Usage;
 use crate::compaction::policy::CompactionPolicy;
-use crate::conversation::{Conversation, EntryBatch, Trigger};
+use crate::conversation::{Conversation, EntryBatch, ForkFile, Trigger};
 use crate::error::Result;
 use crate::settings::Settings;
 use crate::store::{ConversationKey, Store};
@@ -134,6 +135,28 @@ impl OpenConversation {
         result
     }
 
+    /// For work on the conversation's forks, after which it may go on in another session.
+    pub(super) fn change_forks<T>(&mut self, change: impl FnOnce(&mut Backing, &Services) -> Result<T>) -> Result<T> {
+        let services = Arc::clone(&self.services);
+        let result = self.change_backing(|backing, _| change(backing, &services))?;
+        self.usage_reporter.continuation = chain::continuation(&self.backing, &services.store)?;
+        Ok(result)
+    }
+
+    /// The fork in which the work went on, if none went on here.
+    pub(super) fn continuation(&self) -> Option<&ForkFile> {
+        self.usage_reporter.continuation.as_ref()
+    }
+
+    /// A fork that cannot be kept up to date must not fail other requests. Resuming it reports the error.
+    pub(super) fn settle_forks(&mut self) {
+        if self.backing.transcript().is_some()
+            && let Err(error) = self.change_forks(upkeep::settle)
+        {
+            tracing::warn!("cannot keep the fork of {} up to date: {error}", self.key.name);
+        }
+    }
+
     /// Returns whether a compaction was running.
     pub(super) fn cancel_compaction(&mut self) -> bool {
         let Some(trigger) = self.compactor.take_running().map(|running| running.trigger) else { return false };
@@ -169,10 +192,17 @@ impl OpenConversation {
 
 impl QueuedState for OpenConversation {
     fn before_request(&mut self) -> Result<()> {
-        self.catch_up()
+        self.catch_up()?;
+        if self.settings.follow_transcripts && self.services.is_server() {
+            let key = self.key.clone();
+            self.change_backing(|backing, store| session_lookup::load_if_missing(backing, store, &key))?;
+        }
+        self.settle_forks();
+        Ok(())
     }
 
     fn after_request(&mut self) {
+        self.settle_forks();
         self.publish_usage();
     }
 

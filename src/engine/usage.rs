@@ -3,16 +3,21 @@
 use super::backing::Backing;
 use super::services::Services;
 use super::{agent_presence, limits};
+use crate::agents::Transcript;
 use crate::api::events::Event;
-use crate::api::usage::{PendingFork, Usage, UsageBasis};
-use crate::clock;
+use crate::api::usage::{PendingFork, PendingForkKind, Usage, UsageBasis};
 use crate::compaction::microcompaction::ReclaimableTokens;
-use crate::conversation::RawSize;
+use crate::conversation::{ForkFile, RawSize};
 use crate::settings::Settings;
 use crate::store::ConversationKey;
+use crate::{clock, text};
+
+const NAME_BYTES: usize = 80;
 
 #[derive(Default)]
 pub struct UsageReporter {
+    /// The fork in which the work went on.
+    pub continuation: Option<ForkFile>,
     reclaimable: ReclaimableTokens,
     /// What the client was last told, or has last read.
     published: Option<Usage>,
@@ -46,9 +51,14 @@ impl UsageReporter {
         let clearable = self.reclaimable.tokens(actual, &limits::clearing_rule(&policy, settings), clock::now_ms());
         let used_when_cleared = actual.meter.used(size - RawSize::of_text(clearable, 0));
         let transcript = backing.transcript();
+        let name = transcript.and_then(|transcript| transcript.session().name());
         Usage {
             key: key.clone(),
             title: actual.title.clone().unwrap_or_else(|| key.name.clone()),
+            name: name.map(|name| text::one_line(&name, NAME_BYTES)).filter(|name| !name.is_empty()),
+            cwd: transcript.and_then(Transcript::cwd).map(Into::into),
+            fork_of: actual.origin.as_ref().and_then(|origin| origin.parent.clone()),
+            continued_in: self.continuation.as_ref().map(|fork| fork.conversation.clone()),
             source: actual.source.clone(),
             model: actual.model().map(str::to_owned),
             used_tokens: used,
@@ -65,7 +75,16 @@ impl UsageReporter {
             compactions: actual.rewrites.full_compactions(),
             followed: backing.is_followed(),
             path: transcript.and_then(|transcript| transcript.path()).map(Into::into),
-            pending_fork: without_fork.map(|_| PendingFork { tokens_after: with_fork.used() }),
+            pending_fork: without_fork.map(|_| PendingFork {
+                tokens_after: with_fork.used(),
+                kind: if with_fork.rewrites.went_back() && with_fork.rewrites.undoable().is_empty() {
+                    PendingForkKind::Undo
+                } else {
+                    PendingForkKind::Compaction
+                },
+                losses: transcript.map(|transcript| transcript.session().fork_losses()).unwrap_or_default(),
+                path: with_fork.forks.pending().map(|file| file.path.clone()),
+            }),
             agent: agent_presence::agent_usage(services, backing),
             last_active: backing.last_active_us() / 1000,
             stored_bytes: None,

@@ -9,10 +9,10 @@ use tokio_util::sync::CancellationToken;
 
 use super::connection::ClientConnection;
 use super::{progress, requests};
-use crate::api::params::{ExportParams, MicrocompactParams, RunParams, UndoParams};
+use crate::api::params::{ExportParams, ListParams, MicrocompactParams, RunParams, UndoParams};
 use crate::api::results::ExportResult;
 use crate::api::usage::{Usage, WindowSource};
-use crate::engine::handlers::{compaction, export, history, listing};
+use crate::engine::handlers::{compaction, export, listing, undo};
 use crate::engine::{ConversationQueue, RunControl};
 use crate::error::{Error, ErrorKind, Result};
 use crate::text::{grouped, shell_line};
@@ -84,7 +84,11 @@ async fn last_active(connection: &Arc<ClientConnection>) -> Result<Option<Usage>
     let mut latest = Vec::new();
     for folder in folders {
         latest.extend(
-            listing::list(Arc::clone(&connection.engine), Some(folder)).await?.conversations.into_iter().next(),
+            listing::list(Arc::clone(&connection.engine), Some(folder), ListParams::default())
+                .await?
+                .conversations
+                .into_iter()
+                .next(),
         );
     }
     Ok(latest.into_iter().max_by_key(|usage| usage.last_active))
@@ -110,9 +114,13 @@ async fn perform(
             text
         }
         EditorCommand::Undo => {
-            let undone = queue.call(|open| history::undo(open, UndoParams::default())).await?;
-            let done = || format!("Undone. Context: {}.", fullness(&undone.usage));
-            undone.reason.as_ref().map_or_else(done, |reason| format!("Nothing undone: {reason}."))
+            let undone = queue.call(|open| undo::undo(open, UndoParams::default())).await?;
+            warnings = undone.warnings;
+            match (undone.reason, &undone.usage.pending_fork) {
+                (Some(reason), _) => format!("Nothing undone: {reason}."),
+                (None, Some(fork)) => conclude(&queue, None, undone.usage.used_tokens, fork.tokens_after).await?,
+                (None, None) => format!("Undone. Context: {}.", fullness(&undone.usage)),
+            }
         }
         EditorCommand::Microcompact => {
             let cleared = queue.call(|open| compaction::microcompact(open, MicrocompactParams::default())).await?;
@@ -173,7 +181,7 @@ fn fullness(usage: &Usage) -> String {
 }
 
 fn advice(usage: &Usage) -> String {
-    match usage.pending_fork {
+    match &usage.pending_fork {
         Some(fork) => format!(" A fork of {} waits.", grouped(fork.tokens_after)),
         None if usage.should_compact => " Compaction is due.".to_owned(),
         None => String::new(),

@@ -1,5 +1,7 @@
 //! Offers the tools through rmcp, and carries out their calls.
 
+use std::sync::Arc;
+
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
@@ -41,14 +43,14 @@ impl ToolServer {
     /// Nothing is kept between calls. They are rare, and an agent starts a server for each of its sessions.
     async fn call(&self, name: &str, arguments: Value, client_name: String, metadata: Value) -> Result<ToolOutput> {
         let _running = self.running_call.lock().await;
-        let default = self.default_session.clone();
-        let session = blocking(move || session::choose(&client_name, &metadata, &default)).await?;
+        let engine = Engine::new(&self.paths, Settings::load(&self.paths).0, Mode::Command);
+        let (default, chooser) = (self.default_session.clone(), Arc::clone(&engine));
+        let session = blocking(move || session::choose(&chooser, &client_name, &metadata, &default)).await?;
         // No hook runs after a subagent's compaction, and the parent's pins are not the subagent's to change.
         if session.is_subagent && !is_read_only(name) {
             return Err(ErrorKind::ReadOnly.error("A subagent cannot pin. Put the note into your report instead."));
         }
         let transcript = blocking(move || Transcript::open(&session.transcript, None)).await?;
-        let engine = Engine::new(&self.paths, Settings::load(&self.paths).0, Mode::Command);
         let workspace = workspace::from_path(&self.default_session.folder);
         let output = match import::open_transcript(&engine, transcript, workspace, Persistence::Stored).await {
             Ok(queue) => tools::call(queue, name, arguments).await,

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use serde_json::Value;
 
 use crate::agents::{AGENTS, session_choice};
+use crate::engine::Engine;
+use crate::engine::handlers::listing;
 use crate::error::Result;
 
 /// What the command line says about a call that names no session.
@@ -23,7 +25,7 @@ pub struct ChosenSession {
 }
 
 /// The choice is made for each call, since a client can start a new session while its server keeps running.
-pub fn choose(client_name: &str, metadata: &Value, default: &DefaultSession) -> Result<ChosenSession> {
+pub fn choose(engine: &Engine, client_name: &str, metadata: &Value, default: &DefaultSession) -> Result<ChosenSession> {
     let chosen = |transcript, label| ChosenSession { transcript, is_subagent: false, label };
     if let Some(caller) = AGENTS.iter().find_map(|agent| agent.hook_protocol().tool_caller(client_name, metadata)) {
         let caller = caller?;
@@ -34,7 +36,7 @@ pub fn choose(client_name: &str, metadata: &Value, default: &DefaultSession) -> 
         Some(path) if path.contains(['.', '/', '\\']) => Ok(chosen(path.into(), None)),
         Some(id) => Ok(chosen(session_choice::find_session_by_id(&default.folder, id)?.path, None)),
         None => {
-            let session = session_choice::choose_session(&default.folder, None)?;
+            let session = listing::default_session(engine, &default.folder)?;
             let label = format!("[{} session {}]", session.agent_name(), session.short_id());
             Ok(chosen(session.path, Some(label)))
         }

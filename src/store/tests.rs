@@ -40,7 +40,7 @@ fn fork(
     }
     past.titles.remove(random.usize(..past.titles.len()));
     batch.entries.extend(past.titles.iter().cloned().map(LogEntry::Title));
-    batch.entries.push(LogEntry::Forked { written: Vec::new() });
+    batch.entries.push(LogEntry::Forked { written: Vec::new(), origin: None });
     let key = ConversationKey { workspace: "here".into(), name: random.u64(..).to_string() };
     let row = store.write(|transaction| {
         let row = transaction.create(&key)?;

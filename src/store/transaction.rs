@@ -1,7 +1,6 @@
 //! The queries, inside one transaction.
 
 use std::ops::ControlFlow;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use rusqlite::{Connection, OptionalExtension, params};
@@ -225,15 +224,26 @@ impl Transaction<'_> {
         Ok(reopenings)
     }
 
-    /// The file that the conversation followed last.
-    pub fn followed(&self, row: ConversationRow) -> Result<Option<PathBuf>> {
-        let mut query = self.connection.prepare_cached(
-            r#"SELECT entry FROM entries WHERE conversation = ? AND entry GLOB '{"followed":*' ORDER BY sequence DESC"#,
-        )?;
-        match query.query([row.0])?.next()?.map(|row| parsed(row, 0)).transpose()? {
-            Some(LogEntry::Followed { path }) => Ok(Some(path)),
-            _ => Ok(None),
-        }
+    /// Visits the entries from the last one back, at most as far as the end of a fork's past.
+    pub fn entries_newest_first(
+        &self,
+        row: ConversationRow,
+        mut visit: impl FnMut(LogEntry) -> ControlFlow<()>,
+    ) -> Result<()> {
+        let mut query = self
+            .connection
+            .prepare_cached("SELECT entry FROM entries WHERE conversation = ? ORDER BY sequence DESC")?;
+        let mut rows = query.query([row.0])?;
+        while let Some(row) = rows.next()?
+            && visit(parsed(row, 0)?).is_continue()
+        {}
+        Ok(())
+    }
+
+    pub fn keys(&self) -> Result<Vec<ConversationKey>> {
+        let mut query = self.connection.prepare_cached("SELECT workspace, name FROM conversations ORDER BY id")?;
+        let keys = query.query_map([], |row| Ok(ConversationKey { workspace: row.get(0)?, name: row.get(1)? }))?;
+        Ok(keys.collect::<rusqlite::Result<_>>()?)
     }
 
     pub fn original(&self, row: ConversationRow, format: Format, id: MessageId) -> Result<Option<OriginalMessage>> {

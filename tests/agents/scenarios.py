@@ -1,4 +1,4 @@
-"""Each agent works while we follow it, then resumes a compacted fork and a microcompacted one."""
+"""Each agent works while we follow it, then resumes a compacted fork, one that undoes that, and a microcompacted one."""
 
 import fcntl
 import json
@@ -85,13 +85,18 @@ class Trial:
         shell = ["/bin/sh", "-c", f"{command} {message_id}"]
         return subprocess.run(shell, env={}, capture_output=True, text=True, check=True).stdout
 
-    def compact(self, conversation: str) -> None:
+    def compact(self, conversation: str) -> str:
+        """Returns the conversation of the resumed fork."""
         self.editor.request("conversation/pin", conversation=conversation, text="Never touch the vendor folder.")
         result = self.editor.request("compaction/run", conversation=conversation, keepRecentTokens=TAIL_TOKENS)
         files, errors = (section(result["summary"], number) for number in (3, 4))
         assert "report_alpha.py" in files and "report_beta.py" in files, result["summary"]
         assert "bash no-such-script-beta" in errors and "seq -f" not in errors, result["summary"]
-        request = self.resume(self.editor.request("conversation/export", conversation=conversation))
+        fork = self.editor.request("conversation/resume", conversation=conversation)
+        self.editor.request("conversation/pin", conversation=conversation, text="Pinned after the fork was written.")
+        request = self.resume(fork)
+        assert "Pinned after the fork was written." in request.text
+        assert self.editor.request("conversation/usage", conversation=conversation)["continuedIn"] == fork["conversation"]
         assert request.text.count(SUMMARY_HEADING) == 1
         for kept in ("Never touch the vendor folder.", "first-gamma-100 of", "second-gamma-100 of", "Thank you."):
             assert kept in request.text, kept
@@ -99,6 +104,14 @@ class Trial:
             assert gone not in request.text, gone
         hit = self.editor.request("conversation/recall", conversation=conversation, query="first-alpha-100")["hits"][0]
         assert "first-alpha-100 of" in self.recall(request, hit["id"])
+        return str(fork["conversation"])
+
+    def undo(self, conversation: str) -> None:
+        self.editor.request("compaction/undo", conversation=conversation, force=True)
+        request = self.resume(self.editor.request("conversation/resume", conversation=conversation))
+        assert SUMMARY_HEADING not in request.text and request.text.count("Where were we?") == 2
+        for task in ("alpha", "beta", "gamma"):
+            assert request.text.count(f"first-{task}-100 of") == 1, task
 
     def microcompact(self, transcript: str) -> None:
         command = [str(self.binary), "microcompact", transcript, "--age-secs", "0", "--fork", "--json"]
@@ -120,7 +133,7 @@ def check(kind: type[Agent], binary: Path, tools: Path, *, default_model: bool) 
         try:
             usage = trial.work()
             original = Path(usage["path"]).read_bytes()
-            trial.compact(usage["conversation"])
+            trial.undo(trial.compact(usage["conversation"]))
             trial.microcompact(usage["path"])
             assert Path(usage["path"]).read_bytes() == original, "the agent's own file was changed"
         finally:
@@ -142,7 +155,7 @@ def main() -> None:
     for name in chosen or kinds:
         for default_model in (True, False):
             model = check(kinds[name], Path(binary).resolve(), Path(tools), default_model=default_model)
-            print(f"{name} with {model}: followed, compacted, microcompacted and resumed")
+            print(f"{name} with {model}: followed, compacted, undone, microcompacted and resumed")
 
 
 if __name__ == "__main__":

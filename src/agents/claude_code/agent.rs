@@ -106,6 +106,18 @@ impl Agent for ClaudeCode {
         Some(folder.join(format!("{session_id}.jsonl")))
     }
 
+    fn resume_input(&self, session_id: &str) -> Option<String> {
+        Some(format!("/resume {session_id}"))
+    }
+
+    /// The task list.
+    fn state_folder(&self, session_id: &str, path: &Path) -> Option<PathBuf> {
+        let projects = path.ancestors().nth(2).filter(|folder| folder.ends_with("projects")).map(Path::to_owned);
+        // The id comes from a file, and must not lead out of that folder.
+        let session_id = Uuid::try_parse(session_id).ok()?.to_string();
+        Some(projects.or_else(projects_folder)?.with_file_name("tasks").join(session_id))
+    }
+
     fn resume_command(&self, session_id: &str, path: &Path, at_fork_path: bool) -> Option<Vec<String>> {
         let session = if at_fork_path { session_id.into() } else { path.to_string_lossy().into() };
         Some(vec!["claude".into(), "--resume".into(), session])

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
+use super::adapter::records_for_fork;
 use super::messages::{blocks, call_id};
 use super::read::SessionRecords;
 use crate::agents::files::input::TranscriptFile;
@@ -12,6 +13,9 @@ use crate::agents::files::record_key::{RecordKey, find_records};
 use crate::agents::fork::{Fork, ForkMessage, ForkPart};
 use crate::conversation::MessageOrigin;
 use crate::format::Role;
+
+/// The boundary and the summary.
+const SUMMARY_RECORDS: usize = 2;
 
 pub fn fork_records(
     fork: &Fork,
@@ -35,6 +39,17 @@ pub fn fork_records(
                 records.extend(message_records(fork, message, record_keys_of(message, parent), &mut found));
             }
         }
+    }
+    if let Some(path) = parent_file.and_then(TranscriptFile::path)
+        && fork.summary.is_some()
+        && parent.metadata.may_need_restoration
+    {
+        let kept = records.iter().filter_map(|record| record::text(&record["uuid"])).collect();
+        let restored = records_for_fork(path, kept).into_iter().map(|mut record| {
+            record["timestamp"] = timestamp(None).into();
+            record
+        });
+        records.splice(SUMMARY_RECORDS..SUMMARY_RECORDS, restored);
     }
     // The model must still be told that it may only plan, and where the plan is.
     if let Some(reminder) = &parent.metadata.plan_reminder

@@ -55,6 +55,8 @@ struct OpenReply {
 pub struct MessageJoiner {
     pub all: Vec<JoinedMessage>,
     pub numbering: MessageNumbering,
+    /// See [`FileMessages`](crate::conversation::FileMessages).
+    pub version_1_differences: Vec<(MessageId, Option<MessageId>)>,
     reply: Option<OpenReply>,
     by_call: FxHashMap<String, usize>,
     answered: FxHashSet<String>,
@@ -86,6 +88,7 @@ impl MessageJoiner {
 
     /// Makes a message that the records do not chain follow the last one that they do.
     pub fn place_unchained(&mut self, index: usize) {
+        self.note_version_1(index, false);
         if let Some(predecessor) = self.last_on_branch {
             self.all[predecessor].unchained_followers.push(index);
             self.predecessors.insert(index, predecessor);
@@ -101,10 +104,16 @@ impl MessageJoiner {
     ) -> Result<(), Problem> {
         self.all[index].original.message = Arc::new(message("user", part.content).1?);
         self.attribute(index, part.key, authorship);
+        self.note_version_1(index, true);
         if let Some(predecessor) = self.predecessors.remove(&index) {
             self.all[predecessor].unchained_followers.retain(|follower| *follower != index);
         }
         Ok(())
+    }
+
+    /// Notes that format version 1 missed a message, or counted it only at the present record. The last note holds.
+    pub fn note_version_1(&mut self, index: usize, is_counted_now: bool) {
+        self.version_1_differences.push((self.all[index].original.id, is_counted_now.then_some(self.numbering.last)));
     }
 
     /// Notes a message that the conversation is sure to go on from.

@@ -195,10 +195,15 @@ impl SessionRecords {
         }
         let authorship = Authorship::of(&attachment, &prompt);
         let from_queue = self.queue.note_attachment(&queue::text_of(&prompt), !authorship.words().is_empty());
+        let is_missed_by_version_1 = is_empty(&part.content) && !is_prompt_in_version_1(&attachment);
         if authorship.origin() != MessageOrigin::Host || is_empty(&part.content) {
             part.content = prompt;
         }
-        self.add_or_replace(from_queue, part, &authorship).map(Entry::Message)
+        let index = self.add_or_replace(from_queue, part, &authorship)?;
+        if is_missed_by_version_1 {
+            self.messages.note_version_1(index, false);
+        }
+        Ok(Entry::Message(index))
     }
 
     fn host_message(&mut self, part: RecordPart) -> Result<Entry, Problem> {
@@ -264,6 +269,13 @@ impl SessionRecords {
             ..ActiveBranch::default()
         }
     }
+}
+
+/// Of the queued commands without a rendered text, format version 1 read only these.
+fn is_prompt_in_version_1(attachment: &Value) -> bool {
+    attachment["commandMode"].as_str().is_none_or(|mode| mode == "prompt")
+        && attachment["origin"]["kind"].as_str().is_none_or(|kind| kind == "human")
+        && attachment["isMeta"] != true
 }
 
 fn is_empty(content: &Value) -> bool {

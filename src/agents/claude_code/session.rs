@@ -15,7 +15,7 @@ use crate::agents::files::record_session::{RecordPosition, RecordSession};
 use crate::agents::fork::Fork;
 use crate::agents::record_ids::RecordIds;
 use crate::agents::session::{Session, SessionInfo};
-use crate::conversation::{ActiveBranch, ConversationSource};
+use crate::conversation::{ActiveBranch, ConversationSource, MessageId};
 use crate::format::Problem;
 
 pub struct ClaudeCodeSession {
@@ -51,6 +51,18 @@ impl Session for ClaudeCodeSession {
         let SessionRecords { tree, messages, .. } = &self.records;
         let message_of = |node: usize| tree.nodes[node].entry.message().map(|index| messages.all[index].original.id);
         RecordIds::new(tree.by_uuid.iter().map(|(uuid, node)| (*node, uuid.as_str(), message_of(*node))))
+    }
+
+    fn name(&self) -> Option<String> {
+        self.records.metadata.name().map(str::to_owned)
+    }
+
+    fn version_1_differences(&self) -> &[(MessageId, Option<MessageId>)] {
+        &self.records.messages.version_1_differences
+    }
+
+    fn fork_losses(&self) -> Vec<String> {
+        self.records.metadata.fork_losses()
     }
 
     fn render_fork(&self, fork: &Fork, cwd: &Path) -> Vec<u8> {

@@ -6,6 +6,7 @@ mod agent;
 mod authorship;
 mod folders;
 mod fork;
+mod names;
 mod parent_history;
 mod read;
 mod session;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::fork::fork_records;
+use super::names::SessionNames;
 use super::read::{Rollout, SOURCE};
 use super::window;
 use crate::agents::files::input::TranscriptFile;
@@ -21,12 +22,13 @@ use crate::format::Problem;
 pub struct CodexSession {
     info: SessionInfo,
     rollout: Rollout,
+    names: SessionNames,
 }
 
 impl CodexSession {
     pub fn new(file: Option<Arc<TranscriptFile>>) -> Self {
         let path = file.as_deref().and_then(TranscriptFile::path).map(Path::to_owned);
-        Self { info: SessionInfo::default(), rollout: Rollout::new(path) }
+        Self { info: SessionInfo::default(), names: SessionNames::new(path.as_deref()), rollout: Rollout::new(path) }
     }
 }
 
@@ -51,6 +53,15 @@ impl Session for CodexSession {
     fn records(&self) -> RecordIds<'_> {
         let items = self.rollout.item_ids.iter().enumerate();
         RecordIds::new(items.map(|(position, (id, message))| (position, id.as_str(), Some(*message))))
+    }
+
+    fn name(&self) -> Option<String> {
+        self.names.of(self.info.id.as_deref()?)
+    }
+
+    /// Codex keeps the names of all sessions in files of its own, which we never write.
+    fn fork_losses(&self) -> Vec<String> {
+        Vec::from_iter(self.name().map(|_| "The fork does not get the session's name; /rename sets it again.".into()))
     }
 
     fn render_fork(&self, fork: &Fork, cwd: &Path) -> Vec<u8> {

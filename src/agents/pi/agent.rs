@@ -86,6 +86,10 @@ impl Agent for Pi {
         Some(folder.join(format!("{}_{session_id}.jsonl", Timestamp::now().strftime("%Y-%m-%dT%H-%M-%S-%3fZ"))))
     }
 
+    fn silent_process_name(&self) -> Option<&'static str> {
+        Some("pi")
+    }
+
     fn resume_command(&self, _session_id: &str, path: &Path, _at_fork_path: bool) -> Option<Vec<String>> {
         Some(vec!["pi".into(), "--session".into(), path.to_string_lossy().into()])
     }

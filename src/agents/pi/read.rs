@@ -52,6 +52,7 @@ pub struct EntryTree {
     nodes: Vec<Node>,
     by_id: FxHashMap<String, usize>,
     numbering: MessageNumbering,
+    pub(super) session_name: Option<String>,
 }
 
 impl EntryTree {
@@ -64,6 +65,9 @@ impl EntryTree {
         };
         if json::kind(&record) == "session" {
             session.fill_in(record["id"].as_str(), record["cwd"].as_str());
+        }
+        if json::kind(&record) == "session_info" {
+            self.session_name = record::text(&record["name"]);
         }
         let (entry, outcome) = match self.entry(&mut record, key) {
             Ok(entry) => (entry, Ok(())),

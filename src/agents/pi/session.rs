@@ -48,6 +48,10 @@ impl Session for PiSession {
         RecordIds::new(self.tree.entry_ids())
     }
 
+    fn name(&self) -> Option<String> {
+        self.tree.session_name.clone()
+    }
+
     fn render_fork(&self, fork: &Fork, cwd: &Path) -> Vec<u8> {
         to_lines(fork_records(fork, &cwd.to_string_lossy(), &self.tree, self.file.as_deref()))
     }

@@ -18,6 +18,7 @@ use crate::cli::target::Target;
 use crate::cli::terminal;
 use crate::engine::agent_requests::rewrites;
 use crate::engine::handlers::import::Persistence;
+use crate::engine::handlers::pending_fork;
 use crate::engine::{ConversationQueue, RunControl};
 use crate::error::Result;
 
@@ -39,7 +40,10 @@ pub async fn compact(args: CompactArgs, invocation: &Invocation) -> Result<Reply
     let job = Job::new(invocation, &target, queue, args.destination).await?;
 
     let preview = Some(args.preview || args.edit);
-    let outcome = job
+    let is_beside_fork = stays_preview
+        && !(target.is_stored() || job.destination.in_agent)
+        && job.queue.call(|open| Ok(pending_fork::set_pending_fork_aside(open))).await?;
+    let mut outcome = job
         .summarise(RunParams {
             instructions: args.instructions,
             preview,
@@ -47,6 +51,9 @@ pub async fn compact(args: CompactArgs, invocation: &Invocation) -> Result<Reply
             ..RunParams::default()
         })
         .await?;
+    if is_beside_fork && outcome.result.preview_id.is_some() {
+        outcome.result.preview_id = Some(job.queue.call(pending_fork::store_preview).await?);
+    }
     let (true, Some(preview_id), Some(body)) = (args.edit, outcome.result.preview_id, &outcome.result.body) else {
         return job.finish(&outcome).await;
     };

@@ -1,6 +1,6 @@
 //! Starts the engine for one command, and prints its reply.
 
-use super::{compact, completions, history, list, pins, recall, stored, usage};
+use super::{compact, completions, forks, history, list, pins, recall, stored, usage};
 use crate::api::params::UndoParams;
 use crate::cli::args::EngineCommand;
 use crate::cli::destination::{is_standard_output, write_export};
@@ -45,14 +45,23 @@ async fn perform(command: EngineCommand, invocation: &Invocation, paths: &AppPat
         EngineCommand::Microcompact(args) => compact::microcompact(args, invocation).await,
         EngineCommand::Apply(args) => compact::apply(args, invocation).await,
         EngineCommand::Recall(args) => recall::recall(args, invocation).await,
-        EngineCommand::Undo { target, compaction_id, in_agent } => {
-            history::undo(target, UndoParams { compaction_id, in_agent: Some(in_agent) }, invocation).await
+        EngineCommand::Undo { target, compaction_id, in_agent, force } => {
+            history::undo(
+                target,
+                UndoParams { compaction_id, in_agent: Some(in_agent), force: Some(force) },
+                invocation,
+            )
+            .await
         }
+        EngineCommand::Resume(target) => forks::resume(target, invocation).await,
+        EngineCommand::DiscardFork(target) => forks::discard(target, invocation).await,
         EngineCommand::Cancel(target) => history::cancel(target, invocation).await,
         EngineCommand::History { target, include_undone } => history::history(target, include_undone, invocation).await,
         EngineCommand::Pin(args) => pins::pin(args, invocation).await,
         EngineCommand::Unpin(args) => pins::unpin(args, invocation).await,
-        EngineCommand::List { workspace, limit } => list::list(workspace, limit, invocation).await,
+        EngineCommand::List { workspace, limit, include_forks } => {
+            list::list(workspace, limit, include_forks, invocation).await
+        }
         EngineCommand::Memory { workspace } => stored::memory(workspace, invocation),
         EngineCommand::Import(target) => stored::import(target, invocation).await,
         EngineCommand::Export { target, out } => {

@@ -1,13 +1,18 @@
 //! The commands `history`, `undo` and `cancel`.
 
+use std::sync::Arc;
+
 use tokio_util::sync::CancellationToken;
 
 use crate::api::agents::{CancelRequestParams, RewriteTarget};
 use crate::api::params::{HistoryParams, UndoParams};
+use crate::api::results::OutcomeStatus;
+use crate::api::usage::PendingForkKind;
 use crate::cli::args::TargetArgs;
+use crate::cli::destination::write_export;
 use crate::cli::invocation::Invocation;
-use crate::cli::render;
 use crate::cli::reply::Reply;
+use crate::cli::{render, terminal};
 use crate::engine::agent_requests::{self, rewrites};
 use crate::engine::handlers::history;
 use crate::engine::handlers::import::Persistence;
@@ -22,12 +27,18 @@ pub async fn history(target: TargetArgs, include_undone: bool, invocation: &Invo
 
 pub async fn undo(target: TargetArgs, params: UndoParams, invocation: &Invocation) -> Result<Reply> {
     let queue = target.open(invocation, Persistence::Stored).await?;
-    let undone = rewrites::undo(queue, params, CancellationToken::new()).await?;
+    let undone = rewrites::undo(Arc::clone(&queue), params, CancellationToken::new()).await?;
     let text = match (undone.target, &undone.message) {
         (Some(RewriteTarget::Agent), Some(message)) => message.clone(),
         _ => render::compaction::undone(&undone.result, &invocation.flag_names),
     };
-    Ok(Reply::new(&undone, text))
+    undone.result.warnings.iter().for_each(|warning| terminal::warn(warning));
+    let reply = Reply::new(&undone, text);
+    let is_by_fork = undone.result.usage.pending_fork.as_ref().is_some_and(|fork| fork.kind == PendingForkKind::Undo);
+    if undone.result.status == OutcomeStatus::Undone && is_by_fork {
+        return Ok(reply.followed_by(write_export(&queue, None).await?));
+    }
+    Ok(reply)
 }
 
 pub async fn cancel(target: TargetArgs, invocation: &Invocation) -> Result<Reply> {

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::agents::Transcript;
 use crate::agents::session_choice::{self, FoundSession};
+use crate::api::params::ListParams;
 use crate::api::results::ListResult;
 use crate::cli::invocation::Invocation;
 use crate::cli::render::listing::{self as render, SessionRow};
@@ -25,23 +26,35 @@ struct Listing {
     sessions: Vec<SessionRow>,
 }
 
-pub async fn list(workspace: Option<String>, limit: usize, invocation: &Invocation) -> Result<Reply> {
+pub async fn list(
+    workspace: Option<String>,
+    limit: usize,
+    include_forks: bool,
+    invocation: &Invocation,
+) -> Result<Reply> {
     let engine = &invocation.engine;
     let workspace = workspace.as_deref().map(parse_workspace).transpose()?;
     // The store comes first, since the engine would list the sessions that it has open along with it.
-    let stored = listing::list(Arc::clone(engine), workspace.clone()).await?;
+    let stored =
+        listing::list(Arc::clone(engine), workspace.clone(), ListParams { include_forks: Some(include_forks) }).await?;
 
     let workspace = match workspace {
         Some(workspace) => workspace,
         None => parse_workspace(".")?,
     };
     let folder = crate::workspace::to_path(&workspace);
-    let mut found = folder.iter().flat_map(|folder| session_choice::project_sessions(folder));
+    let found = folder.iter().flat_map(|folder| session_choice::project_sessions(folder));
+    let mut found = found.filter(|session| include_forks || !listing::is_unused_fork(engine, session));
     let mut sessions = Vec::new();
-    for session in found.by_ref().take(limit) {
+    while sessions.len() < limit
+        && let Some(session) = found.next()
+    {
         match session_row(&session, engine, workspace.clone()).await {
             Ok(row) => sessions.push(row),
             Err(error) => terminal::warn(&format!("session {} is left out: {error}", session.short_id())),
+        }
+        if !include_forks {
+            listing::fold_chains(&mut sessions, |row| &row.usage);
         }
     }
 

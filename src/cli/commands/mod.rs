@@ -3,6 +3,7 @@
 mod compact;
 mod completions;
 mod dispatch;
+mod forks;
 mod history;
 mod list;
 mod pins;

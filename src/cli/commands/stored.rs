@@ -10,7 +10,7 @@ use crate::cli::render;
 use crate::cli::reply::Reply;
 use crate::cli::target::{Target, parse_workspace, read_transcript};
 use crate::engine::handlers::import::{self, Persistence};
-use crate::engine::handlers::{listing, memory};
+use crate::engine::handlers::{deletion, memory};
 use crate::error::{Error, Result};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -31,15 +31,15 @@ pub async fn delete(args: TargetArgs, invocation: &Invocation) -> Result<Reply> 
         return Err(Error::invalid("FILE", "name what to delete: a file, --session or --conversation"));
     }
     let queue = Target::named(&args, &invocation.engine)?.open(invocation, Persistence::Stored).await?;
-    listing::delete(&queue).await?;
+    deletion::delete(&queue).await?;
     Ok(Reply::new(&(), "Deleted."))
 }
 
 pub fn prune(days: u32, workspace: Option<String>, dry_run: bool, invocation: &Invocation) -> Result<Reply> {
     let workspace = workspace.as_deref().map(parse_workspace).transpose()?;
-    let removed = listing::prune(&invocation.engine, workspace.as_deref(), DAY * days, dry_run)?;
-    let keys: Vec<_> = removed.iter().map(|listed| &listed.key).collect();
-    Ok(Reply::new(&json!({"removed": keys}), render::listing::pruned(&removed, dry_run)))
+    let pruned = deletion::prune(&invocation.engine, workspace.as_deref(), DAY * days, dry_run)?;
+    let keys: Vec<_> = pruned.removed.iter().map(|listed| &listed.key).collect();
+    Ok(Reply::new(&json!({"removed": keys, "spared": pruned.spared}), render::listing::pruned(&pruned, dry_run)))
 }
 
 pub fn memory(workspace: Option<String>, invocation: &Invocation) -> Result<Reply> {

@@ -23,5 +23,11 @@ pub async fn usage(args: UsageArgs, invocation: &Invocation) -> Result<Reply> {
     } else {
         format!("{}\n{}", usage.title, render::meter::details(&usage))
     };
+    let text = match &usage.continued_in {
+        Some(fork) if !args.line => {
+            format!("{text}\nThe work went on in the fork {fork}; `resume` prints its command.")
+        }
+        _ => text,
+    };
     Ok(Reply::new(&usage, text))
 }

@@ -6,12 +6,13 @@ use std::path::Path;
 use super::meter::gauge;
 use crate::api::events::JobKind;
 use crate::api::results::{
-    CompactionOutcome, ExportResult, HistoryResult, MicrocompactResult, OutcomeStatus, UndoResult,
+    CompactionOutcome, ExportResult, HistoryResult, HistoryTrigger, MicrocompactResult, OutcomeStatus, SummaryAuthor,
+    UndoResult,
 };
 use crate::api::usage::Usage;
 use crate::cli::flag_names::FlagNames;
 use crate::clock::date;
-use crate::conversation::{PreviewId, SummariserKind, Trigger};
+use crate::conversation::{PreviewId, SummariserKind};
 use crate::text::{counted, grouped, shell_line};
 
 fn before_and_after(before: u64, after: u64, window: u64) -> String {
@@ -87,39 +88,52 @@ pub fn cleared(cleared: &MicrocompactResult, window: u64, flag_names: &FlagNames
 }
 
 pub fn exported(exported: &ExportResult) -> String {
-    let mut text = format!("Wrote {}", exported.path.display());
-    if let Some(command) = &exported.resume_command {
-        let folder = exported.cwd.as_ref().map(|cwd| format!("{} && ", shell_line(&["cd", &cwd.to_string_lossy()])));
-        let _ = write!(
-            text,
-            "\nQuit the running agent, then resume with:\n  {}{}",
-            folder.unwrap_or_default(),
-            shell_line(command)
-        );
+    match exported.resume_command {
+        Some(_) => format!("Wrote {}\n{}", exported.path.display(), resume_advice(exported)),
+        None => format!("Wrote {}", exported.path.display()),
     }
-    text
+}
+
+pub fn resume_advice(exported: &ExportResult) -> String {
+    let Some(command) = &exported.resume_command else { return format!("The fork is {}", exported.path.display()) };
+    let folder = exported.cwd.as_ref().map(|cwd| format!("{} && ", shell_line(&["cd", &cwd.to_string_lossy()])));
+    format!("Quit the running agent, then resume with:\n  {}{}", folder.unwrap_or_default(), shell_line(command))
 }
 
 pub fn undone(undone: &UndoResult, flag_names: &FlagNames) -> String {
-    let ids: Vec<String> = undone.undone.iter().map(ToString::to_string).collect();
-    match &undone.reason {
-        Some(reason) => format!("Nothing was undone: {}.", flag_names.in_message(reason)),
-        None => format!(
-            "Undid {}.\n{} tokens",
-            ids.join(", "),
-            gauge("Context", undone.usage.used_tokens, undone.usage.context_window)
-        ),
+    let (ids, usage) = (undone.undone.join(", "), &undone.usage);
+    match (&undone.reason, &undone.removed_fork) {
+        (Some(reason), _) => {
+            let advice = if undone.exceeds_window { " --force goes back all the same." } else { "" };
+            format!("Nothing was undone: {}.{advice}", flag_names.in_message(reason))
+        }
+        (None, Some(fork)) if ids.is_empty() => format!("Removed the unused fork {}", fork.display()),
+        (None, Some(fork)) => format!("Undid {ids}, and removed the unused fork {}", fork.display()),
+        (None, None) => {
+            let tokens = usage.pending_fork.as_ref().map_or(usage.used_tokens, |fork| fork.tokens_after);
+            format!("Undid {ids}.\n{} tokens", gauge("Context", tokens, usage.context_window))
+        }
     }
 }
 
 pub fn history(history: &HistoryResult) -> String {
     let records = history.compactions.iter().map(|record| {
         format!(
-            "{}  {}  {} {}, {} → {} tokens{}\n{}",
+            "{}  {}  {}{}{}, {} → {} tokens{}\n{}",
             record.id,
             date(record.time),
-            if record.trigger == Trigger::Auto { "automatic" } else { "manual" },
+            match record.trigger {
+                HistoryTrigger::Auto => "automatic ",
+                HistoryTrigger::Manual => "manual ",
+                HistoryTrigger::Unknown => "",
+            },
             if record.kind == JobKind::Full { "compaction" } else { "microcompaction" },
+            match record.summariser {
+                Some(SummaryAuthor::Builtin) => " by the built-in summariser",
+                Some(SummaryAuthor::Model) => " by a model",
+                Some(SummaryAuthor::Agent) => " by the agent itself",
+                None => "",
+            },
             grouped(record.tokens_before),
             grouped(record.tokens_after),
             if record.undone { " (undone)" } else { "" },

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::api::results::ListResult;
 use crate::api::usage::Usage;
 use crate::clock::date;
-use crate::store::ConversationListing;
+use crate::engine::handlers::deletion::Pruned;
 use crate::text::{counted, grouped, one_line};
 
 const TITLE_BYTES: usize = 50;
@@ -26,7 +26,7 @@ pub struct SessionRow {
 pub fn sessions(rows: &[SessionRow], has_more: bool) -> String {
     let mut text = format!("{:<9} {:<12} {:<20} {:>5}  Title\n", "Session", "Agent", "Last active", "Full");
     for SessionRow { id, agent_name, usage } in rows {
-        let title = one_line(&usage.title, TITLE_BYTES);
+        let title = one_line(&usage.name_and_title(), TITLE_BYTES);
         let _ = writeln!(text, "{id:<9} {agent_name:<12} {:<20} {:>4}%  {title}", last_active(usage), usage.percent);
     }
     text.push_str("\n--session ID chooses one of this folder's sessions.");
@@ -70,14 +70,21 @@ pub fn stored(list: &ListResult) -> String {
     )
 }
 
-pub fn pruned(removed: &[ConversationListing], dry_run: bool) -> String {
+pub fn pruned(Pruned { removed, spared }: &Pruned, dry_run: bool) -> String {
     let names: String = removed
         .iter()
         .map(|listed| format!("{} in {}\n", one_line(&listed.key.name, 200), listed.key.workspace))
         .collect();
     let bytes = HumanBytes(removed.iter().map(|listed| listed.bytes).sum());
+    let spared = match spared {
+        0 => String::new(),
+        _ => format!(
+            "\nSpared {} whose session can still be resumed; `delete` removes one.",
+            counted(*spared, "old conversation")
+        ),
+    };
     format!(
-        "{names}{} {} ({bytes}).",
+        "{names}{} {} ({bytes}).{spared}",
         if dry_run { "Would remove" } else { "Removed" },
         counted(removed.len(), "conversation")
     )

@@ -10,9 +10,10 @@ use crate::api::agents::{CancelRequestParams, RewriteKind, RewriteTarget, Routed
 use crate::api::params::{ApplyParams, MicrocompactParams, RunParams, UndoParams};
 use crate::api::results::{CompactionOutcome, MicrocompactResult, OutcomeStatus, UndoResult};
 use crate::clock;
-use crate::conversation::{AgentRequest, CompactionId, EntryBatch, RequestedRewrite};
+use crate::conversation::{AgentRequest, CompactionId, RequestedRewrite};
 use crate::engine::compactor::{memory_flush, micro};
-use crate::engine::handlers::{compaction, history};
+use crate::engine::handlers::pending_fork::discard_pending_fork;
+use crate::engine::handlers::{compaction, undo};
 use crate::engine::{ConversationQueue, OpenConversation, RunControl, agent_presence};
 use crate::error::Result;
 
@@ -126,11 +127,11 @@ pub async fn undo(
         if target.is_some() && lifecycle::open_request(open)?.is_some() {
             let attempt = lifecycle::cancel(open, CancelRequestParams {})?;
             let status = if attempt.cancelled { OutcomeStatus::Cancelled } else { OutcomeStatus::Skipped };
-            let result = UndoResult { status, reason: Some(attempt.message), undone: Vec::new(), usage: open.usage() };
+            let result = UndoResult { status, ..UndoResult::skipped(&attempt.message, open.usage()) };
             return Ok(Progress::Done(result, target));
         }
         let target = target.map(|_| target_without_agent(open));
-        Ok(Progress::Done(history::undo(open, params)?, target))
+        Ok(Progress::Done(undo::undo(open, params)?, target))
     });
     conclude(&queue, progress.await?, cancel).await
 }
@@ -147,18 +148,6 @@ fn choose_target(open: &OpenConversation, in_agent: Option<bool>) -> Option<Rewr
 
 fn target_without_agent(open: &OpenConversation) -> RewriteTarget {
     if open.backing().is_followed() { RewriteTarget::Fork } else { RewriteTarget::Conversation }
-}
-
-/// What goes to the agent must start from the context that the agent has.
-fn discard_pending_fork(open: &mut OpenConversation) -> Result<()> {
-    if open.backing().without_pending_fork().is_none() {
-        return Ok(());
-    }
-    open.write(|backing| {
-        let rewrites = &backing.conversation().rewrites;
-        let pending = rewrites.undoable();
-        Ok((if pending.is_empty() { EntryBatch::default() } else { rewrites.undo_entry(pending).into() }, ()))
-    })
 }
 
 async fn conclude<R: RewriteResult>(

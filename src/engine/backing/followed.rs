@@ -3,10 +3,10 @@
 use super::message_reader::{MessageCache, add_to_cache};
 use super::stored_log::StoredLog;
 use crate::agents::{Change, Transcript};
-use crate::clock;
-use crate::conversation::{Conversation, EntryBatch, LogEntry, plan_branch};
+use crate::conversation::{ActiveBranch, Conversation, EntryBatch, FileIdMap, LogEntry, overlay, plan_branch};
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::ConversationRow;
+use crate::{clock, file};
 
 pub struct FollowedTranscript {
     log: StoredLog,
@@ -14,6 +14,7 @@ pub struct FollowedTranscript {
     transcript: Option<Transcript>,
     /// This only grows, so that a branch which the agent has left can still be recalled.
     cache: MessageCache,
+    ids: FileIdMap,
     /// The state with our compactions, which is what a fork would hold.
     with_fork: Conversation,
     /// The state that the agent really has. `None` if we have not compacted.
@@ -30,6 +31,7 @@ impl FollowedTranscript {
             log,
             transcript,
             cache: MessageCache::default(),
+            ids: FileIdMap::default(),
             with_fork: Conversation::default(),
             without_fork: None,
             last_active_us: 0,
@@ -51,6 +53,10 @@ impl FollowedTranscript {
 
     pub(super) fn cache(&self) -> &MessageCache {
         &self.cache
+    }
+
+    pub(super) fn ids(&self) -> &FileIdMap {
+        &self.ids
     }
 
     pub(super) fn with_fork(&self) -> &Conversation {
@@ -93,7 +99,7 @@ impl FollowedTranscript {
     }
 
     pub(super) fn hide_pending_fork(&mut self) {
-        if self.log.overlay().iter().any(LogEntry::is_rewrite) {
+        if self.log.overlay().iter().any(LogEntry::changes_context) {
             self.log.hide_pending_fork();
             self.built_from = None;
             self.rebuild_derived();
@@ -103,7 +109,7 @@ impl FollowedTranscript {
     /// The entries that the file's messages would make if they were appended to the log.
     pub(super) fn file_entries(&self) -> EntryBatch {
         match &self.transcript {
-            Some(transcript) => plan_branch(self.log.state(), &transcript.branch(), self.log.fork_ids()),
+            Some(transcript) => plan_branch(self.log.state(), &transcript.branch(), &self.ids),
             None => EntryBatch::default(),
         }
     }
@@ -120,30 +126,44 @@ impl FollowedTranscript {
         let mut state = self.log.state().clone();
         if let Some(transcript) = &self.transcript {
             let branch = transcript.branch();
-            let batch = plan_branch(&state, &branch, self.log.fork_ids());
+            let numbering = self.log.numbering();
+            self.ids =
+                numbering.ids_by_position(&branch).unwrap_or_else(|| numbering.ids_of(&transcript.messages(&branch)));
+            let batch = plan_branch(&state, &branch, &self.ids);
             add_to_cache(&mut self.cache, batch.originals);
             for entry in batch.entries {
                 state.apply(entry);
             }
-            if self.log.fork_ids().has_grown(&branch) {
+            if !self.is_unused_fork(transcript, &branch) {
                 self.last_active_us = transcript.path().and_then(clock::modified_us).unwrap_or_else(clock::now_us);
             }
+        } else if let (Some(origin), Some(path)) = (&state.origin, self.log.followed_path())
+            && file::size(path) != Some(origin.bytes)
+        {
+            self.last_active_us = clock::modified_us(path).unwrap_or(0);
         }
 
-        let overlay = self.log.overlay();
-        let before_overlay = overlay.iter().any(LogEntry::changes_context).then(|| state.clone());
-        for entry in overlay {
-            state.apply(entry.clone());
+        let overlay = overlay::entries_in_force(self.log.overlay(), self.ids.is_edited());
+        let before_overlay = overlay.clone().any(|entry| entry.changes_context()).then(|| state.clone());
+        for entry in overlay.clone() {
+            state.apply(entry);
         }
         if let Some(mut without_fork) = before_overlay
-            && !state.rewrites.undoable().is_empty()
+            && state.rewrites.are_pending()
         {
-            for entry in overlay.iter().filter(|entry| !entry.changes_context()) {
-                without_fork.apply(entry.clone());
+            for entry in overlay.filter(|entry| !entry.changes_context()) {
+                without_fork.apply(entry);
             }
             self.without_fork = Some(without_fork);
         }
         self.with_fork = state;
+    }
+
+    fn is_unused_fork(&self, transcript: &Transcript, branch: &ActiveBranch) -> bool {
+        match &self.log.state().origin {
+            Some(origin) => transcript.path().and_then(file::size) == Some(origin.bytes),
+            None => (1..=self.ids.written().len()).contains(&(branch.last_id.0 as usize)),
+        }
     }
 }
 

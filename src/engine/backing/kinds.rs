@@ -9,9 +9,9 @@ use super::message_reader::MessageReader;
 use super::stored_log::StoredLog;
 use crate::agents::Transcript;
 use crate::clock;
-use crate::conversation::{Conversation, EntryBatch, LogEntry, MessageId, OriginalMessage};
+use crate::conversation::{Conversation, EntryBatch, FileIdMap, LogEntry, MessageId, OriginalMessage, overlay};
 use crate::error::{Error, Result};
-use crate::store::{ConversationKey, Store};
+use crate::store::{ConversationKey, Store, StoreError, Transaction};
 
 pub enum Backing {
     /// The messages and all other entries are in the store.
@@ -39,6 +39,11 @@ impl Backing {
 
     pub fn transcript(&self) -> Option<&Transcript> {
         self.file()?.transcript()
+    }
+
+    /// The ids of the messages in the transcript, if there is one.
+    pub fn file_ids(&self) -> Option<&FileIdMap> {
+        self.transcript().and(self.file()).map(FollowedTranscript::ids)
     }
 
     pub fn is_followed(&self) -> bool {
@@ -89,7 +94,8 @@ impl Backing {
         let mut entries = Vec::new();
         self.log().each_entry_before_overlay(store, |entry| entries.push(entry))?;
         entries.extend(file_entries);
-        entries.extend_from_slice(self.log().overlay());
+        entries
+            .extend(overlay::entries_in_force(self.log().overlay(), self.file_ids().is_some_and(FileIdMap::is_edited)));
         Ok(EntryBatch { entries, originals })
     }
 
@@ -120,13 +126,25 @@ impl Backing {
 
     /// Memory changes only after the commit, so a write that fails changes nothing.
     pub fn write<T>(&mut self, store: &Store, plan: impl FnOnce(&Self) -> Result<(EntryBatch, T)>) -> Result<T> {
+        self.write_along_with(store, |_| Ok(()), plan)
+    }
+
+    /// As [`Self::write`], in one transaction with a change to `other` conversations.
+    pub fn write_along_with<T>(
+        &mut self,
+        store: &Store,
+        other: impl FnOnce(&Transaction) -> Result<(), StoreError>,
+        plan: impl FnOnce(&Self) -> Result<(EntryBatch, T)>,
+    ) -> Result<T> {
         let now = clock::now_us();
         let (row, (batch, result)) = match self {
             Self::Ephemeral(_) => (self.log().row(), self.run_plan(plan)?),
             Self::Stored(_) | Self::Followed(_) => store.write(|transaction| {
                 self.log_mut().catch_up(transaction)?;
                 self.rebuild_derived();
+                self.reread_if_edited()?;
                 let (batch, result) = self.run_plan(plan)?;
+                other(transaction)?;
                 let row =
                     if batch.entries.is_empty() { None } else { Some(self.log().store(transaction, now, &batch)?) };
                 Ok((row, (batch, result)))
@@ -153,7 +171,7 @@ impl Backing {
         *self = Self::Followed(Box::new(FollowedTranscript::new(self.take_log(), Some(transcript))));
         self.log_mut().changes().newsworthy = true;
         self.rebuild_derived();
-        Ok(())
+        self.reread_if_edited()
     }
 
     /// Records that the messages are in the file at `path`, without reading it.
@@ -194,7 +212,7 @@ impl Backing {
     /// The agent's own ids of the records of each of these messages.
     pub fn record_ids(&self, messages: &[MessageId]) -> Vec<Vec<String>> {
         let records = self.transcript().map(|transcript| transcript.session().records());
-        let of_message = |id: &MessageId| Some(records.as_ref()?.of_message(self.log().fork_ids().file_id(*id)?));
+        let of_message = |id: &MessageId| Some(records.as_ref()?.of_message(self.file_ids()?.file_id(*id)?));
         messages.iter().map(|id| of_message(id).into_iter().flatten().map(str::to_owned).collect()).collect()
     }
 
@@ -236,6 +254,17 @@ impl Backing {
         Ok(())
     }
 
+    /// Another process may have noted messages that the agent wrote after we read the file. They only seem to be missing.
+    fn reread_if_edited(&mut self) -> Result<()> {
+        if let Self::Followed(file) = self
+            && file.ids().is_edited()
+        {
+            file.refresh_file()?;
+            self.rebuild_derived();
+        }
+        Ok(())
+    }
+
     /// A conversation is followed while it has a transcript, or while its log names one.
     fn match_kind_to_log(&mut self) {
         let has_file = self.transcript().is_some() || self.log().followed_path().is_some();
@@ -255,12 +284,17 @@ impl Backing {
         }
     }
 
-    /// A batch for a followed file begins by naming that file, unless the log already does.
+    /// A batch for a followed file begins by naming that file and its messages, as far as the log does not yet.
     fn run_plan<T>(&self, plan: impl FnOnce(&Self) -> Result<(EntryBatch, T)>) -> Result<(EntryBatch, T)> {
         let (mut batch, result) = plan(self)?;
         if let Some(transcript) = self.transcript()
             && !batch.entries.is_empty()
         {
+            // What stays in memory needs no ids for later, but it must not count as older than an edit.
+            if !matches!(self, Self::Ephemeral(_)) || self.file_ids().is_some_and(FileIdMap::is_edited) {
+                let update = self.log().numbering().update_for(&transcript.messages(&transcript.branch()));
+                batch.entries.splice(..0, update.map(|update| LogEntry::Numbered(Arc::new(update))));
+            }
             let path = transcript.path().map(PathBuf::from).unwrap_or_default();
             if self.log().followed_path() != Some(&path) {
                 batch.entries.insert(0, LogEntry::Followed { path });

@@ -1,6 +1,7 @@
 //! Where an open conversation's messages and entries are kept.
 
 mod changes;
+pub mod context_messages;
 mod followed;
 mod kinds;
 mod message_reader;

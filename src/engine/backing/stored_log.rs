@@ -4,11 +4,13 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::changes::BackingChanges;
 use super::message_reader::{MessageCache, add_to_cache};
-use crate::conversation::{ContextItem, Conversation, EntryBatch, ForkIdMap, LogEntry, MessageId, OriginalMessage};
+use crate::conversation::{
+    ContextItem, Conversation, EntryBatch, LogEntry, MessageHeader, MessageId, OriginalMessage, StoredNumbering,
+};
 use crate::error::Result;
 use crate::store::{ConversationKey, ConversationRow, Store, StoreError, StoredEntry, Transaction};
 
@@ -24,7 +26,7 @@ pub struct StoredLog {
     /// The messages of the context, as far as they have been needed.
     cache: MessageCache,
     followed_path: Option<PathBuf>,
-    fork_ids: ForkIdMap,
+    numbering: StoredNumbering,
     overlay: Vec<LogEntry>,
     changes: BackingChanges,
 }
@@ -39,7 +41,7 @@ impl StoredLog {
             state: Conversation::default(),
             cache: MessageCache::default(),
             followed_path: None,
-            fork_ids: ForkIdMap::default(),
+            numbering: StoredNumbering::default(),
             overlay: Vec::new(),
             changes: BackingChanges { rewritten: true, ..BackingChanges::default() },
         }
@@ -55,8 +57,8 @@ impl StoredLog {
         self.row
     }
 
-    pub fn fork_ids(&self) -> &ForkIdMap {
-        &self.fork_ids
+    pub(super) fn numbering(&self) -> &StoredNumbering {
+        &self.numbering
     }
 
     /// Differs whenever the log does.
@@ -77,7 +79,7 @@ impl StoredLog {
         &self.cache
     }
 
-    pub(super) fn followed_path(&self) -> Option<&Path> {
+    pub fn followed_path(&self) -> Option<&Path> {
         self.followed_path.as_deref()
     }
 
@@ -135,6 +137,9 @@ impl StoredLog {
         transaction.entries(row, self.sequence, |StoredEntry { sequence, written_us, entry }| {
             let later = reopenings.iter().filter(|(at, _)| *at > sequence).map(|(_, position)| *position);
             self.written_us = written_us;
+            if self.followed_path.is_some() && (entry.is_rewrite() || matches!(entry, LogEntry::Previewed(_))) {
+                self.numbering.note_use_of_ids();
+            }
             self.apply(entry, || later.min().unwrap_or(usize::MAX))
         })
     }
@@ -180,20 +185,19 @@ impl StoredLog {
     }
 
     fn apply(&mut self, entry: LogEntry, first_position_needed_later: impl FnOnce() -> usize) -> ControlFlow<()> {
-        if self.followed_path.is_none() && !self.state.can_apply(&entry) {
+        let reaches_state = self.followed_path.is_none() || matches!(entry, LogEntry::WentBack { .. });
+        if reaches_state && !self.state.can_apply(&entry) {
             return ControlFlow::Break(());
         }
         let rewrites = entry.changes_context() || matches!(entry, LogEntry::Replaced { .. });
         self.sequence += 1;
         self.changes.taken_back |= entry.reopens().is_some();
         self.changes.rewritten |= rewrites;
+        self.update_numbering(&entry);
         match entry {
             LogEntry::Followed { path } => self.followed_path = Some(path),
             entry if self.followed_path.is_some() => self.overlay.push(entry),
             entry => {
-                if let LogEntry::Forked { written } = &entry {
-                    self.fork_ids = ForkIdMap { written: written.clone(), last_inherited: self.state.last_ids.message };
-                }
                 let removes_messages = rewrites || matches!(entry, LogEntry::System(_));
                 self.state.apply(entry);
                 if rewrites {
@@ -205,6 +209,25 @@ impl StoredLog {
             }
         }
         ControlFlow::Continue(())
+    }
+
+    fn update_numbering(&mut self, entry: &LogEntry) {
+        let last_inherited = self.state.last_ids.message;
+        match entry {
+            LogEntry::Forked { written, origin: Some(origin) } => {
+                self.numbering = StoredNumbering::of_fork(written, &origin.keys, last_inherited);
+            }
+            LogEntry::Forked { written, origin: None } => {
+                let state = &self.state;
+                let messages = [state.leading_system(), state.rewrites.opening(), state.unsummarised()];
+                let headers = messages.into_iter().flatten().map(|message| (message.header.id, &*message.header));
+                let headers: FxHashMap<MessageId, &MessageHeader> = headers.collect();
+                let written = written.iter().map(|id| headers.get(id.as_ref()?).copied().cloned()).collect();
+                self.numbering = StoredNumbering::of_version_1_fork(written, last_inherited);
+            }
+            LogEntry::Numbered(update) => self.numbering.apply(update),
+            _ => {}
+        }
     }
 
     fn shrink_cache_to_context(&mut self) {

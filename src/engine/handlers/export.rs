@@ -1,152 +1,77 @@
-//! Writes the context as a new file, and stores the past that a fork is made from.
+//! Writes the context as a file, and gives the command that resumes it.
 
-use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashMap;
-
-use super::context_messages::{self, LoadedContextItem};
-use super::import::session_name;
-use crate::agents::{self, Fork, ForkMessage, Transcript, WrittenFork};
+use crate::agents::fork_file::{self, Existing};
+use crate::agents::{self, Transcript};
 use crate::api::params::ExportParams;
 use crate::api::results::ExportResult;
-use crate::conversation::{LogEntry, MessageId, RECALL_HEADING};
+use crate::conversation::{ForkFile, ForkFileKind};
 use crate::engine::OpenConversation;
-use crate::error::{ErrorKind, Result};
-use crate::store::{ConversationKey, ConversationRow, cannot_write};
-use crate::{clock, private, workspace};
+use crate::engine::backing::Backing;
+use crate::engine::forks::writer::{self, ForkPlace, WrittenFork};
+use crate::engine::forks::{content, upkeep};
+use crate::error::Result;
+use crate::workspace;
 
 pub fn export(open: &mut OpenConversation, params: ExportParams) -> Result<ExportResult> {
-    let fork = build_fork(open)?;
-    let path = match params.path {
-        Some(path) => Some(workspace::resolve(&open.key().workspace, &path)),
-        None if !fork.source.is_agent() => Some(export_path(open, &fork)?),
-        None => None,
-    };
-    let bytes = agents::render_fork(&fork, open.backing().transcript())?;
-    let past = store_past(open, &fork, &bytes)?;
-    let written = agents::write_fork(&fork, &bytes, open.backing().transcript(), path.as_deref());
-    if let Some((row, length)) = past {
-        open.services().store.write(|transaction| match &written {
-            Ok(WrittenFork { path, .. }) => {
-                transaction.append(row, length, clock::now_us(), &LogEntry::Followed { path: path.clone() }.into())
-            }
-            Err(_) => transaction.delete(row),
-        })?;
+    let path = params.path.map(|path| workspace::resolve(&open.key().workspace, &path));
+    if !open.conversation().source.is_agent() {
+        return export_message_list(open, path);
     }
-    written.map(|WrittenFork { path, resume_command, cwd }| ExportResult { path, resume_command, cwd })
+    let pending = match (&path, open.backing()) {
+        (None, Backing::Followed(_)) => open.change_forks(upkeep::pending_file)?,
+        _ => None,
+    };
+    let file = match pending {
+        Some(file) => file,
+        None => write_fork(open, path.map_or(ForkPlace::Finished, ForkPlace::Named))?.file,
+    };
+    Ok(exported(open, &file))
 }
 
 /// The bytes that an export would write.
 pub fn export_bytes(open: &mut OpenConversation) -> Result<Vec<u8>> {
-    let fork = build_fork(open)?;
-    let bytes = agents::render_fork(&fork, open.backing().transcript())?;
-    store_past(open, &fork, &bytes).map(|_| bytes)
-}
-
-fn export_path(open: &OpenConversation, fork: &Fork) -> Result<PathBuf> {
-    let folder = open.services().store.folder().join("exports");
-    private::create_folder(&folder).map_err(|error| cannot_write(&folder, &error))?;
-    Ok(folder.join(format!("{}.json", fork.session_id)))
-}
-
-fn build_fork(open: &mut OpenConversation) -> Result<Fork> {
-    let items = context_messages::load(open)?;
-    let conversation = open.conversation();
-    let format =
-        conversation.format.ok_or_else(|| ErrorKind::NotFound.error("This conversation has no messages to export."))?;
-    let session_id = agents::new_session_id(&conversation.source);
-    let mut fork = Fork {
-        source: conversation.source.clone(),
-        format,
-        cwd: open
-            .backing()
-            .transcript()
-            .and_then(Transcript::cwd)
-            .map(Path::to_owned)
-            .or_else(|| workspace::to_path(&open.key().workspace)),
-        model: conversation.model().map(str::to_owned),
-        window: conversation.observed_window,
-        system: Vec::new(),
-        summary: None,
-        messages: Vec::new(),
-        note: None,
-        tokens_before: open.backing().without_pending_fork().unwrap_or(conversation).used(),
-        session_id,
-    };
-    for item in items {
-        match item {
-            LoadedContextItem::Summary { text, .. } => fork.summary = Some(text),
-            LoadedContextItem::Message { original, edited } => {
-                let leads =
-                    original.message.view.is_instruction() && fork.summary.is_none() && fork.messages.is_empty();
-                let file_id =
-                    open.backing().transcript().and_then(|_| open.backing().log().fork_ids().file_id(original.id));
-                let list = if leads { &mut fork.system } else { &mut fork.messages };
-                list.push(ForkMessage { original, file_id, edited });
-            }
-        }
+    if open.conversation().source.is_agent() {
+        return Ok(write_fork(open, ForkPlace::StandardOutput)?.bytes);
     }
-    if fork.source.is_agent() && conversation.rewrites.in_force().next().is_some() {
-        let note = recall_note(open, &session_name(&fork.source, &fork.session_id));
-        match &mut fork.summary {
-            Some(summary) => summary.extend([RECALL_HEADING, &note]),
-            None => fork.note = Some(note),
-        }
-    }
-    Ok(fork)
+    render_message_list(open).map(|(_, bytes)| bytes)
 }
 
-/// Names the binary and the data folder, since the agent's shell may know neither.
-fn recall_note(open: &OpenConversation, name: &str) -> String {
-    let binary = std::env::current_exe().unwrap_or_else(|_| "compaction-ls".into());
-    let (binary, home) = (binary.to_string_lossy(), open.services().store.folder().to_string_lossy());
-    // Linux appends " (deleted)" to the path once an upgrade has replaced the binary.
-    let words = [binary.trim_end_matches(" (deleted)"), "recall", "--home", &home, "--conversation", name];
-    let command = crate::text::shell_line(&words);
-    format!(
-        "Nothing that was summarised or cleared is lost. To read a message in full, run this with its id in place of m1:\n\
-             {command} m1\n\
-             To search all earlier messages, give words in place of the id."
-    )
+/// What a fork of this conversation cannot take along.
+pub fn losses(open: &OpenConversation) -> Vec<String> {
+    open.backing().transcript().map(|transcript| transcript.session().fork_losses()).unwrap_or_default()
 }
 
-/// Stores the log and the messages under the fork's name. This comes before the file is made, because a
-/// follower may see the file at once. Returns the new row and its number of entries, or `None` for a
-/// conversation that is no agent's.
-fn store_past(open: &OpenConversation, fork: &Fork, bytes: &[u8]) -> Result<Option<(ConversationRow, i64)>> {
-    if !fork.source.is_agent() {
-        return Ok(None);
-    }
-    let key = ConversationKey {
-        workspace: open.backing().log().key().workspace.clone(),
-        name: session_name(&fork.source, &fork.session_id),
-    };
-    let mut past = open.backing().log_with_file_entries(&open.services().store)?;
-    past.entries.retain(|entry| !matches!(entry, LogEntry::Previewed(_)));
-    // The file's path is not known yet. Until it is stored, a follower finds this past by the session's id.
-    past.entries
-        .extend([LogEntry::Forked { written: written_ids(fork, bytes)? }, LogEntry::Followed { path: PathBuf::new() }]);
-    open.services().store.write(|transaction| {
-        let row = transaction.create(&key)?;
-        open.backing().log().row().map(|parent| transaction.copy_messages(parent, row)).transpose()?;
-        transaction.append(row, 0, clock::now_us(), &past)?;
-        Ok(Some((row, past.entries.len() as i64)))
+fn write_fork(open: &mut OpenConversation, place: ForkPlace) -> Result<WrittenFork> {
+    open.change_forks(|backing, services| {
+        let _lock = writer::lock(backing, services)?;
+        writer::write(backing, services, place)
     })
 }
 
-/// For each message of the fork's file, the id that it has here.
-fn written_ids(fork: &Fork, bytes: &[u8]) -> Result<Vec<Option<MessageId>>> {
-    let mut ours: FxHashMap<u64, VecDeque<MessageId>> = FxHashMap::default();
-    for ForkMessage { original, .. } in fork.system.iter().chain(&fork.messages) {
-        ours.entry(original.message.fingerprint().shape).or_default().push_back(original.id);
+pub(super) fn exported(open: &OpenConversation, file: &ForkFile) -> ExportResult {
+    let at_fork_path = file.kind != ForkFileKind::Named;
+    let session = agents::agent_and_session(&file.conversation);
+    let cwd = open.backing().transcript().and_then(Transcript::cwd).map(Path::to_owned);
+    ExportResult {
+        path: file.path.clone(),
+        resume_command: session.and_then(|(agent, id)| agent.resume_command(id, &file.path, at_fork_path)),
+        cwd: cwd.or_else(|| workspace::to_path(&open.key().workspace)).or_else(|| std::env::current_dir().ok()),
     }
-    let branch = Transcript::from_reader(bytes, None)?.branch();
-    let mut written = vec![None; branch.last_id.0 as usize];
-    for original in branch.originals() {
-        if let Some(place) = written.get_mut((original.id.0 as usize).wrapping_sub(1)) {
-            *place = ours.get_mut(&original.message.fingerprint().shape).and_then(VecDeque::pop_front);
-        }
-    }
-    Ok(written)
+}
+
+/// A conversation that is no agent's needs no past, since nothing continues it.
+fn export_message_list(open: &mut OpenConversation, path: Option<PathBuf>) -> Result<ExportResult> {
+    let (id, bytes) = render_message_list(open)?;
+    let path = path.unwrap_or_else(|| open.services().store.folder().join("exports").join(format!("{id}.json")));
+    fork_file::stage(&path, &bytes, Existing::Keep)?;
+    fork_file::publish(&path, Existing::Keep)?;
+    Ok(ExportResult { path, resume_command: None, cwd: None })
+}
+
+fn render_message_list(open: &mut OpenConversation) -> Result<(String, Vec<u8>)> {
+    let fork = open.change_forks(|backing, services| content::collect(backing, &services.store, None))?.fork;
+    let bytes = agents::render_fork(&fork, open.backing().transcript())?;
+    Ok((fork.session_id, bytes))
 }

@@ -8,9 +8,10 @@ use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 use crate::agents::Transcript;
 use crate::api::params::ImportParams;
 use crate::api::usage::Usage;
-use crate::conversation::{ConversationSource, ForkIdMap, plan_branch};
+use crate::conversation::{ConversationSource, StoredNumbering, plan_branch};
 use crate::engine::backing::already_has_messages;
 use crate::engine::services::blocking;
+use crate::engine::session_lookup::{self, conversation_name};
 use crate::engine::{ConversationQueue, Engine, OpenConversation};
 use crate::error::{ErrorKind, Result};
 use crate::format::Format;
@@ -81,16 +82,7 @@ pub async fn open_transcript(
 }
 
 pub fn session_name(source: &ConversationSource, session: &str) -> String {
-    format!("{}:{session}", source.name())
-}
-
-/// The name under which every process knows a file.
-pub fn conversation_name(transcript: &Transcript) -> String {
-    match (transcript.session_id(), transcript.path()) {
-        (Some(session), _) if transcript.source().is_agent() => session_name(&transcript.source(), session),
-        (_, Some(path)) => format!("file:{}", dunce::canonicalize(path).as_deref().unwrap_or(path).display()),
-        _ => "file:-".to_owned(),
-    }
+    source.conversation_name(session)
 }
 
 fn name_for_copy(transcript: &Transcript) -> String {
@@ -99,15 +91,7 @@ fn name_for_copy(transcript: &Transcript) -> String {
 }
 
 pub fn follow(open: &mut OpenConversation, transcript: Transcript) -> Result<()> {
-    let mut log_key = open.backing().log().key().clone();
-    // A session's id is unique, so what is stored for it counts from whichever workspace.
-    if open.backing().log().row().is_none()
-        && log_key.name == conversation_name(&transcript)
-        && let Some(workspace) = open.services().store.workspaces_with(&log_key.name)?.into_iter().next()
-    {
-        log_key.workspace = workspace;
-    }
-    open.change_backing(|backing, store| backing.follow(store, transcript, log_key))
+    open.change_backing(|backing, store| session_lookup::follow(backing, store, transcript))
 }
 
 fn follow_and_watch(open: &mut OpenConversation, transcript: Transcript, format: Option<Format>) -> Result<Usage> {
@@ -148,6 +132,7 @@ fn watch_file(open: &OpenConversation, path: &Path, format: Option<Format>) -> n
 
 fn store_copy(open: &mut OpenConversation, transcript: &Transcript) -> Result<Usage> {
     let branch = transcript.branch();
+    let ids = StoredNumbering::default().ids_by_position(&branch).unwrap_or_default();
     // Tokens are counted before the write, so that other processes need not wait for the counting.
     for original in branch.originals() {
         original.message.cost();
@@ -157,7 +142,7 @@ fn store_copy(open: &mut OpenConversation, transcript: &Transcript) -> Result<Us
             Err(ErrorKind::ReadOnly.error("This conversation follows a file. Import under another name."))
         }
         Some(_) => Err(already_has_messages()),
-        None => Ok((plan_branch(backing.conversation(), &branch, &ForkIdMap::default()), ())),
+        None => Ok((plan_branch(backing.conversation(), &branch, &ids), ())),
     })?;
     Ok(Usage { warnings: transcript.warnings(), ..open.usage() })
 }

@@ -1,29 +1,33 @@
-//! Whole conversations in the store: listing them, finding one by name, and removing them.
+//! Whole conversations in the store: listing them, and finding one by name.
 
 use std::cmp::Reverse;
+use std::path::Path;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::agents::session_choice::{self, FoundSession};
+use crate::api::params::ListParams;
 use crate::api::results::ListResult;
 use crate::api::usage::Usage;
-use crate::clock;
+use crate::engine::Engine;
 use crate::engine::backing::Backing;
+use crate::engine::forks::chain;
+use crate::engine::forks::stored_session::{self, StoredSession};
 use crate::engine::services::{Services, blocking};
 use crate::engine::usage::UsageReporter;
-use crate::engine::{ConversationQueue, Engine};
 use crate::error::{Error, ErrorKind, Result};
 use crate::settings::Settings;
 use crate::store::{ConversationKey, ConversationListing, Store};
 
 /// The conversations of a workspace or of all, last active first.
-pub async fn list(engine: Arc<Engine>, workspace: Option<String>) -> Result<ListResult> {
+pub async fn list(engine: Arc<Engine>, workspace: Option<String>, params: ListParams) -> Result<ListResult> {
     let mut open_conversations = engine.open_conversations();
     open_conversations.retain(|(key, _)| workspace.as_ref().is_none_or(|workspace| key.workspace == *workspace));
     let requests = open_conversations.iter().map(|(_, queue)| {
         queue.call_unprepared(|open| {
             let caught_up = open.catch_up();
+            open.settle_forks();
             list_row(open.key(), open.backing(), open.settings(), open.services(), caught_up)
         })
     });
@@ -40,6 +44,9 @@ pub async fn list(engine: Arc<Engine>, workspace: Option<String>) -> Result<List
                 rows.extend(list_row(&key, &backing, &settings, engine.services(), caught_up)?);
             }
             sizes.insert(key, bytes);
+        }
+        if params.include_forks != Some(true) {
+            fold_chains(&mut rows, |(_, usage)| usage);
         }
         rows.sort_by_key(|(last_active_us, _)| Reverse(*last_active_us));
         let with_size =
@@ -65,6 +72,8 @@ fn list_row(
     };
     let mut usage = UsageReporter::default().usage(key, backing, settings, services);
     usage.warnings.extend(warning);
+    usage.continued_in =
+        chain::continuation(backing, &services.store).unwrap_or_default().map(|fork| fork.conversation);
     Ok(Some((backing.last_active_us(), usage)))
 }
 
@@ -77,57 +86,34 @@ pub fn workspaces_with(engine: &Engine, name: &str) -> Result<Vec<String>> {
     engine.services().store.workspaces_with(name)
 }
 
-/// Also removes a conversation that this release cannot read.
-pub fn delete(queue: &Arc<ConversationQueue>) -> impl Future<Output = Result<()>> + use<> {
-    queue.call_unprepared(|open| {
-        match open.catch_up() {
-            Ok(()) | Err(Error::Failed { kind: ErrorKind::StoredByNewerRelease, .. }) => {}
-            Err(error) => return Err(error),
-        }
-        open.cancel_compaction();
-        let (store, log) = (&open.services().store, open.backing().log());
-        let was_stored = log.row().is_some();
-        if was_stored {
-            store.write(|transaction| transaction.delete_by_key(log.key()))?;
-        }
-        open.clear();
-        open.services().recalled_files.remove_all()?;
-        if was_stored { open.services().store.erase_deleted_text(false) } else { Ok(()) }
-    })
+/// The session whose agent started this process, or else the latest of `folder`.
+pub fn default_session(engine: &Engine, folder: &Path) -> Result<FoundSession> {
+    session_choice::calling_session(folder)?.map_or_else(|| latest_session(engine, folder), Ok)
 }
 
-/// Removes the stored conversations that nobody has written to for `age`, and returns them.
-pub fn prune(
-    engine: &Engine,
-    workspace: Option<&str>,
-    age: Duration,
-    dry_run: bool,
-) -> Result<Vec<ConversationListing>> {
-    let store = &engine.services().store;
-    let limit = SystemTime::now().checked_sub(age).map_or(0, clock::micros);
-    let mut old = stored(store, workspace)?;
-    old.retain(|listed| listed.written_us <= limit && followed_file_modified_us(store, &listed.key) <= limit);
-    if dry_run || old.is_empty() {
-        return Ok(old);
-    }
-    store.write(|transaction| {
-        // Another process may have written to some of them since they were listed.
-        let still_old = transaction.list(workspace)?.into_iter().filter(|listed| listed.written_us <= limit);
-        let still_old: FxHashSet<ConversationKey> = still_old.map(|listed| listed.key).collect();
-        old.retain(|listed| still_old.contains(&listed.key));
-        old.iter().try_for_each(|listed| transaction.delete_by_key(&listed.key))
-    })?;
-    engine.services().recalled_files.remove_all()?;
-    store.erase_deleted_text(true)?;
-    Ok(old)
+pub fn latest_session(engine: &Engine, folder: &Path) -> Result<FoundSession> {
+    session_choice::latest_session(folder, |session| !is_unused_fork(engine, session))
 }
 
-/// A fork's past is written once, but it is in use for as long as the fork's file grows.
-fn followed_file_modified_us(store: &Store, key: &ConversationKey) -> i64 {
-    match store.read(|transaction| transaction.find(key)?.map_or(Ok(None), |row| transaction.followed(row))) {
-        Ok(Some(Some(path))) => clock::modified_us(&path).unwrap_or(0),
-        Ok(_) => 0,
-        // We cannot tell whether it is in use, so it stays.
-        Err(_) => i64::MAX,
-    }
+/// Whether no agent has resumed this fork, so that the session which it was made from stands for it.
+pub fn is_unused_fork(engine: &Engine, session: &FoundSession) -> bool {
+    let (store, name) = (&engine.services().store, session.conversation_name());
+    let has_parent = || -> Option<bool> {
+        let fork = StoredSession::named(store, &name).ok()??;
+        Some(fork.relative(store, fork.parent()?).ok()??.path.exists())
+    };
+    stored_session::is_unused_fork(store, &name) && has_parent() == Some(true)
+}
+
+/// Leaves one row for each chain of forks, and a further one for each session in which other work went on.
+pub fn fold_chains<Row>(rows: &mut Vec<Row>, usage_of: impl Fn(&Row) -> &Usage) {
+    let listed: FxHashSet<String> = rows.iter().map(|row| usage_of(row).key.name.clone()).collect();
+    let is_listed = |name: &Option<String>| name.as_ref().is_some_and(|name| listed.contains(name));
+    let resumed = rows.iter().map(&usage_of).filter(|usage| usage.last_active > 0);
+    let continued: FxHashSet<String> = resumed.filter_map(|usage| usage.fork_of.clone()).collect();
+    rows.retain(|row| {
+        let Usage { last_active, fork_of, continued_in, .. } = usage_of(row);
+        let has_resumed_sibling = fork_of.as_ref().is_some_and(|parent| continued.contains(parent));
+        !(is_listed(continued_in) || (*last_active == 0 && (is_listed(fork_of) || has_resumed_sibling)))
+    });
 }

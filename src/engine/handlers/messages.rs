@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use super::context_messages::{self, LoadedContextItem};
 use crate::api::params::{ContextParams, MessagesParams};
 use crate::api::results::{AppendResult, ContextResult, SyncResult};
 use crate::compaction::warnings::shortened_unread_results;
 use crate::conversation::{Conversation, EntryBatch, IncomingMessages, plan_append, plan_sync};
 use crate::engine::backing::Backing;
+use crate::engine::backing::context_messages::{self, LoadedContextItem};
 use crate::engine::compactor::automatic;
 use crate::engine::{ConversationQueue, OpenConversation};
 use crate::error::{Error, ErrorKind, Result};
@@ -131,7 +131,9 @@ fn current_context(open: &mut OpenConversation) -> Result<ContextResult> {
             (original.id.to_string(), edited.unwrap_or_else(|| original.message.value()))
         }
     };
-    let (ids, messages) = context_messages::load(open)?.into_iter().map(with_id).unzip();
+    let store = Arc::clone(&open.services().store);
+    let (ids, messages) =
+        open.change_backing(|backing, _| context_messages::load(backing, &store))?.into_iter().map(with_id).unzip();
     let usage = open.usage();
     let mut warnings = usage.warnings.clone();
     if let Some(backoff) = open.compactor().backoff()

@@ -2,15 +2,17 @@
 //! command line calls them directly.
 
 pub mod compaction;
-mod context_messages;
+pub mod deletion;
 pub mod export;
 pub mod history;
 pub mod import;
 pub mod listing;
 pub mod memory;
 pub mod messages;
+pub mod pending_fork;
 pub mod pins;
 pub mod recall;
 mod recall_calls;
 pub mod setup;
+pub mod undo;
 pub mod workflow;

@@ -89,6 +89,12 @@ fn find_by_id(open: &OpenConversation, id: &str) -> Result<(RecallHit, Option<Or
             .find(&[id])?
             .pop()
             .map(|original| (hit(&original, original.message.view.full_text()), Some(original)));
+        if found.is_none() && open.backing().file_ids().is_some_and(|ids| ids.has_issued(id)) {
+            return Err(ErrorKind::NotFound.error(format!(
+                "The message {id} is gone: it was removed from the transcript or left behind by a rewind, or our copy \
+                 of it was deleted."
+            )));
+        }
     } else if let Ok(id) = id.parse::<CompactionId>() {
         open.backing().each_entry(&open.services().store, |entry| {
             if let Some(text) = entry.summary_with_id(id) {

@@ -1,10 +1,7 @@
-use std::time::SystemTime;
-
 use serde_json::json;
 
 use super::{execute, tree};
 use crate::support::messages::{assistant, filler, user};
-use crate::support::transcripts::install_long;
 use crate::support::{Sandbox, number};
 
 fn bytes_on_disk(sandbox: &Sandbox) -> u64 {
@@ -39,15 +36,4 @@ fn list_shows_sizes_and_prune_gives_the_space_of_old_conversations_back() {
     server.append(&[user("It goes on.")]);
     assert_eq!(server.messages().len(), 2);
     assert_eq!(server.request("conversation/list", json!({}))["conversations"].as_array().unwrap().len(), 1);
-}
-
-#[test]
-fn prune_spares_the_past_of_a_fork_whose_file_still_changes() {
-    let sandbox = Sandbox::new();
-    let fork = sandbox.json(&["compact", &install_long(&sandbox, "pi-tree"), "--keep-recent-tokens", "0", "--fork"]);
-    execute(&sandbox, "UPDATE entries SET written_us = 1");
-    let removed = || sandbox.json(&["prune", "--older-than-days", "30"])["removed"].as_array().unwrap().len();
-    assert_eq!(removed(), 0);
-    std::fs::File::open(fork["path"].as_str().unwrap()).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
-    assert_eq!(removed(), 1);
 }

@@ -5,6 +5,7 @@ pub mod exchanges;
 pub mod hooks;
 pub mod messages;
 pub mod rollout;
+pub mod session;
 pub mod stress;
 pub mod transcripts;
 pub mod validity;

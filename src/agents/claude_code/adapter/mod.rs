@@ -9,3 +9,4 @@ mod rewrite;
 
 pub use hooks::ClaudeCodeHooks;
 pub use install::ClaudeCodeAdapter;
+pub use restoration::records_for_fork;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::live_context::{LiveContext, Record};
 use crate::agents::claude_code::messages::call_id;
@@ -14,6 +14,9 @@ use crate::{json, tokens};
 
 const OPENING: &str = "<system-reminder>\ncompaction-ls restored the following after a compaction. It still applies, but it \
     is neither a new request nor the user's words.";
+const INSTRUCTIONS_HEADING: &str = "Instructions for parts of the project";
+const SKILLS_HEADING: &str = "Skills that were loaded; follow them, but do not run them again";
+const TOOLS_HEADING: &str = "Tools that were loaded; load one again with ToolSearch before you call it";
 /// The attachments that describe the surroundings. Claude Code sends them again with the next prompt or result.
 const ANNOUNCEMENTS: [&str; 6] =
     ["environment", "model", "deferred_tools_delta", "agent_listing_delta", "skill_listing", "mcp_instructions_delta"];
@@ -39,14 +42,39 @@ pub fn text(context: &LiveContext, kept_rows: &[usize], summary: &str, is_mid_tu
     let session = CompactedSession { records: &context.records, kept_rows, is_mid_turn };
     let sections = [
         ("Surroundings", session.announcements()),
-        ("Instructions for parts of the project", session.newest_texts(nested_instructions)),
-        ("Skills that were loaded; follow them, but do not run them again", session.newest_texts(loaded_skills)),
+        (INSTRUCTIONS_HEADING, session.newest_texts(nested_instructions)),
+        (SKILLS_HEADING, session.newest_texts(loaded_skills)),
         ("Plan mode", session.plan_mode_instructions()),
         ("The plan's file", session.plan(summary)),
         ("Started in the background, with no end reported; do not start these again", session.background_tasks()),
-        ("Tools that were loaded; load one again with ToolSearch before you call it", session.unloaded_tools()),
+        (TOOLS_HEADING, session.unloaded_tools()),
         ("Files that were used last; read one again before you rely on it", session.recent_files()),
     ];
+    reminder(sections)
+}
+
+/// What a fork needs beside its summary and the records `kept`, which come from the file at `path`.
+pub fn records_for_fork(path: &Path, kept: Vec<String>) -> Vec<Value> {
+    let kept_rows = Vec::from_iter(0..kept.len());
+    let Ok(context) = LiveContext::read(path, kept) else { return Vec::new() };
+    let session = CompactedSession { records: &context.records, kept_rows: &kept_rows, is_mid_turn: false };
+    let mut records = Vec::new();
+    // Skills get the attachment that Claude Code writes itself, so that later compactions of the fork find them.
+    let skills = session.newest_named_texts(loaded_skills);
+    if let Some(text) = reminder([(SKILLS_HEADING, session.newest_texts(loaded_skills))]) {
+        let skills: Value =
+            skills.into_iter().map(|(name, text)| json!({"name": name, "path": name, "content": text})).collect();
+        let attachment = json!({"type": "invoked_skills", "skills": skills});
+        records.push(json!({"type": "attachment", "attachment": attachment, "rendered": [{"content": text}]}));
+    }
+    let sections =
+        [(INSTRUCTIONS_HEADING, session.newest_texts(nested_instructions)), (TOOLS_HEADING, session.unloaded_tools())];
+    let as_record = |text| json!({"type": "user", "isMeta": true, "message": {"role": "user", "content": text}});
+    records.extend(reminder(sections).map(as_record));
+    records
+}
+
+fn reminder(sections: impl IntoIterator<Item = (&'static str, Vec<String>)>) -> Option<String> {
     let mut body = String::new();
     for (heading, items) in sections.into_iter().filter(|(_, items)| !items.is_empty()) {
         body.push_str(&format!("\n\n# {heading}\n{}", items.join("\n")));
@@ -88,13 +116,17 @@ impl CompactedSession<'_> {
     }
 
     fn newest_texts(&self, named_texts: NamedTexts) -> Vec<String> {
+        self.newest_named_texts(named_texts).into_iter().map(|(name, text)| format!("## {name}\n{text}")).collect()
+    }
+
+    fn newest_named_texts(&self, named_texts: NamedTexts) -> Vec<(String, String)> {
         let (mut seen, mut texts, mut room) = (FxHashSet::default(), Vec::new(), SECTION_TOKENS);
         for record in self.records.iter().rev() {
             for (name, text) in named_texts(record, self.records) {
                 if seen.insert(name.clone()) && !self.is_kept(record) {
                     let text = shortened(&text, room.min(ITEM_TOKENS));
                     room = room.saturating_sub(tokens::count(&text));
-                    texts.push(format!("## {name}\n{text}"));
+                    texts.push((name, text));
                 }
             }
         }

@@ -1,10 +1,13 @@
-//! Loads the text of the context, for the handlers that hand it out.
+//! Loads the text of the context, for those that hand it out.
+
+use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::kinds::Backing;
 use crate::conversation::{CompactionId, ContextItem, MessageId, OriginalMessage};
-use crate::engine::OpenConversation;
 use crate::error::Result;
+use crate::store::Store;
 
 pub enum LoadedContextItem {
     Summary {
@@ -19,13 +22,13 @@ pub enum LoadedContextItem {
     },
 }
 
-pub fn load(open: &mut OpenConversation) -> Result<Vec<LoadedContextItem>> {
-    let ids: Vec<MessageId> = open.conversation().context().filter_map(ContextItem::message_id).collect();
-    let originals = open.backing().message_reader(&open.services().store).get(&ids)?;
-    open.change_backing(|backing, _| backing.cache_messages(&originals));
-    let format = open.conversation().format.unwrap_or_default();
+pub fn load(backing: &mut Backing, store: &Arc<Store>) -> Result<Vec<LoadedContextItem>> {
+    let ids: Vec<MessageId> = backing.conversation().context().filter_map(ContextItem::message_id).collect();
+    let originals = backing.message_reader(store).get(&ids)?;
+    backing.cache_messages(&originals);
+    let format = backing.conversation().format.unwrap_or_default();
     let mut originals = originals.into_iter();
-    let items = open.conversation().context().filter_map(|item| match item {
+    let items = backing.conversation().context().filter_map(|item| match item {
         ContextItem::Summary(compaction) => Some(LoadedContextItem::Summary {
             id: compaction.meta.id,
             text: compaction.summary.clone(),
