@@ -28,7 +28,7 @@ pub fn clip(text: &str, bytes: usize) -> Cow<'_, str> {
         return text.into();
     }
     let start = head(text, bytes);
-    let word_end = start.rfind(char::is_whitespace).filter(|at| *at > bytes * 2 / 3);
+    let word_end = start.rfind(char::is_whitespace).filter(|at| *at > bytes / 2);
     format!("{}…", start[..word_end.unwrap_or(start.len())].trim_end()).into()
 }
 

@@ -28,6 +28,7 @@ pub enum Kind {
     BasisOfWork,
     Report,
     Proposal,
+    Explanation,
     Finding,
     Remark,
     Announcement,
@@ -41,7 +42,7 @@ pub enum Kind {
     ChangedFile,
     Edit,
     MainEdit,
-    MinorEdit,
+    TestEdit,
     ReadFiles,
     KnownCommand,
     OpenFailure,
@@ -137,6 +138,8 @@ impl Kind {
             // Without the question, the short answer that follows it would mean nothing.
             Self::Proposal => (13.0, 220, 1_100.0, 6_000, 60.0),
             // Remarks between calls hold causes and decisions, most of which the closing reply repeats.
+            // The first words after a failure or an objection say what was wrong, and what is done about it.
+            Self::Explanation => (9.0, 190, 500.0, 2_000, 100.0),
             Self::Finding => (5.0, 150, 450.0, 2_000, 50.0),
             Self::Remark => (2.8, 150, 400.0, 2_000, 25.0),
             Self::Announcement => (2.0, 160, 200.0, 400, 4.0),
@@ -156,8 +159,8 @@ impl Kind {
             Self::Edit => (4.5, 150, 500.0, 4_000, 50.0),
             // New code, whose signatures later work calls, the largest edit of a file, and an edit that answers a failure.
             Self::MainEdit => (8.0, 200, 750.0, 6_000, 120.0),
-            // Other code does not call a test, so its name is enough, and imports follow from the code.
-            Self::MinorEdit => (4.5, 130, 350.0, 1_500, 60.0),
+            // Other code does not call a test, so its name is enough.
+            Self::TestEdit => (4.5, 130, 350.0, 1_500, 60.0),
             Self::ReadFiles => (2.0, 150, 250.0, 600, LASTING),
             // A command's flags and variables took tries to find.
             Self::KnownCommand => (6.0, 0, 0.0, 0, 100.0),
@@ -202,7 +205,7 @@ impl Kind {
     fn crowd(self) -> f32 {
         match self {
             Self::PastFailure | Self::RepositoryLookup => 5.0,
-            Self::MinorEdit | Self::KnownCommand | Self::Commit => 10.0,
+            Self::Explanation | Self::TestEdit | Self::KnownCommand | Self::Commit => 10.0,
             Self::Edit | Self::MainEdit | Self::Run | Self::Lookup => 25.0,
             _ => f32::MAX,
         }

@@ -20,6 +20,8 @@ const HOST_OPENINGS: &[&str] = &[
     "Tool loaded.",
     "[SYSTEM NOTIFICATION",
 ];
+/// Claude Code ends the message with this when it starts a new context with an approved plan.
+const PLAN_NOTE: &str = "If you need specific details from before exiting plan mode";
 /// Commands to Claude Code itself that can be typed during a turn, so that a reply may follow them by chance.
 const HOST_COMMANDS: &[&str] = &[
     "/add-dir",
@@ -84,7 +86,7 @@ impl Authorship {
             None if typed => Self::Words(wrappers::user_words(text_blocks(content), Provenance::Typed)),
             None => {
                 let is_hosts = |block: &str| HOST_OPENINGS.iter().any(|start| block.trim_start().starts_with(start));
-                let blocks = text_blocks(content).filter(|block| !is_hosts(block));
+                let blocks = text_blocks(content).filter(|block| !is_hosts(block)).map(without_plan_note);
                 Self::Words(wrappers::user_words(blocks, Provenance::Unmarked))
             }
         }
@@ -123,6 +125,10 @@ impl SlashCommand {
             is_prompt: first_element == "command-message",
         })
     }
+}
+
+fn without_plan_note(block: &str) -> &str {
+    block.rsplit_once(PLAN_NOTE).map_or(block, |(plan, _)| plan.trim_end())
 }
 
 pub fn is_host_command(line: &str) -> bool {

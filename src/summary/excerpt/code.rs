@@ -7,6 +7,7 @@ use super::quote;
 
 const LONGEST_LINE_BYTES: usize = 240;
 const MOST_SIGNATURE_LINES: usize = 8;
+const SPECIFIC_NAME_CHARS: usize = 14;
 const DECLARATION: f32 = 3.0;
 
 const MODIFIERS: &[&str] = &[
@@ -106,25 +107,42 @@ pub fn score(code: &str) -> f32 {
         let is_plain_name = !name.contains(['.', '=', '}', '!', ':', '{']) || name == "t.Run";
         code.ends_with('{') && code.contains(')') && is_plain_name && !CONTROL.contains(&word)
     };
+    let is_markup = code.starts_with('<') || code.split_once('=').is_some_and(|(name, _)| !name.contains(' '));
     if is_comment(code) {
-        1.05
+        // Lines from the middle of a function say little without their neighbours, and a comment says what they do.
+        1.2
     } else if is_named_thing || is_constant() || is_method() {
         DECLARATION
-    } else if IMPORTS.contains(&word) {
+    } else if is_import(code) {
         0.2
+    } else if is_markup || ["err != nil", "err)", "try {", "className"].iter().any(|word| code.contains(word)) {
+        // Handling errors and styling say little of what code is for.
+        0.5
+    } else if calls_specific_function(code) {
+        1.25
+    } else if CONTROL.contains(&word) {
+        0.9
     } else if code.contains(['"', '\'']) && !code.contains("err") {
         // Names of settings and their values cannot be guessed from a signature.
         1.1
-    } else if ["err != nil", "err)", "try {", "className"].iter().any(|word| code.contains(word)) {
-        // Handling errors and styling say little of what code is for.
-        0.5
     } else {
         1.0
     }
 }
 
+/// A long name belongs to the project, and tells what the code relies on.
+fn calls_specific_function(code: &str) -> bool {
+    let name = |before: &str| before.chars().rev().take_while(|c| c.is_alphanumeric() || *c == '_').count();
+    code.match_indices('(').any(|(at, _)| name(&code[..at]) >= SPECIFIC_NAME_CHARS)
+}
+
+/// Go lists its imports as bare strings.
+fn is_import(code: &str) -> bool {
+    IMPORTS.contains(&first_word(code)) || (code.starts_with('"') && code.ends_with('"') && !code.contains(' '))
+}
+
 pub fn only_imports(text: &str) -> bool {
-    quote::lines(text).all(|line| IMPORTS.contains(&first_word(split_sign(line).1)))
+    quote::lines(text).all(|line| is_import(split_sign(line).1))
 }
 
 fn is_upper_case(name: &str) -> bool {

@@ -15,6 +15,6 @@ mod word_list;
 pub use code::only_imports;
 pub use focus::Focus;
 pub use message::stated_rules;
-pub use prose::{all_sentences, closing_questions, concludes, only_announces};
+pub use prose::{all_sentences, chosen_option, closing_questions, concludes, only_announces};
 pub use quote::{one_line, safe};
 pub use style::{Excerpt, Style};

@@ -55,13 +55,15 @@ pub fn pieces(output: &str, emphasis: Emphasis, focus: &Focus) -> Vec<Piece> {
         }
     }
     if emphasis != Emphasis::Start {
-        // Of lines that differ only in their numbers, the last two stand for all.
+        // Of lines that differ only in their numbers, or in the name of what passed, the last two stand for all.
         let mut shapes: FxHashMap<String, usize> = FxHashMap::default();
         for piece in pieces.iter_mut().rev() {
-            let count = shapes.entry(piece.text.replace(|c: char| c.is_ascii_digit(), "")).or_default();
+            let passed = names_pass(&piece.text);
+            let shape = if passed { String::new() } else { piece.text.replace(|c: char| c.is_ascii_digit(), "") };
+            let count = shapes.entry(shape).or_default();
             *count += 1;
             if *count > 2 {
-                piece.score = piece.score.min(0.0);
+                piece.score = piece.score.min(if passed { -2.0 } else { 0.0 });
             }
         }
     }
@@ -89,7 +91,7 @@ fn score(line: &str, emphasis: Emphasis) -> f32 {
     } else if is_script_echo(line) {
         // A task runner shows which tools a task such as `check` really runs.
         1.6
-    } else if line.starts_with(['✓', '✔']) || line.starts_with("--- PASS") || line.contains(" INFO ") {
+    } else if names_pass(line) || line.contains(" INFO ") {
         // The name of a test that passed, and a routine log line, may hold any word.
         0.0
     } else if line.starts_with("E ") || line.starts_with("FAILED ") || line.starts_with("--- FAIL") {
@@ -106,6 +108,10 @@ fn score(line: &str, emphasis: Emphasis) -> f32 {
     } else {
         0.0
     }
+}
+
+fn names_pass(line: &str) -> bool {
+    ["✓", "✔", "--- PASS", "ok ", "PASS "].iter().any(|mark| line.starts_with(mark))
 }
 
 /// As in `> tsc --noEmit`, but not `> shop@1.2.0 check`.

@@ -26,6 +26,7 @@ impl Piece {
 pub struct RankedPieces {
     pieces: Vec<Piece>,
     best_first: Vec<usize>,
+    most_misses: usize,
 }
 
 impl RankedPieces {
@@ -33,7 +34,12 @@ impl RankedPieces {
     pub fn new(pieces: Vec<Piece>) -> Self {
         let mut best_first: Vec<usize> = (0..pieces.len()).collect();
         best_first.sort_by(|a, b| pieces[*b].score.total_cmp(&pieces[*a].score));
-        Self { pieces, best_first }
+        Self { pieces, best_first, most_misses: MOST_MISSES }
+    }
+
+    /// No piece is passed over for its length. In a list of commits, the third would be taken for the second.
+    pub fn in_strict_order(self) -> Self {
+        Self { most_misses: 0, ..self }
     }
 
     /// The best pieces that fit in about `bytes`. `gap` stands wherever some are left out.
@@ -74,7 +80,7 @@ impl RankedPieces {
             } else if rank == 0 || (size <= room && self.pieces[index].score >= 0.0) {
                 room = room.saturating_sub(size);
                 lineage().for_each(|index| _ = kept[index].get_or_insert(usize::MAX));
-            } else if misses < MOST_MISSES {
+            } else if misses < self.most_misses {
                 misses += 1;
             } else {
                 break;

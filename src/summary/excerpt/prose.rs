@@ -19,15 +19,14 @@ const CLOSING_LINES: usize = 4;
 const OPTION_PIECES: usize = 20;
 
 static CAVEATS: WordList = WordList::new(
-    "however| but |note:|note that|caveat|warning|still | yet|remain|pre-existing|unrelated|did not|didn't|could not|\
+    "however| but |for now|note:|note that|caveat|warning|still | yet|remain|pre-existing|unrelated|did not|didn't|could not|\
      couldn't|cannot|can't|not run|untested|skipped|instead|next |ただし|注意|まだ|残り|但是|尚未|하지만|아직|однако",
 );
 static CONCLUSIONS: WordList = WordList::new(
     "cause|the fix|fixed|works|the issue is|the problem is| bug|found|confirm|there it is|so the|means|recommend|decid| pass|fail|\
      原因|결론|причин",
 );
-const ANNOUNCEMENTS: [&str; 9] =
-    ["Let me ", "Now let", "Let's ", "Now I'll ", "Now I need", "I'll ", "I’ll ", "Next I", "First, let"];
+const ANNOUNCEMENTS: &str = "Let me |Now let|Let's |Now I'll |Now I need|I'll |I’ll |Next I|First, let|Now verify|Now run|Now update|Now add|Run ";
 /// After an announcement's opening, these tell no more than the call that follows.
 const LOOKS: [&str; 12] =
     ["try ", "use ", "wait ", "run ", "check ", "look ", "see ", "read ", "verify ", "find ", "search ", "examine "];
@@ -104,22 +103,37 @@ fn stress_start_and_end(pieces: &mut [Piece]) {
     }
     for (piece, points) in pieces.iter_mut().rev().filter(says_something).zip([1.2, 0.8, 0.4, 0.4, 0.3, 0.3, 0.3, 0.3])
     {
-        piece.score += points;
+        // A list has its most important item first, also where it ends the text.
+        piece.score += if is_item(&piece.text) { 0.3 } else { points };
     }
 }
 
 /// The user's next message may be a bare "yes" to the closing question, or the number of an option before it.
-pub fn proposal_pieces(markdown: &str) -> Vec<Piece> {
+pub fn proposal_pieces(markdown: &str, chosen_option: Option<char>) -> Vec<Piece> {
     let mut pieces = pieces(markdown);
     if let Some(question) = pieces.iter_mut().rev().take(CLOSING_LINES).find(|piece| is_question(&piece.text)) {
         question.score = 3.4;
-        let is_option = |piece: &&mut Piece| {
-            let label = piece.text.trim_start_matches(['#', '-', ' ']);
-            label.starts_with("Option ") || label.get(1..3).is_some_and(|mark| [". ", ") ", ": "].contains(&mark))
-        };
-        pieces.iter_mut().rev().take(OPTION_PIECES).filter(is_option).for_each(|piece| piece.score += 1.3);
+        let options = pieces.iter_mut().rev().take(OPTION_PIECES).filter(|piece| option_label(piece).is_some());
+        options.for_each(|piece| piece.score += 1.3);
+    }
+    if let Some(chosen) =
+        pieces.iter_mut().rfind(|piece| chosen_option.is_some() && option_label(piece) == chosen_option)
+    {
+        chosen.score += 3.0;
     }
     pieces
+}
+
+fn option_label(piece: &Piece) -> Option<char> {
+    let text = piece.text.trim_start_matches(['#', '-', ' ']);
+    let is_numbered = text.get(1..3).is_some_and(|mark| [". ", ") ", ": "].contains(&mark));
+    text.strip_prefix("Option ").or(is_numbered.then_some(text))?.chars().next()
+}
+
+/// The digit or letter in an answer such as "let's do 2" or "B, please".
+pub fn chosen_option(answer: &str) -> Option<char> {
+    let words = answer.split(|c: char| !c.is_ascii_alphanumeric()).filter_map(|word| word.parse::<char>().ok());
+    words.into_iter().find(|label| matches!(label, '1'..='9' | 'A'..='E'))
 }
 
 /// The first open part comes first, then the headings of the others, then their boxes.
@@ -213,7 +227,7 @@ pub fn is_question(sentence: &str) -> bool {
 }
 
 fn announces(sentence: &str) -> bool {
-    ANNOUNCEMENTS.iter().any(|opening| sentence.starts_with(opening))
+    ANNOUNCEMENTS.split('|').any(|opening| sentence.starts_with(opening))
 }
 
 /// True if it has words with which people state a result or a cause.

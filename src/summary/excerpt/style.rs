@@ -22,7 +22,9 @@ pub enum Style {
     Opening,
     Prose,
     /// Prose whose closing question the user has answered briefly, or has yet to answer.
-    Proposal,
+    Proposal {
+        chosen_option: Option<char>,
+    },
     /// The open part of a checklist, of which the start matters most.
     Checklist,
     Code,
@@ -56,7 +58,7 @@ impl<'a> Excerpt<'a> {
             Style::Message | Style::Document if bytes == usize::MAX => quote::block(self.text.trim()),
             Style::Opening => format!("\"{}\"", quote::one_line(&self.text, bytes)),
             Style::Listing | Style::Output | Style::ErrorOutput => format!("\"{}\"", shortened(" | ", " …")),
-            Style::Message | Style::Document | Style::Prose | Style::Proposal | Style::Checklist => {
+            Style::Message | Style::Document | Style::Prose | Style::Proposal { .. } | Style::Checklist => {
                 shortened(QUOTED_LINE_BREAK, " …")
             }
             // Nearly every line of code would have a gap beside it.
@@ -72,7 +74,7 @@ impl<'a> Excerpt<'a> {
         let mut pieces = match self.style {
             Style::Message | Style::Opening => message::pieces(&text),
             Style::Prose | Style::Document => prose::pieces(&text),
-            Style::Proposal => prose::proposal_pieces(&text),
+            Style::Proposal { chosen_option } => prose::proposal_pieces(&text, chosen_option),
             Style::Checklist => prose::checklist_pieces(&text),
             Style::Code => code::pieces(&text),
             Style::Listing => output::pieces(&text, Emphasis::Start, focus),
@@ -82,7 +84,8 @@ impl<'a> Excerpt<'a> {
         for piece in pieces.iter_mut().filter(|piece| focus.names(&piece.text)) {
             piece.score += FOCUS_POINTS;
         }
-        RankedPieces::new(pieces)
+        let ranked = RankedPieces::new(pieces);
+        if self.style == Style::Listing { ranked.in_strict_order() } else { ranked }
     }
 }
 
@@ -100,9 +103,26 @@ mod tests {
             memory for the rest of the run.\n\nNot done:\n- However the tare column is ignored.\n- Colours of the labels \
             and other small matters of taste.\n\nShall I commit it?";
         assert_eq!(
-            show(Style::Proposal, report, 130),
+            show(Style::Proposal { chosen_option: None }, report, 130),
             "The importer now reads crates in bulk. …\nNot done:\n- However the tare column is ignored. …\nShall I commit it?"
         );
+    }
+
+    #[test]
+    fn a_proposal_keeps_the_option_that_the_user_chose() {
+        let report = "The scale drifts in the cold.\n\nWays:\n1. Heat the shed with `heater-9` all night\n\
+            2. Calibrate it each morning\n3. Buy the `scale-2000`, but that is dear";
+        let chosen_option = prose::chosen_option("let's do 2 for now");
+        assert_eq!(
+            show(Style::Proposal { chosen_option }, report, 80),
+            "The scale drifts in the cold.\nWays: …\n2. Calibrate it each morning …"
+        );
+    }
+
+    #[test]
+    fn a_listing_keeps_its_first_lines_without_a_gap() {
+        let log = "a1 Add weights\nb2 Merge the long branch with the tare and the labels into main\nc3 Start\n";
+        assert_eq!(show(Style::Listing, log, 50), "\"a1 Add weights …\"");
     }
 
     #[test]

@@ -11,11 +11,8 @@ pub fn name<'a>(entry: Entry<'a>, call: &'a Call, facts: &'a Facts) -> Entry<'a>
     let tool = |entry: Entry<'a>| entry.words(&*call.action.tool);
     match &call.action.kind {
         ActionKind::Command(command) => {
-            let entry = if root.0.is_empty() {
-                entry.code(&*command.line)
-            } else {
-                entry.code(command.line.replace(&root.0, ""))
-            };
+            let line = command.line.replace(" 2>&1", "").replace(" 2>/dev/null", "");
+            let entry = entry.code(if root.0.is_empty() { line } else { line.replace(&root.0, "") });
             match command.folder.as_deref().map(|folder| root.relative(folder)) {
                 None | Some("" | ".") => entry,
                 Some(folder) => entry.words(" in ").code(folder),

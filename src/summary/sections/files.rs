@@ -1,5 +1,7 @@
 //! Section 3: what each changed file now has.
 
+use rustc_hash::FxHashSet;
+
 use crate::summary::draft::{Draft, Entry};
 use crate::summary::excerpt::{self, Style};
 use crate::summary::facts::{Call, ChangedFile, Facts, FileState};
@@ -43,18 +45,21 @@ fn is_quoted_elsewhere(file: &ChangedFile, facts: &Facts) -> bool {
 fn write_edits<'a>(file: &ChangedFile, facts: &Facts, parent: Option<usize>, draft: &mut Draft<'a>) {
     let is_test = file.path.split(['/', '\\', '.', '_']).any(|part| matches!(part, "test" | "tests" | "spec"));
     let largest = file.edits.iter().max_by_key(|edit| edit.size()).map(|edit| edit.call.id());
+    let mut earlier_texts = FxHashSet::default();
     for edits in file.edits.chunk_by(|a, b| a.call.id() == b.call.id()) {
         let (call, text): (_, String) = (edits[0].call, edits.iter().map(|edit| edit.text()).collect());
         let is_new_code = edits.iter().any(|edit| edit.is_new_code());
-        let kind = if is_test || excerpt::only_imports(&text) {
-            Kind::MinorEdit
+        let kind = if is_test {
+            Kind::TestEdit
         } else if is_new_code || largest == Some(call.id()) || follows_failure(call, facts) {
             Kind::MainEdit
         } else {
             Kind::Edit
         };
         let style = if is_new_code && file.path.ends_with(".md") { Style::Prose } else { Style::Code };
-        if text.contains(char::is_alphanumeric) {
+        // Imports follow from the code, unless they are all that changed.
+        let is_implied = file.edits.len() > edits.len() && excerpt::only_imports(&text);
+        if text.contains(char::is_alphanumeric) && !is_implied && earlier_texts.insert(text.clone()) {
             draft.add(
                 Entry::new(kind, call.age, format!("  {}", call.action.call_message)).quote(style, text).under(parent),
             );

@@ -45,15 +45,26 @@ pub fn write_turn<'a>(facts: &'a Facts<'a>, index: usize, draft: &mut Draft<'a>)
     let is_under_way = index + 1 == turns.len() && turn.report().is_none();
     let last_remark =
         turn.steps.iter().rfind(|step| is_under_way && matches!(step.event, Event::Remark(_))).map(|step| step.id);
+    let chosen_option = brief_answer(facts, index).and_then(excerpt::chosen_option);
+    let mut previous_call: Option<&Call> = None;
+    // A turn's first words answer the user, unless it is the first turn, where nothing was there to object to.
+    let mut awaits_explanation = index > 0;
     for steps in turn.steps.chunk_by(|a, b| is_plain_edit(a) && is_plain_edit(b)) {
         let (first, step) = (steps[0], steps[steps.len() - 1]);
         let said = |kind, text| {
             let style = if matches!(kind, Kind::Proposal | Kind::LatestReport | Kind::BasisOfWork) {
-                Style::Proposal
+                Style::Proposal { chosen_option }
             } else {
                 Style::Prose
             };
-            Entry::new(kind, step.age, format!("- {} Assistant", step.id)).quote(style, text)
+            let entry = Entry::new(kind, step.age, format!("- {} Assistant", step.id));
+            // A remark such as "line 63 is wrong" does not name the file that it is about.
+            match previous_call.map(|call| &call.action.kind) {
+                Some(ActionKind::Read { path, .. }) if matches!(kind, Kind::Finding | Kind::Remark) => {
+                    entry.words(", on ").code(path.rsplit(['/', '\\']).next().unwrap_or(path)).quote(style, text)
+                }
+                _ => entry.quote(style, text),
+            }
         };
         match (first.event, step.event) {
             (Event::Call(first), Event::Call(last)) if is_plain_edit(&step) => {
@@ -71,9 +82,17 @@ pub fn write_turn<'a>(facts: &'a Facts<'a>, index: usize, draft: &mut Draft<'a>)
                 // What it announces is the next step, so no sentence of it counts as noise.
                 draft.add(said(Kind::LatestReport, "").quote(Style::Message, text).under(opening));
             }
-            (_, Event::Remark(text)) => _ = draft.add(said(remark_kind(text), text).under(opening)),
+            (_, Event::Remark(text)) => _ = draft.add(said(remark_kind(text, awaits_explanation), text).under(opening)),
             (_, Event::Report(text)) => _ = draft.add(said(report_kind(facts, index, &step), text).under(opening)),
         }
+        (previous_call, awaits_explanation) = match step.event {
+            Event::Call(index) => {
+                let failed = facts.failures.iter().any(|failure| failure.last == index);
+                (Some(&facts.timeline.calls[index]), failed || (awaits_explanation && previous_call.is_some()))
+            }
+            Event::Remark(text) => (previous_call, awaits_explanation && excerpt::only_announces(text)),
+            Event::Report(_) => (None, false),
+        };
     }
 }
 
@@ -81,15 +100,17 @@ fn is_plain_edit(call: &Call) -> bool {
     call.programs.is_empty() && !call.action.changes().is_empty()
 }
 
-fn is_answered_briefly(facts: &Facts, index: usize) -> bool {
-    let answer = facts.timeline.turns.get(index + 1).and_then(|turn| turn.request);
-    answer.is_some_and(|answer| answer.text.len() < SHORT_ANSWER_BYTES)
+/// The user's next message after the turn, if it is short.
+fn brief_answer<'a>(facts: &Facts<'a>, index: usize) -> Option<&'a str> {
+    let answer = facts.timeline.turns.get(index + 1)?.request?.text;
+    (answer.len() < SHORT_ANSWER_BYTES).then_some(answer)
 }
 
 fn ends_with_proposal(facts: &Facts, index: usize) -> bool {
-    let report = facts.timeline.turns[index].report();
-    is_answered_briefly(facts, index)
-        && report.is_some_and(|report| excerpt::closing_questions(report.text).next().is_some())
+    let (Some(report), Some(answer)) = (facts.timeline.turns[index].report(), brief_answer(facts, index)) else {
+        return false;
+    };
+    excerpt::closing_questions(report.text).next().is_some() || excerpt::chosen_option(answer).is_some()
 }
 
 fn report_kind(facts: &Facts, index: usize, step: &Step) -> Kind {
@@ -97,7 +118,11 @@ fn report_kind(facts: &Facts, index: usize, step: &Step) -> Kind {
     if turns[index].report().is_none_or(|report| report.id != step.id) {
         Kind::Report
     } else if turns[index + 1..].iter().all(|turn| turn.report().is_none()) {
-        if is_answered_briefly(facts, index) && facts.plan.is_none() { Kind::BasisOfWork } else { Kind::LatestReport }
+        if brief_answer(facts, index).is_some() && facts.plan.is_none() {
+            Kind::BasisOfWork
+        } else {
+            Kind::LatestReport
+        }
     } else if ends_with_proposal(facts, index) {
         Kind::Proposal
     } else {
@@ -105,10 +130,12 @@ fn report_kind(facts: &Facts, index: usize, step: &Step) -> Kind {
     }
 }
 
-fn remark_kind(text: &str) -> Kind {
+fn remark_kind(text: &str, is_awaited_explanation: bool) -> Kind {
     let introduces = text.len() < 2 * SHORT_REMARK_BYTES && text.trim_end().ends_with([':', '：']);
     if text.len() > LONG_REMARK_BYTES {
         Kind::Report
+    } else if is_awaited_explanation && !excerpt::only_announces(text) {
+        Kind::Explanation
     } else if excerpt::concludes(text) && !excerpt::only_announces(text) {
         Kind::Finding
     } else if text.len() < SHORT_REMARK_BYTES || introduces || excerpt::only_announces(text) {
@@ -146,8 +173,11 @@ fn tell_call<'a>(facts: &'a Facts<'a>, index: usize) -> Vec<Entry<'a>> {
             start(Kind::EarlierPlan).words(format!("Assistant's plan, {approval}")).quote(Style::Prose, &**text)
         }
         (ActionKind::TaskList(_) | ActionKind::Skill { .. }, _) => return Vec::new(),
-        _ if facts.failures.iter().any(|failure| failure.last == index) => told(Kind::EditStep).words(" (section 4)"),
-        _ if facts.latest_checks.iter().any(|check| std::ptr::eq(*check, call)) => told(Kind::EditStep),
+        _ if facts.failures.iter().any(|failure| failure.last == index) => {
+            start(Kind::EditStep).words("failed (section 4)")
+        }
+        _ if facts.latest_checks.iter().any(|check| std::ptr::eq(*check, call)) => return Vec::new(),
+        (ActionKind::Other { .. }, Outcome::Failed { .. }) => calls::output(told(Kind::PastFailure), call, facts),
         (ActionKind::Subagent { .. }, Outcome::Succeeded) => told(Kind::SubagentReport)
             .words(" reported")
             .quote(Style::Prose, &*action.output)
