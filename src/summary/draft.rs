@@ -9,6 +9,8 @@ use crate::text::counted;
 
 /// Enough for a command with its variables and flags, but not for a script.
 const CODE_BYTES: usize = 220;
+/// Enough to know a command again that another entry has in full.
+const BRIEF_CODE_BYTES: usize = 60;
 pub const NO_ROOM: &str = "Left out.";
 
 /// One statement of a summary: a label, and perhaps a quotation that can be shortened.
@@ -25,6 +27,7 @@ pub struct Entry<'a> {
     /// The reader has it already, so it appears only where an entry below it does.
     pub is_known: bool,
     label: Vec<LabelPart<'a>>,
+    code_bytes: usize,
     excerpt: Option<Excerpt<'a>>,
 }
 
@@ -43,6 +46,7 @@ impl<'a> Entry<'a> {
             is_indivisible: false,
             is_known: false,
             label: vec![LabelPart::Words(words.into())],
+            code_bytes: CODE_BYTES,
             excerpt: None,
         }
     }
@@ -56,6 +60,11 @@ impl<'a> Entry<'a> {
     pub fn code(mut self, code: impl Into<Cow<'a, str>>) -> Self {
         self.label.push(LabelPart::Code(code.into()));
         self
+    }
+
+    /// Shows only the start of its commands.
+    pub fn briefly(self) -> Self {
+        Self { code_bytes: BRIEF_CODE_BYTES, ..self }
     }
 
     /// Ends the entry with a colon and `text`, unless that is blank.
@@ -80,7 +89,7 @@ impl<'a> Entry<'a> {
     pub fn label_bytes(&self) -> usize {
         let bytes = |part: &LabelPart| match part {
             LabelPart::Words(words) => words.len(),
-            LabelPart::Code(code) => code.len().min(CODE_BYTES) + 2,
+            LabelPart::Code(code) => code.len().min(self.code_bytes) + 2,
         };
         self.label.iter().map(bytes).sum::<usize>() + 3
     }
@@ -108,7 +117,7 @@ impl<'a> Entry<'a> {
             match part {
                 LabelPart::Words(words) => text.push_str(&excerpt::safe(words)),
                 LabelPart::Code(code) => {
-                    text.extend(["`", &excerpt::one_line(code, CODE_BYTES).replace('`', "'"), "`"])
+                    text.extend(["`", &excerpt::one_line(code, self.code_bytes).replace('`', "'"), "`"])
                 }
             }
         }

@@ -26,6 +26,7 @@ pub enum Kind {
     EarlierSummary,
     LatestReport,
     BasisOfWork,
+    WorkReport,
     Report,
     Proposal,
     Explanation,
@@ -134,6 +135,8 @@ impl Kind {
             Self::LatestReport => (100.0, 400, 4_000.0, 8_000, 100.0),
             // After "go and do that", the reply before it is the plan, however long the work has taken.
             Self::BasisOfWork => (100.0, 400, 5_000.0, 8_000, LASTING),
+            // A turn that changed files still shapes the code long after an answer to a question has been used.
+            Self::WorkReport => (14.0, 220, 1_100.0, 6_000, 150.0),
             Self::Report => (10.0, 170, 1_100.0, 6_000, 60.0),
             // Without the question, the short answer that follows it would mean nothing.
             Self::Proposal => (13.0, 220, 1_100.0, 6_000, 60.0),
@@ -186,7 +189,9 @@ impl Kind {
             freshness *= STRESS_FACTOR;
         }
         let length_factor = match self {
-            Self::Report | Self::Proposal => (bytes as f32 / USUAL_REPORT_BYTES).sqrt().clamp(0.8, 1.8),
+            Self::WorkReport | Self::Report | Self::Proposal => {
+                (bytes as f32 / USUAL_REPORT_BYTES).sqrt().clamp(0.8, 1.8)
+            }
             _ => 1.0,
         };
         if half_life < LASTING && !self.is_user_message() {
@@ -212,11 +217,8 @@ impl Kind {
     }
 
     fn is_retold_by_model(self) -> bool {
-        use Kind::{EarlierPlan, EarlierRequestReminder, EarlierSummary, PastFailure, Proposal, ReadFiles, Report};
-        matches!(
-            self,
-            Report | Proposal | EarlierPlan | EarlierSummary | EarlierRequestReminder | PastFailure | ReadFiles
-        )
+        matches!(self, Self::WorkReport | Self::Report | Self::Proposal | Self::PastFailure | Self::ReadFiles)
+            || matches!(self, Self::EarlierPlan | Self::EarlierSummary | Self::EarlierRequestReminder)
     }
 
     fn is_stressed_in(self, phase: Phase) -> bool {

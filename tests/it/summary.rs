@@ -70,6 +70,20 @@ fn a_request_below_a_pasted_summary_is_the_users() {
 }
 
 #[test]
+fn a_file_on_windows_is_listed_once_however_it_is_spelled() {
+    let paths = [r"C:\orchard\scales\src\a.rs", "/c/orchard/scales/src/a.rs"];
+    let others = ["b", "c", "d"].map(|name| edits("", &format!(r"C:\orchard\scales\{name}.rs"))).concat();
+    let summary = summary_of(&[vec![user("Edit.")], edits("", paths[0]), others, writes(paths[1], "fn late() {}")]);
+    assert_eq!(section(&summary, 3).matches("a.rs`").count(), 1, "{summary}");
+}
+
+#[test]
+fn a_quiet_commit_is_named_by_its_subject() {
+    let summary = summary_of(&[vec![user("Commit.")], runs("git add . && git commit -qm 'Add the tare'", "")]);
+    assert!(section(&summary, 8).contains("): `Add the tare`. No edit"), "{summary}");
+}
+
+#[test]
 fn only_the_task_under_way_is_current() {
     let history = [
         vec![user("Add the login page.")],

@@ -64,6 +64,9 @@ pub fn pieces(output: &str, emphasis: Emphasis, focus: &Focus) -> Vec<Piece> {
             *count += 1;
             if *count > 2 {
                 piece.score = piece.score.min(if passed { -2.0 } else { 0.0 });
+            } else if passed && *count == 1 && emphasis == Emphasis::End {
+                // With some runners this is the only verdict.
+                piece.score = 2.0;
             }
         }
     }

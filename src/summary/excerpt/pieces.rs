@@ -73,8 +73,8 @@ impl RankedPieces {
             let lineage = || std::iter::successors(Some(index), |index| self.pieces[*index].parent);
             let missing = lineage().filter(|index| kept[*index].is_none());
             let size: usize = missing.map(|index| self.pieces[index].text.len() + JOINT_BYTES).sum();
-            if rank == 0 && self.pieces[index].text.len() > bytes {
-                // Only a best piece that is longer than the whole room is cut, between words.
+            if rank == 0 && self.pieces[index].text.len() > bytes.saturating_mul(2) {
+                // Half a sentence says little, so only a best piece that is far too long is cut, between words.
                 room = if self.pieces.len() > 1 { bytes / 3 } else { 0 };
                 lineage().for_each(|index| kept[index] = Some(bytes - room));
             } else if rank == 0 || (size <= room && self.pieces[index].score >= 0.0) {

@@ -26,7 +26,7 @@ static CONCLUSIONS: WordList = WordList::new(
     "cause|the fix|fixed|works|the issue is|the problem is| bug|found|confirm|there it is|so the|means|recommend|decid| pass|fail|\
      原因|결론|причин",
 );
-const ANNOUNCEMENTS: &str = "Let me |Now let|Let's |Now I'll |Now I need|I'll |I’ll |Next I|First, let|Now verify|Now run|Now update|Now add|Run ";
+const ANNOUNCEMENTS: &str = "Let me |Now let|Let's |Now I'll |Now I need|I'll |I’ll |I'm |I’m |Next I|First, let|Now verify|Now run|Now update|Now add|Run ";
 /// After an announcement's opening, these tell no more than the call that follows.
 const LOOKS: [&str; 12] =
     ["try ", "use ", "wait ", "run ", "check ", "look ", "see ", "read ", "verify ", "find ", "search ", "examine "];
@@ -39,7 +39,8 @@ pub fn pieces(markdown: &str) -> Vec<Piece> {
     for raw in plain.split_inclusive('\n') {
         offset += raw.len();
         let line = raw.trim();
-        if !line.contains(char::is_alphanumeric) || line.starts_with("```") {
+        let is_lone_tag = line.starts_with('<') && line.ends_with('>') && !line.contains([' ', ':']);
+        if !line.contains(char::is_alphanumeric) || line.starts_with("```") || is_lone_tag {
             continue;
         }
         let block = code_blocks.get(code_blocks.partition_point(|block| block.end < offset - raw.len() + 1));
@@ -153,7 +154,7 @@ pub fn checklist_pieces(markdown: &str) -> Vec<Piece> {
     pieces
 }
 
-/// The text without bold marks and the targets of links to files, and where its blocks of code or markup are.
+/// The text without bold marks and the targets of links that their labels already give, and where its blocks of code or markup are.
 fn without_decoration(markdown: &str) -> (String, Vec<Range<usize>>) {
     let (mut cuts, mut code_blocks): (Vec<Range<usize>>, _) = (Vec::new(), Vec::new());
     for (event, range) in Parser::new(markdown).into_offset_iter() {
@@ -161,7 +162,9 @@ fn without_decoration(markdown: &str) -> (String, Vec<Range<usize>>) {
             Event::Start(Tag::Strong) if markdown[range.clone()].starts_with("**") => {
                 cuts.extend([range.start..range.start + 2, range.end - 2..range.end]);
             }
-            Event::Start(Tag::Link { link_type: LinkType::Inline, dest_url, .. }) if dest_url.starts_with('/') => {
+            Event::Start(Tag::Link { link_type: LinkType::Inline, dest_url, .. })
+                if dest_url.starts_with('/') || markdown[range.start + 1..].starts_with(&*dest_url) =>
+            {
                 if let Some(label_end) = markdown[range.clone()].rfind("](") {
                     cuts.extend([range.start..range.start + 1, range.start + label_end..range.end]);
                 }
@@ -237,7 +240,9 @@ pub fn concludes(remark: &str) -> bool {
 
 /// True for a remark such as "Good. Let me check the type", which says no more than the next step shows.
 pub fn only_announces(remark: &str) -> bool {
-    remark.trim().split(". ").all(|sentence| sentence.len() < COURTESY_BYTES || announces(sentence))
+    let mut sentences =
+        remark.trim().split(". ").flat_map(|part| part.split("! ")).flat_map(|part| part.split(", let me "));
+    sentences.all(|sentence| sentence.len() < COURTESY_BYTES || announces(sentence))
 }
 
 /// The lines near the end of a reply that end in a question.

@@ -3,7 +3,7 @@
 use super::calls::Call;
 use super::files::ChangedFile;
 use super::paths::Root;
-use super::timeline::{Event, Timeline};
+use super::timeline::Timeline;
 use crate::actions::{ActionKind, ChangeKind, Outcome};
 use crate::conversation::MessageId;
 
@@ -60,10 +60,7 @@ pub fn named_plan<'a>(timeline: &Timeline<'a>) -> Option<&'a str> {
 fn is_under_way(timeline: &Timeline, plan: MessageId) -> bool {
     let (mut working_turns, mut turns) = (0, 0);
     for turn in timeline.turns.iter().filter(|turn| turn.report().is_some()) {
-        let changes_files = turn.steps.iter().any(|step| match step.event {
-            Event::Call(index) => step.id > plan && !timeline.calls[index].action.changes().is_empty(),
-            _ => false,
-        });
+        let changes_files = turn.steps.last().is_some_and(|step| step.id > plan) && timeline.changes_files(turn);
         working_turns += usize::from(changes_files);
         turns += usize::from(working_turns > 0);
     }

@@ -69,12 +69,12 @@ impl Edit<'_> {
 
 /// In the order of their first change.
 pub fn changed<'a>(calls: &'a [Call<'a>], root: &Root) -> Vec<ChangedFile<'a>> {
-    let mut files: IndexMap<&str, ChangedFile> = IndexMap::new();
+    let mut files: IndexMap<String, ChangedFile> = IndexMap::new();
     for call in calls {
         for change in call.action.changes() {
             let path = root.relative(&change.path);
             let new = || ChangedFile { path, state: FileState::Edited, last: call, edits: Vec::new() };
-            let file = files.entry(path).or_insert_with(new);
+            let file = files.entry(path.replace('\\', "/")).or_insert_with(new);
             file.last = call;
             file.apply(&change.kind, root);
         }

@@ -14,5 +14,5 @@ pub use all::Facts;
 pub use calls::Call;
 pub use failures::{Failure, Sequel};
 pub use files::{ChangedFile, FileState};
-pub use repository::commit_line;
+pub use repository::{commit_line, commit_subject};
 pub use timeline::{Event, Said, Step, Timeline};

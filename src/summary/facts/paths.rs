@@ -36,7 +36,13 @@ impl Root {
         if path == self.0.trim_end_matches(SEPARATORS) {
             return "";
         }
-        path.strip_prefix(&self.0).unwrap_or(path).trim_start_matches("./")
+        path.strip_prefix(&self.0).or_else(|| self.strip_as_git_bash(path)).unwrap_or(path).trim_start_matches("./")
+    }
+
+    /// A shell on Windows spells `C:\work\` as `/c/work/`.
+    fn strip_as_git_bash<'a>(&self, path: &'a str) -> Option<&'a str> {
+        let (drive, folder) = self.0.split_once(':')?;
+        path.strip_prefix(&format!("/{}{}", drive.to_lowercase(), folder.replace('\\', "/")))
     }
 }
 

@@ -36,8 +36,18 @@ pub fn commit_line<'a>(call: &'a Call) -> Option<&'a str> {
     })
 }
 
+/// The first line of the message that the command gave to git, for a commit that printed nothing.
+pub fn commit_subject<'a>(call: &'a Call) -> Option<&'a str> {
+    let mut after_flag = commit_words(call)?.iter().skip_while(|word| !(word.starts_with('-') && word.ends_with('m')));
+    after_flag.nth(1)?.lines().find(|line| !line.starts_with('$'))
+}
+
 fn tries_to_commit(call: &Call) -> bool {
-    call.programs.iter().any(|words| words[0] == "git" && words.iter().take(6).any(|word| word == "commit"))
+    commit_words(call).is_some()
+}
+
+fn commit_words<'a>(call: &'a Call) -> Option<&'a Vec<String>> {
+    call.programs.iter().find(|words| words[0] == "git" && words.iter().take(6).any(|word| word == "commit"))
 }
 
 /// The index of the last call that made a commit, or that may have made one quietly.

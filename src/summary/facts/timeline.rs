@@ -82,6 +82,11 @@ impl<'a> Timeline<'a> {
         if self.newer_request.is_some() { None } else { self.turns.last() }
     }
 
+    pub fn changes_files(&self, turn: &Turn) -> bool {
+        let changes = |index: usize| !self.calls[index].action.changes().is_empty();
+        turn.steps.iter().any(|step| matches!(step.event, Event::Call(index) if changes(index)))
+    }
+
     /// How many steps followed a message.
     pub fn age_of(&self, id: MessageId) -> usize {
         self.turns.iter().flat_map(|turn| &turn.steps).filter(|step| step.id > id).count()

@@ -52,7 +52,7 @@ fn write_repository<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     let Some(index) = facts.last_commit else { return };
     let call = &facts.timeline.calls[index];
     let entry = Entry::new(Kind::State, 0, format!("Last commit seen ({}): ", call.id()));
-    let entry = match facts::commit_line(call) {
+    let entry = match facts::commit_line(call).or_else(|| facts::commit_subject(call)) {
         Some(line) => entry.code(line),
         None => calls::name(entry, call, facts),
     };
@@ -85,6 +85,10 @@ fn write_checks<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     for call in &facts.latest_checks {
         let entry = Entry::new(Kind::LatestCheck, call.age, format!("- {} ", call.id()));
         let entry = calls::outcome(calls::name(entry, call, facts), call).under(heading);
-        draft.add(if call.failed() { entry.words(" (section 4)") } else { calls::output(entry, call, facts) });
+        draft.add(if call.failed() {
+            entry.briefly().words(" (section 4)")
+        } else {
+            calls::output(entry, call, facts)
+        });
     }
 }

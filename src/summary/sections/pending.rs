@@ -22,7 +22,7 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     for failure in facts.failures.iter().filter(|failure| errors::is_open(failure, facts)) {
         let call = &facts.timeline.calls[failure.last];
         draft.add(calls::name(
-            Entry::new(Kind::OpenFailure, call.age, "- Failed at its last run (section 4): "),
+            Entry::new(Kind::OpenFailure, call.age, "- Failed at its last run (section 4): ").briefly(),
             call,
             facts,
         ));

@@ -47,8 +47,8 @@ pub fn write_turn<'a>(facts: &'a Facts<'a>, index: usize, draft: &mut Draft<'a>)
         turn.steps.iter().rfind(|step| is_under_way && matches!(step.event, Event::Remark(_))).map(|step| step.id);
     let chosen_option = brief_answer(facts, index).and_then(excerpt::chosen_option);
     let mut previous_call: Option<&Call> = None;
-    // A turn's first words answer the user, unless it is the first turn, where nothing was there to object to.
-    let mut awaits_explanation = index > 0;
+    // Without a closing report, a turn's first words are the only answer to the user.
+    let mut awaits_explanation = index > 0 && turn.report().is_none();
     for steps in turn.steps.chunk_by(|a, b| is_plain_edit(a) && is_plain_edit(b)) {
         let (first, step) = (steps[0], steps[steps.len() - 1]);
         let said = |kind, text| {
@@ -60,9 +60,10 @@ pub fn write_turn<'a>(facts: &'a Facts<'a>, index: usize, draft: &mut Draft<'a>)
             let entry = Entry::new(kind, step.age, format!("- {} Assistant", step.id));
             // A remark such as "line 63 is wrong" does not name the file that it is about.
             match previous_call.map(|call| &call.action.kind) {
-                Some(ActionKind::Read { path, .. }) if matches!(kind, Kind::Finding | Kind::Remark) => {
-                    entry.words(", on ").code(path.rsplit(['/', '\\']).next().unwrap_or(path)).quote(style, text)
-                }
+                Some(ActionKind::Read { path, .. }) if matches!(kind, Kind::Finding | Kind::Remark) => entry
+                    .words(", after reading ")
+                    .code(path.rsplit(['/', '\\']).next().unwrap_or(path))
+                    .quote(style, text),
                 _ => entry.quote(style, text),
             }
         };
@@ -125,6 +126,8 @@ fn report_kind(facts: &Facts, index: usize, step: &Step) -> Kind {
         }
     } else if ends_with_proposal(facts, index) {
         Kind::Proposal
+    } else if facts.timeline.changes_files(&turns[index]) {
+        Kind::WorkReport
     } else {
         Kind::Report
     }
@@ -194,6 +197,7 @@ fn tell_call<'a>(facts: &'a Facts<'a>, index: usize) -> Vec<Entry<'a>> {
                 start(Kind::Commit).words(words).quote(Style::Opening, line)
             }
             _ if is_superseded(facts, index) && !facts.focus.names(&action.output) => return Vec::new(),
+            _ if call.failed() && !call.programs.is_empty() => calls::output(told(Kind::Run).briefly(), call, facts),
             _ if shows_repository(call) => calls::output(told(Kind::RepositoryLookup), call, facts),
             _ if call.programs.is_empty() && !is_rare_tool(call, facts) => {
                 calls::output(told(Kind::Lookup), call, facts)
