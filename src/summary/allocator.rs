@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::draft::{Draft, Entry};
 use super::excerpt::Focus;
-use super::weights::{Circumstances, Kind, MOST_FOR_USER_MESSAGES, Weight};
+use super::weights::{Kind, MOST_FOR_USER_MESSAGES, Weight, WeightFactors};
 use crate::conversation::Phase;
 use crate::tokens;
 
@@ -17,14 +17,14 @@ const LEVEL_EXPONENTS: (f32, f32) = (-20.0, 12.0);
 const SEARCH_STEPS: usize = 14;
 
 /// What the weights of all entries depend on.
-pub struct Occasion<'a> {
+pub struct WeightContext<'a> {
     pub phase: Phase,
     pub focus: &'a Focus,
     pub follows_story: bool,
 }
 
 /// What an entry asks for, in bytes.
-struct Claim {
+struct SpaceRequest {
     weight: Weight,
     label: usize,
     quotation: usize,
@@ -32,12 +32,12 @@ struct Claim {
     is_user_message: bool,
 }
 
-impl Claim {
-    fn of(entry: &Entry, newer_of_kind: usize, occasion: &Occasion) -> Self {
+impl SpaceRequest {
+    fn of(entry: &Entry, newer_of_kind: usize, context: &WeightContext) -> Self {
         let quotation = entry.quoted_text().len();
-        let Occasion { phase, focus, follows_story } = *occasion;
+        let WeightContext { phase, focus, follows_story } = *context;
         let is_in_focus = entry.is_named_by(focus);
-        let mut weight = entry.kind.weight(Circumstances {
+        let mut weight = entry.kind.weight(WeightFactors {
             age: entry.age,
             newer_of_kind,
             bytes: quotation,
@@ -57,12 +57,12 @@ impl Claim {
 }
 
 /// The text of each section, within `budget` tokens in all.
-pub fn fit(draft: &Draft, budget: u64, occasion: &Occasion) -> Vec<String> {
-    let claims = claims(draft, occasion);
+pub fn fit(draft: &Draft, budget: u64, context: &WeightContext) -> Vec<String> {
+    let requests = requests(draft, context);
     let mut bytes = budget as f32 * BYTES_PER_TOKEN;
     let mut best: Option<(u64, Vec<String>)> = None;
     for attempt in 1.. {
-        let sections = draft.show(&share_out(&claims, bytes as usize), occasion.focus);
+        let sections = draft.show(&share_out(&requests, bytes as usize), context.focus);
         let used: u64 = sections.iter().map(|text| tokens::count(text)).sum();
         let best_used = best.as_ref().map(|(used, _)| *used);
         if used <= budget && Some(used) > best_used {
@@ -79,23 +79,23 @@ pub fn fit(draft: &Draft, budget: u64, occasion: &Occasion) -> Vec<String> {
     best.map(|(_, sections)| sections).unwrap_or_default()
 }
 
-fn claims(draft: &Draft, occasion: &Occasion) -> Vec<Claim> {
+fn requests(draft: &Draft, context: &WeightContext) -> Vec<SpaceRequest> {
     let mut ages: FxHashMap<Kind, Vec<usize>> = FxHashMap::default();
     for entry in &draft.entries {
         ages.entry(entry.kind).or_default().push(entry.age);
     }
     ages.values_mut().for_each(|ages| ages.sort_unstable());
     let newer_of_kind = |entry: &Entry| ages[&entry.kind].partition_point(|age| *age < entry.age);
-    draft.entries.iter().map(|entry| Claim::of(entry, newer_of_kind(entry), occasion)).collect()
+    draft.entries.iter().map(|entry| SpaceRequest::of(entry, newer_of_kind(entry), context)).collect()
 }
 
 /// The bytes for each entry's quotation, or `None` for an entry that is left out.
-fn share_out(claims: &[Claim], bytes: usize) -> Vec<Option<usize>> {
-    let at = |level: f32, user_level: f32| rooms(claims, bytes, level, user_level);
-    let others_want = size(claims, &at(LEVEL_EXPONENTS.1.exp2(), 0.0));
+fn share_out(requests: &[SpaceRequest], bytes: usize) -> Vec<Option<usize>> {
+    let at = |level: f32, user_level: f32| rooms(requests, bytes, level, user_level);
+    let others_want = size(requests, &at(LEVEL_EXPONENTS.1.exp2(), 0.0));
     let for_user = bytes.saturating_sub(others_want).max((bytes as f32 * MOST_FOR_USER_MESSAGES) as usize);
-    let user_level = highest_level(|level| size(claims, &at(0.0, level)) <= for_user);
-    let level = highest_level(|level| size(claims, &at(level, level.min(user_level))) <= bytes);
+    let user_level = highest_level(|level| size(requests, &at(0.0, level)) <= for_user);
+    let level = highest_level(|level| size(requests, &at(level, level.min(user_level))) <= bytes);
     at(level, level.min(user_level))
 }
 
@@ -112,16 +112,16 @@ fn highest_level(fits: impl Fn(f32) -> bool) -> f32 {
     low.exp2()
 }
 
-fn rooms(claims: &[Claim], bytes: usize, level: f32, user_level: f32) -> Vec<Option<usize>> {
-    let mut rooms = vec![None; claims.len()];
+fn rooms(requests: &[SpaceRequest], bytes: usize, level: f32, user_level: f32) -> Vec<Option<usize>> {
+    let mut rooms = vec![None; requests.len()];
     // A parent stands before its entries, so going backwards meets it after them.
-    for (index, claim) in claims.iter().enumerate().rev() {
-        let Weight { priority, least, share, most } = claim.weight;
-        let level = if claim.is_user_message { user_level } else { level };
+    for (index, request) in requests.iter().enumerate().rev() {
+        let Weight { priority, least, share, most } = request.weight;
+        let level = if request.is_user_message { user_level } else { level };
         if priority * level >= 1.0 || rooms[index].is_some() {
             let room = ((share * level) as usize).min(most).max(least.min(bytes / 3));
-            rooms[index] = Some(room.min(claim.quotation));
-            if let Some(parent) = claim.parent {
+            rooms[index] = Some(room.min(request.quotation));
+            if let Some(parent) = request.parent {
                 rooms[parent] = Some(0);
             }
         }
@@ -129,8 +129,8 @@ fn rooms(claims: &[Claim], bytes: usize, level: f32, user_level: f32) -> Vec<Opt
     rooms
 }
 
-fn size(claims: &[Claim], rooms: &[Option<usize>]) -> usize {
-    claims.iter().zip(rooms).filter_map(|(claim, room)| Some(claim.label + (*room)?)).sum()
+fn size(requests: &[SpaceRequest], rooms: &[Option<usize>]) -> usize {
+    requests.iter().zip(rooms).filter_map(|(request, room)| Some(request.label + (*room)?)).sum()
 }
 
 #[cfg(test)]
@@ -148,7 +148,8 @@ mod tests {
             draft.add(Entry::new(kind, age, "- said").quote(Style::Prose, text));
         }
         draft.end_section();
-        fit(&draft, budget, &Occasion { phase: Phase::Idle, focus: &Focus::new(""), follows_story: false }).concat()
+        fit(&draft, budget, &WeightContext { phase: Phase::Idle, focus: &Focus::new(""), follows_story: false })
+            .concat()
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! The summariser that needs no model. It only quotes and counts, always from the originals.
 
-use super::allocator::{self, Occasion};
+use super::allocator::{self, WeightContext};
 use super::excerpt;
 use super::facts::{Facts, Timeline};
 pub use super::input::SummaryInput;
@@ -19,8 +19,8 @@ pub fn complement_story(input: &SummaryInput, budget: u64) -> Sections {
 fn write(input: &SummaryInput, budget: u64, follows_story: bool) -> Sections {
     let timeline = Timeline::of(input);
     let facts = Facts::of(input, &timeline);
-    let occasion = Occasion { phase: input.workflow.phase, focus: &facts.focus, follows_story };
-    let texts = allocator::fit(&sections::draft(&facts), budget, &occasion);
+    let context = WeightContext { phase: input.workflow.phase, focus: &facts.focus, follows_story };
+    let texts = allocator::fit(&sections::draft(&facts), budget, &context);
     Sections(texts.try_into().unwrap_or_default())
 }
 

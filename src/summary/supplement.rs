@@ -44,10 +44,10 @@ pub fn supplement(
 
     // The pins come first, so that they are the last to suffer if the agent cuts the text after all.
     let start = frame::summary(&format!("{SUPPLEMENT_TITLE}\n{INTRODUCTION}"), pins, &input.workflow);
-    let occasion = allocator::Occasion { phase: input.workflow.phase, focus: &facts.focus, follows_story: false };
+    let context = allocator::WeightContext { phase: input.workflow.phase, focus: &facts.focus, follows_story: false };
     let mut budget = limits.tokens;
     while budget >= LEAST_TOKENS {
-        let text = start.clone() + &render(&allocator::fit(&draft, budget, &occasion));
+        let text = start.clone() + &render(&allocator::fit(&draft, budget, &context));
         if limits.characters.is_none_or(|most| text.encode_utf16().count() <= most) {
             return text;
         }

@@ -56,7 +56,7 @@ pub enum Kind {
 
 /// What an entry's weight depends on, besides its kind.
 #[derive(Debug, Clone, Copy)]
-pub struct Circumstances {
+pub struct WeightFactors {
     /// The steps that followed: messages of the user, remarks and tool calls.
     pub age: usize,
     pub newer_of_kind: usize,
@@ -100,8 +100,8 @@ const USUAL_REPORT_BYTES: f32 = 900.0;
 const STRESS_FACTOR: f32 = 3.0;
 
 impl Kind {
-    pub fn weight(self, circumstances: Circumstances) -> Weight {
-        let Circumstances { age, newer_of_kind, bytes, phase, is_in_focus, follows_story } = circumstances;
+    pub fn weight(self, factors: WeightFactors) -> Weight {
+        let WeightFactors { age, newer_of_kind, bytes, phase, is_in_focus, follows_story } = factors;
         // The half-life is the age at which freshness has fallen to a half.
         let (priority, least, share, most, half_life) = match self {
             // A heading appears only with an entry below it.

@@ -14,7 +14,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::progress::Progress;
 use crate::provider::{Api, HttpModel};
 use crate::summary::frame;
-use crate::summary::model::{self, History, Model, Writer, fit};
+use crate::summary::model::{self, History, Model, ModelCaller, fit};
 use crate::summary::sections::Sections;
 use crate::text;
 
@@ -22,7 +22,7 @@ const SHOWN_ERROR_BYTES: usize = 200;
 
 pub struct ModelSummariser {
     snapshot: Arc<CompactionSnapshot>,
-    writer: Writer,
+    caller: ModelCaller,
     history: History,
     passes: u8,
     deadline: Instant,
@@ -41,9 +41,9 @@ impl ModelSummariser {
         let (deadline, window) = (Instant::now() + time_allowed, choice.window);
         let services = Arc::clone(&snapshot.services);
         let model = blocking(move || connect(&services.mode, choice, time_allowed)).await?;
-        let writer = Writer::new(model, window, Arc::clone(&progress));
+        let caller = ModelCaller::new(model, window, Arc::clone(&progress));
         let mut summariser =
-            Self { snapshot: Arc::clone(snapshot), writer, history: History::default(), passes: 1, deadline };
+            Self { snapshot: Arc::clone(snapshot), caller, history: History::default(), passes: 1, deadline };
         let first_pass = summariser.obtain_first_pass(&progress).await?;
         summariser.passes += u8::from(first_pass.is_some());
         summariser.load_history(first_pass, snapshot.span.cut).await?;
@@ -107,13 +107,13 @@ impl ModelSummariser {
     }
 
     async fn sections(&mut self, tokens: u64) -> Result<Sections> {
-        self.writer.summary(&self.history, self.snapshot.brief(tokens), self.deadline).await
+        self.caller.summary(&self.history, self.snapshot.brief(tokens), self.deadline).await
     }
 
     /// Takes at most a third of the time that is left, since the summary matters more.
     pub async fn memory_notes(&mut self, saved: &str, notes: &mut Vec<String>) -> Result<()> {
         let now = Instant::now();
-        self.writer.notes(&self.history, saved, notes, now + self.deadline.saturating_duration_since(now) / 3).await
+        self.caller.notes(&self.history, saved, notes, now + self.deadline.saturating_duration_since(now) / 3).await
     }
 }
 

@@ -19,7 +19,7 @@ use crate::settings::Settings;
 use crate::store::ConversationKey;
 use crate::summary::builtin::SummaryInput;
 use crate::summary::frame;
-use crate::summary::model::Brief;
+use crate::summary::model::SummaryTask;
 use crate::summary::sections::Sections;
 use crate::{tokens, workspace};
 
@@ -148,8 +148,8 @@ impl CompactionSnapshot {
         self.section_budget() / 2
     }
 
-    pub fn brief(&self, tokens: u64) -> Brief<'_> {
-        Brief {
+    pub fn brief(&self, tokens: u64) -> SummaryTask<'_> {
+        SummaryTask {
             workflow: &self.workflow,
             instructions: self.instructions.as_deref(),
             tokens,

@@ -114,27 +114,28 @@ pub fn proposal_pieces(markdown: &str, chosen_option: Option<char>) -> Vec<Piece
     let mut pieces = pieces(markdown);
     if let Some(question) = pieces.iter_mut().rev().take(CLOSING_LINES).find(|piece| is_question(&piece.text)) {
         question.score = 3.4;
-        let options = pieces.iter_mut().rev().take(OPTION_PIECES).filter(|piece| option_label(piece).is_some());
+        let options = pieces.iter_mut().rev().take(OPTION_PIECES).filter(|piece| option_label(&piece.text).is_some());
         options.for_each(|piece| piece.score += 1.3);
     }
     if let Some(chosen) =
-        pieces.iter_mut().rfind(|piece| chosen_option.is_some() && option_label(piece) == chosen_option)
+        pieces.iter_mut().rfind(|piece| chosen_option.is_some() && option_label(&piece.text) == chosen_option)
     {
         chosen.score += 3.0;
     }
     pieces
 }
 
-fn option_label(piece: &Piece) -> Option<char> {
-    let text = piece.text.trim_start_matches(['#', '-', ' ']);
+fn option_label(line: &str) -> Option<char> {
+    let text = line.trim_start_matches(['#', '-', '*', ' ']);
     let is_numbered = text.get(1..3).is_some_and(|mark| [". ", ") ", ": "].contains(&mark));
     text.strip_prefix("Option ").or(is_numbered.then_some(text))?.chars().next()
 }
 
-/// The digit or letter in an answer such as "let's do 2" or "B, please".
-pub fn chosen_option(answer: &str) -> Option<char> {
-    let words = answer.split(|c: char| !c.is_ascii_alphanumeric()).filter_map(|word| word.parse::<char>().ok());
-    words.into_iter().find(|label| matches!(label, '1'..='9' | 'A'..='E'))
+/// The digit or letter in an answer such as "let's do 2" or "B, please", if the reply before it has that option.
+pub fn chosen_option(reply: &str, answer: &str) -> Option<char> {
+    let words = answer.split(|c: char| !c.is_ascii_alphanumeric());
+    let mut labels = words.filter_map(|word| word.parse::<char>().ok());
+    labels.find(|label| reply.lines().any(|line| option_label(line) == Some(*label)))
 }
 
 /// The first open part comes first, then the headings of the others, then their boxes.

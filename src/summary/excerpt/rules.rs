@@ -6,23 +6,23 @@ use super::prose;
 
 const CLAUSE_OPENERS: &[&str] = &["please", "and", "but", "also", "so", "then", "just", "oh", "btw"];
 
-struct Cue {
+struct RuleWording {
     words: &'static str,
     opens_clause: bool,
     inside_words: bool,
 }
 
-static CUES: LazyLock<(Vec<Cue>, Option<aho_corasick::AhoCorasick>)> = LazyLock::new(|| {
+static CUES: LazyLock<(Vec<RuleWording>, Option<aho_corasick::AhoCorasick>)> = LazyLock::new(|| {
     let lists = include_str!("rule_words.txt")
         .lines()
         .filter(|line| !line.starts_with('#'))
         .filter_map(|line| line.split_once(": "));
-    let cue = |entry: &'static str| Cue {
+    let cue = |entry: &'static str| RuleWording {
         words: entry.trim_matches(['^', '*']),
         opens_clause: entry.starts_with('^'),
         inside_words: entry.ends_with('*'),
     };
-    let cues: Vec<Cue> = lists.flat_map(|(_, list)| list.split(", ")).map(cue).collect();
+    let cues: Vec<RuleWording> = lists.flat_map(|(_, list)| list.split(", ")).map(cue).collect();
     let finder = aho_corasick::AhoCorasick::new(cues.iter().map(|cue| cue.words)).ok();
     (cues, finder)
 });

@@ -112,7 +112,7 @@ mod tests {
     fn a_proposal_keeps_the_option_that_the_user_chose() {
         let report = "The scale drifts in the cold.\n\nWays:\n1. Heat the shed with `heater-9` all night\n\
             2. Calibrate it each morning\n3. Buy the `scale-2000`, but that is dear";
-        let chosen_option = prose::chosen_option("let's do 2 for now");
+        let chosen_option = prose::chosen_option(report, "let's do 2 for now");
         assert_eq!(
             show(Style::Proposal { chosen_option }, report, 80),
             "The scale drifts in the cold.\nWays: …\n2. Calibrate it each morning …"

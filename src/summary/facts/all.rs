@@ -8,7 +8,7 @@ use super::documents::{self, Document, Plan};
 use super::earlier::{self, EarlierSummary};
 use super::failures::{self, Failure};
 use super::files::{self, ChangedFile};
-use super::paths::{self, Root};
+use super::paths::{self, PathRoot};
 use super::repository;
 use super::timeline::Timeline;
 use crate::conversation::{MessageId, Workflow};
@@ -22,7 +22,7 @@ pub struct Facts<'a> {
     pub workflow: &'a Workflow,
     pub focus: Focus,
     pub has_tail: bool,
-    pub root: Root,
+    pub root: PathRoot,
     pub changed_files: Vec<ChangedFile<'a>>,
     /// Those that were not changed, the latest first.
     pub read_files: IndexSet<&'a str>,
@@ -46,7 +46,7 @@ pub struct Facts<'a> {
 impl<'a> Facts<'a> {
     pub fn of(input: &'a SummaryInput, timeline: &'a Timeline<'a>) -> Self {
         let calls = &timeline.calls[..];
-        let root = Root::of(calls, input.folder.as_deref());
+        let root = PathRoot::of(calls, input.folder.as_deref());
         let changed_files = files::changed(calls, &root);
         let changed_paths: IndexSet<&str> = changed_files.iter().map(|file| file.path).collect();
         let read = calls.iter().rev().flat_map(paths::paths_read).map(|path| root.relative(path));

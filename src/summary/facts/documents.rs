@@ -2,7 +2,7 @@
 
 use super::calls::Call;
 use super::files::ChangedFile;
-use super::paths::Root;
+use super::paths::PathRoot;
 use super::timeline::Timeline;
 use crate::actions::{ActionKind, ChangeKind, Outcome};
 use crate::conversation::MessageId;
@@ -68,7 +68,7 @@ fn is_under_way(timeline: &Timeline, plan: MessageId) -> bool {
 }
 
 /// The text of a file, if the log shows all of it and every change since.
-pub fn replay<'a>(path: &'a str, calls: &'a [Call<'a>], root: &Root) -> Option<Document<'a>> {
+pub fn replay<'a>(path: &'a str, calls: &'a [Call<'a>], root: &PathRoot) -> Option<Document<'a>> {
     let path = root.relative(path);
     let is_meant = |other: &str| std::path::Path::new(other).ends_with(path);
     let mut document: Option<Document> = None;
@@ -106,7 +106,7 @@ fn apply(before: Option<String>, change: &ChangeKind) -> Option<String> {
 
 /// The Markdown file with unticked boxes that was changed last. Its text is only what stands under
 /// the headings that have such boxes, without the ticked ones.
-pub fn open_checklist<'a>(files: &[ChangedFile<'a>], calls: &'a [Call<'a>], root: &Root) -> Option<Document<'a>> {
+pub fn open_checklist<'a>(files: &[ChangedFile<'a>], calls: &'a [Call<'a>], root: &PathRoot) -> Option<Document<'a>> {
     let mut candidates: Vec<&ChangedFile> = files.iter().filter(|file| file.path.ends_with(".md")).collect();
     candidates.sort_by_key(|file| file.last.age);
     let documents = candidates.into_iter().take(LATEST_DOCUMENTS).filter_map(|file| replay(file.path, calls, root));

@@ -12,11 +12,11 @@ const LOOK_AHEAD_CALLS: usize = 500;
 pub struct Failure {
     pub last: usize,
     pub tries: usize,
-    pub sequel: Sequel,
+    pub rerun: Rerun,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Sequel {
+pub enum Rerun {
     /// Files were changed, and then the same command's output says that it passed.
     Fixed(usize),
     /// It ran again, and no error was reported.
@@ -34,12 +34,12 @@ pub fn find(timeline: &Timeline) -> Vec<Failure> {
     let mut failures: Vec<Failure> = Vec::new();
     for &last in &failed[failed.len().saturating_sub(MOST_FAILURES)..] {
         let is_same = |earlier: &Failure| {
-            let has_ended = matches!(earlier.sequel, Sequel::Fixed(at) | Sequel::RanAgain(at) if at < last);
+            let has_ended = matches!(earlier.rerun, Rerun::Fixed(at) | Rerun::RanAgain(at) if at < last);
             !has_ended && calls[last].repeats(&calls[earlier.last])
         };
         let earlier = failures.iter().rposition(is_same).map(|index| failures.remove(index));
         let tries = earlier.map_or(1, |earlier| earlier.tries + 1);
-        failures.push(Failure { last, tries, sequel: sequel(timeline, last) });
+        failures.push(Failure { last, tries, rerun: rerun(timeline, last) });
     }
     failures
 }
@@ -49,20 +49,20 @@ fn matters(call: &Call) -> bool {
     call.command().is_some_and(|command| command.effect > CommandEffect::Inspects)
 }
 
-fn sequel(timeline: &Timeline, failed: usize) -> Sequel {
+fn rerun(timeline: &Timeline, failed: usize) -> Rerun {
     let (calls, failure) = (&timeline.calls, &timeline.calls[failed]);
     let later = || (failed + 1..calls.len()).take(LOOK_AHEAD_CALLS).filter(|index| calls[*index].ended_without_error());
     if let Some(at) = later().find(|index| calls[*index].repeats(failure)) {
         let changed = calls[failed..at].iter().any(|call| !call.action.changes().is_empty());
-        return if changed && calls[at].proves_pass() { Sequel::Fixed(at) } else { Sequel::RanAgain(at) };
+        return if changed && calls[at].proves_pass() { Rerun::Fixed(at) } else { Rerun::RanAgain(at) };
     }
     if timeline.calls_in_tail.iter().any(|call| call.repeats(failure)) {
-        return Sequel::RanAgainInTail;
+        return Rerun::RanAgainInTail;
     }
     let family = failure.family();
     let is_related = |call: &Call| family.last().is_some_and(|program| call.family().contains(program));
     match later().find(|index| is_related(&calls[*index])) {
-        Some(at) => Sequel::RanDifferently(at),
-        None => Sequel::NotRunAgain,
+        Some(at) => Rerun::RanDifferently(at),
+        None => Rerun::NotRunAgain,
     }
 }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::calls::Call;
-use super::paths::Root;
+use super::paths::PathRoot;
 use crate::actions::{ChangeKind, Hunk};
 
 /// Earlier edits of a file would get no room, and comparing all with all would be slow.
@@ -68,7 +68,7 @@ impl Edit<'_> {
 }
 
 /// In the order of their first change.
-pub fn changed<'a>(calls: &'a [Call<'a>], root: &Root) -> Vec<ChangedFile<'a>> {
+pub fn changed<'a>(calls: &'a [Call<'a>], root: &PathRoot) -> Vec<ChangedFile<'a>> {
     let mut files: IndexMap<String, ChangedFile> = IndexMap::new();
     for call in calls {
         for change in call.action.changes() {
@@ -99,7 +99,7 @@ fn restored_paths<'a>(call: &'a Call) -> impl Iterator<Item = &'a str> {
 }
 
 impl<'a> ChangedFile<'a> {
-    fn apply(&mut self, change: &'a ChangeKind, root: &Root) {
+    fn apply(&mut self, change: &'a ChangeKind, root: &PathRoot) {
         match change {
             ChangeKind::Written { content } => {
                 let added = lines(content.as_deref().unwrap_or_default()).map(Cow::Borrowed).collect();

@@ -12,7 +12,7 @@ mod timeline;
 
 pub use all::Facts;
 pub use calls::Call;
-pub use failures::{Failure, Sequel};
+pub use failures::{Failure, Rerun};
 pub use files::{ChangedFile, FileState};
 pub use repository::{commit_line, commit_subject};
-pub use timeline::{Event, Said, Step, Timeline};
+pub use timeline::{Event, Step, Timeline, Utterance};

@@ -8,9 +8,9 @@ const LEAST_ROOT_BYTES: usize = 12;
 const SEPARATORS: [char; 2] = ['/', '\\'];
 
 /// The folder that is left off paths. It is empty, or ends in a separator.
-pub struct Root(pub String);
+pub struct PathRoot(pub String);
 
-impl Root {
+impl PathRoot {
     /// A folder that the work names as its own if it holds half of the paths, else the longest that holds most.
     pub fn of(calls: &[Call], workspace: Option<&str>) -> Self {
         let changed = calls.iter().flat_map(|call| call.action.changes()).map(|change| &*change.path);

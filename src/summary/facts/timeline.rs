@@ -8,7 +8,7 @@ use crate::format::Role;
 use crate::summary::input::SummaryInput;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Said<'a> {
+pub struct Utterance<'a> {
     pub id: MessageId,
     pub text: &'a str,
     /// How many steps followed it.
@@ -35,7 +35,7 @@ pub struct Step<'a> {
 /// A message of the user, and all that followed up to the next. Only the first turn can lack that message.
 #[derive(Default)]
 pub struct Turn<'a> {
-    pub request: Option<Said<'a>>,
+    pub request: Option<Utterance<'a>>,
     pub steps: Vec<Step<'a>>,
 }
 
@@ -50,9 +50,9 @@ pub struct Timeline<'a> {
 
 impl<'a> Turn<'a> {
     /// The reply that ended the turn, unless the turn was broken off.
-    pub fn report(&self) -> Option<Said<'a>> {
+    pub fn report(&self) -> Option<Utterance<'a>> {
         match *self.steps.last()? {
-            Step { id, event: Event::Report(text), age } => Some(Said { id, text, age }),
+            Step { id, event: Event::Report(text), age } => Some(Utterance { id, text, age }),
             _ => None,
         }
     }
@@ -73,7 +73,7 @@ impl<'a> Timeline<'a> {
         Self { turns, calls, calls_in_tail, newer_request: newer_request.map(|original| original.id) }
     }
 
-    pub fn requests(&self) -> impl DoubleEndedIterator<Item = Said<'a>> {
+    pub fn requests(&self) -> impl DoubleEndedIterator<Item = Utterance<'a>> {
         self.turns.iter().filter_map(|turn| turn.request)
     }
 
@@ -103,7 +103,7 @@ fn read_turns<'a>(input: &'a SummaryInput, calls: &[Call]) -> Vec<Turn<'a>> {
             close(&mut turn);
         }
         if let Some(text) = original.user_words() {
-            let request = Some(Said { id, text, age: 0 });
+            let request = Some(Utterance { id, text, age: 0 });
             turns.push(std::mem::replace(&mut turn, Turn { request, steps: Vec::new() }));
         }
         if view.role == Role::Assistant && original.origin == MessageOrigin::Author && !view.text.trim().is_empty() {

@@ -7,7 +7,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use super::history::labelled;
 use super::interface::{Model, ModelFailure, ModelRequest, rejection};
-use super::{Brief, History, fit, prompt, reply};
+use super::{History, SummaryTask, fit, prompt, reply};
 use crate::error::{Error, ErrorKind, Result};
 use crate::progress::Progress;
 use crate::summary::sections::Sections;
@@ -25,7 +25,7 @@ const NOTES_TOKENS: u64 = 1_000;
 const REPORT_BYTES: usize = 250;
 
 /// Keeps what it learns of the model's limits from one task to the next.
-pub struct Writer {
+pub struct ModelCaller {
     model: Box<dyn Model>,
     window: u64,
     output_limit: u64,
@@ -34,7 +34,7 @@ pub struct Writer {
 }
 
 /// One request's worth of a task.
-struct Turn {
+struct PieceRequest {
     prompt: String,
     prompt_tokens: u64,
     max_tokens: u64,
@@ -46,36 +46,36 @@ struct Turn {
 
 /// How far through a history a task is.
 #[derive(Clone, Copy, Default)]
-struct Position {
+struct HistoryPosition {
     part: usize,
     pieces_read: u64,
 }
 
-impl Writer {
+impl ModelCaller {
     pub fn new(model: Box<dyn Model>, window: u64, progress: Progress) -> Self {
         Self { model, window, output_limit: u64::MAX, thinking_tokens: THINKING_TOKENS, progress }
     }
 
     /// Each piece is read together with the summary of those before it.
-    pub async fn summary(&mut self, history: &History, brief: Brief<'_>, deadline: Instant) -> Result<Sections> {
+    pub async fn summary(&mut self, history: &History, brief: SummaryTask<'_>, deadline: Instant) -> Result<Sections> {
         let read = |reply: &str| {
             let sections = reply::summary(reply)?;
             let frees = tokens::count(&sections.0.concat()) < brief.room;
             if frees { Ok(sections) } else { Err(ModelFailure::rejected("was no shorter than the history")) }
         };
         let mut sections = None::<Sections>;
-        let mut position = Some(Position::default());
+        let mut position = Some(HistoryPosition::default());
         while let Some(at) = position {
-            let turn = |writer: &Self| {
-                let length = writer.length(brief.tokens);
+            let next_piece = |caller: &Self| {
+                let length = caller.length(brief.tokens);
                 let so_far = sections.clone().map_or_else(String::new, |mut sections| {
-                    fit(&mut sections, writer.window / 6);
+                    fit(&mut sections, caller.window / 6);
                     labelled("earlier summary", &sections.render())
                 });
-                let task = prompt::summary(&brief, length, writer.window / 10);
-                writer.turn("Summarising", &task, &so_far, history, at, length)
+                let task = prompt::summary(&brief, length, caller.window / 10);
+                caller.piece_request("Summarising", &task, &so_far, history, at, length)
             };
-            let (written, next) = self.ask(turn, read, deadline).await?;
+            let (written, next) = self.ask(next_piece, read, deadline).await?;
             (sections, position) = (Some(written), at.advanced(next));
         }
         Ok(sections.unwrap_or_default())
@@ -89,17 +89,17 @@ impl Writer {
         notes: &mut Vec<String>,
         deadline: Instant,
     ) -> Result<()> {
-        let mut position = Some(Position::default());
+        let mut position = Some(HistoryPosition::default());
         while let Some(at) = position {
             let known: String =
                 [saved.to_owned()].into_iter().chain(notes.iter().map(|note| format!("\n- {note}"))).collect();
-            let turn = |writer: &Self| {
-                let length = writer.length(NOTES_TOKENS);
+            let next_piece = |caller: &Self| {
+                let length = caller.length(NOTES_TOKENS);
                 // A token takes about four bytes, so the newest notes get a sixteenth of the window.
-                let task = prompt::memory(text::tail(&known, writer.window as usize / 4), length);
-                writer.turn("Saving memory notes", &task, "", history, at, length)
+                let task = prompt::memory(text::tail(&known, caller.window as usize / 4), length);
+                caller.piece_request("Saving memory notes", &task, "", history, at, length)
             };
-            let (found, next) = self.ask(turn, reply::notes, deadline).await?;
+            let (found, next) = self.ask(next_piece, reply::notes, deadline).await?;
             notes.extend(found);
             position = at.advanced(next);
         }
@@ -111,7 +111,15 @@ impl Writer {
         wanted.min(self.window / 8).min(self.output_limit / 2)
     }
 
-    fn turn(&self, verb: &str, task: &str, so_far: &str, history: &History, at: Position, length: u64) -> Option<Turn> {
+    fn piece_request(
+        &self,
+        verb: &str,
+        task: &str,
+        so_far: &str,
+        history: &History,
+        at: HistoryPosition,
+        length: u64,
+    ) -> Option<PieceRequest> {
         let max_tokens = (length * 2).saturating_add(self.thinking_tokens).min(self.window / 4).min(self.output_limit);
         let fixed = tokens::count(&prompt::whole(task, so_far));
         // The model's own tokenizer may count a fifth more than ours.
@@ -123,29 +131,29 @@ impl Writer {
             (number, _) => format!("{verb}, piece {number} of {}", number + left),
         };
         let prompt = prompt::whole(task, &format!("{so_far}{}", piece.text));
-        Some(Turn { prompt, prompt_tokens: fixed + piece.tokens, max_tokens, activity, next: piece.next })
+        Some(PieceRequest { prompt, prompt_tokens: fixed + piece.tokens, max_tokens, activity, next: piece.next })
     }
 
     /// The first usable answer, and where the next piece starts.
     async fn ask<T>(
         &mut self,
-        turn: impl Fn(&Self) -> Option<Turn>,
+        next_piece: impl Fn(&Self) -> Option<PieceRequest>,
         read: impl Fn(&str) -> Result<T, ModelFailure>,
         deadline: Instant,
     ) -> Result<(T, Option<usize>)> {
         let mut attempt = 1;
         loop {
-            let turn = turn(self).ok_or_else(too_small)?;
-            let outcome = timeout_at(deadline, self.attempt(&turn)).await.map_err(|_| timed_out())?;
+            let piece = next_piece(self).ok_or_else(too_small)?;
+            let outcome = timeout_at(deadline, self.attempt(&piece)).await.map_err(|_| timed_out())?;
             let (cause, retry_after) = match outcome.and_then(|reply| read(&reply)) {
-                Ok(answer) => return Ok((answer, turn.next)),
+                Ok(answer) => return Ok((answer, piece.next)),
                 Err(ModelFailure::TooLong { window }) => {
-                    self.shrink(&turn, window)?;
+                    self.shrink(&piece, window)?;
                     continue;
                 }
-                Err(ModelFailure::OutputLimit { .. }) if turn.max_tokens > SMALLEST_WINDOW => {
+                Err(ModelFailure::OutputLimit { .. }) if piece.max_tokens > SMALLEST_WINDOW => {
                     // Output limits are powers of two, or a little less.
-                    self.output_limit = turn.max_tokens.next_power_of_two() / 2;
+                    self.output_limit = piece.max_tokens.next_power_of_two() / 2;
                     continue;
                 }
                 Err(ModelFailure::Permanent { cause } | ModelFailure::OutputLimit { cause }) => {
@@ -167,8 +175,8 @@ impl Writer {
         }
     }
 
-    async fn attempt(&self, turn: &Turn) -> Result<String, ModelFailure> {
-        let Turn { prompt, prompt_tokens, max_tokens, activity, .. } = turn;
+    async fn attempt(&self, piece: &PieceRequest) -> Result<String, ModelFailure> {
+        let PieceRequest { prompt, prompt_tokens, max_tokens, activity, .. } = piece;
         (self.progress)(format!("{activity}: reading {} tokens", text::grouped(*prompt_tokens)));
         let reported = AtomicUsize::new(0);
         let received = |bytes: usize| {
@@ -183,7 +191,7 @@ impl Writer {
     }
 
     /// Ends below the refused size even where the stated window seems to hold it: tokenizers differ.
-    fn shrink(&mut self, refused: &Turn, stated: Option<u64>) -> Result<()> {
+    fn shrink(&mut self, refused: &PieceRequest, stated: Option<u64>) -> Result<()> {
         if self.window <= SMALLEST_WINDOW {
             return Err(too_small());
         }
@@ -193,7 +201,7 @@ impl Writer {
     }
 }
 
-impl Position {
+impl HistoryPosition {
     fn advanced(self, next: Option<usize>) -> Option<Self> {
         next.map(|part| Self { part, pieces_read: self.pieces_read + 1 })
     }

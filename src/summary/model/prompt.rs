@@ -15,7 +15,7 @@ pub const SECTIONS: &str = include_str!("prompts/sections.txt");
 
 /// What a summary is asked to be.
 #[derive(Clone, Copy)]
-pub struct Brief<'a> {
+pub struct SummaryTask<'a> {
     pub workflow: &'a Workflow,
     pub instructions: Option<&'a str>,
     pub tokens: u64,
@@ -24,7 +24,7 @@ pub struct Brief<'a> {
 }
 
 /// The task of writing a summary of `tokens`. Each text of the user's gets at most `limit` tokens.
-pub fn summary(brief: &Brief, tokens: u64, limit: u64) -> String {
+pub fn summary(brief: &SummaryTask, tokens: u64, limit: u64) -> String {
     let Workflow { phase, goal, goal_document } = brief.workflow;
     let given = |lead: &str, text: &str| format!("{lead}\n{}", quoted(tokens::head(&secrets::mask(text), limit)));
     let stress = PHASES.lines().find_map(|line| line.strip_prefix(phase.name())?.strip_prefix(": "));
@@ -44,7 +44,7 @@ pub fn summary(brief: &Brief, tokens: u64, limit: u64) -> String {
 }
 
 /// For an agent's own model, which has the conversation before it and so is not sent the history.
-pub fn after_conversation(brief: &Brief) -> String {
+pub fn after_conversation(brief: &SummaryTask) -> String {
     format!("{IN_PLACE}\n{}\n\n{DIRECTIVE}", summary(brief, brief.tokens, brief.tokens))
 }
 

@@ -3,7 +3,7 @@
 use super::calls;
 use crate::summary::draft::{Draft, Entry};
 use crate::summary::excerpt::{self, Style};
-use crate::summary::facts::{Event, Facts, Failure, Sequel};
+use crate::summary::facts::{Event, Facts, Failure, Rerun};
 use crate::summary::weights::Kind;
 
 const NOTE_BYTES: usize = 200;
@@ -12,9 +12,9 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     let all = &facts.timeline.calls;
     for failure in &facts.failures {
         let call = &all[failure.last];
-        let label = match failure.sequel {
-            Sequel::Fixed(_) => "Fixed: ",
-            Sequel::NotRunAgain if is_open(failure, facts) => "OPEN: ",
+        let label = match failure.rerun {
+            Rerun::Fixed(_) => "Fixed: ",
+            Rerun::NotRunAgain if is_open(failure, facts) => "OPEN: ",
             _ => "",
         };
         let kind = if is_open(failure, facts) { Kind::OpenFailure } else { Kind::PastFailure };
@@ -23,24 +23,24 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
         if failure.tries > 1 {
             entry = entry.words(format!(" ({} tries)", failure.tries));
         }
-        draft.add(calls::output(tell_sequel(entry, failure, facts), call, facts));
+        draft.add(calls::output(tell_rerun(entry, failure, facts), call, facts));
     }
 }
 
 /// It stands in the same entry as the failure, which would mislead without it.
-fn tell_sequel<'a>(mut entry: Entry<'a>, failure: &Failure, facts: &Facts) -> Entry<'a> {
+fn tell_rerun<'a>(mut entry: Entry<'a>, failure: &Failure, facts: &Facts) -> Entry<'a> {
     let all = &facts.timeline.calls;
-    entry = match failure.sequel {
-        Sequel::Fixed(at) => entry.words(format!("; passed in {}", all[at].id())),
-        Sequel::RanAgain(at) if !all[at].shows_exit_status() && !all[at].proves_pass() => {
+    entry = match failure.rerun {
+        Rerun::Fixed(at) => entry.words(format!("; passed in {}", all[at].id())),
+        Rerun::RanAgain(at) if !all[at].shows_exit_status() && !all[at].proves_pass() => {
             entry.words(format!("; run again in {}", all[at].id()))
         }
-        Sequel::RanAgain(at) => entry.words(format!("; no error reported when run again in {}", all[at].id())),
-        Sequel::RanDifferently(at) => entry.words(format!("; run with other arguments in {}", all[at].id())),
-        Sequel::RanAgainInTail => entry.words("; run again after this summary"),
-        Sequel::NotRunAgain => entry.words("; no rerun seen"),
+        Rerun::RanAgain(at) => entry.words(format!("; no error reported when run again in {}", all[at].id())),
+        Rerun::RanDifferently(at) => entry.words(format!("; run with other arguments in {}", all[at].id())),
+        Rerun::RanAgainInTail => entry.words("; run again after this summary"),
+        Rerun::NotRunAgain => entry.words("; no rerun seen"),
     };
-    if let Sequel::Fixed(at) | Sequel::RanAgain(at) = failure.sequel {
+    if let Rerun::Fixed(at) | Rerun::RanAgain(at) = failure.rerun {
         let changed = Facts::names_changed_by(&all[failure.last..at]);
         if !changed.is_empty() {
             entry = entry.words(" after edits to ").code(changed);
@@ -56,7 +56,7 @@ pub fn is_open(failure: &Failure, facts: &Facts) -> bool {
     const LATEST_STEPS: usize = 20;
     let timeline = facts.timeline;
     let mut later = timeline.calls[failure.last + 1..].iter().chain(&timeline.calls_in_tail);
-    if failure.sequel != Sequel::NotRunAgain {
+    if failure.rerun != Rerun::NotRunAgain {
         false
     } else if timeline.calls[failure.last].looks_like_check() {
         timeline.calls[failure.last].age < LATEST_STEPS
@@ -71,7 +71,7 @@ pub fn fixes(facts: &Facts) -> Vec<String> {
     let all = &facts.timeline.calls;
     let mut notes = Vec::new();
     for failure in &facts.failures {
-        let (Sequel::Fixed(at), call) = (failure.sequel, &all[failure.last]) else { continue };
+        let (Rerun::Fixed(at), call) = (failure.rerun, &all[failure.last]) else { continue };
         let entry = calls::name(Entry::new(Kind::PastFailure, 0, "Fixed: "), call, facts).words(" failed");
         let mut note = entry.quote(Style::ErrorOutput, &*call.action.output).show(NOTE_BYTES, &facts.focus);
         let steps = facts.timeline.turns.iter().flat_map(|turn| &turn.steps);

@@ -2,15 +2,15 @@
 
 use crate::summary::draft::{Draft, Entry};
 use crate::summary::excerpt::Style;
-use crate::summary::facts::{Facts, Said};
+use crate::summary::facts::{Facts, Utterance};
 use crate::summary::weights::Kind;
 
 /// A shorter message, such as "yes, go on", takes its meaning from the one before.
 const BRIEF_BYTES: usize = 40;
 
 pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
-    let requests: Vec<Said> = facts.timeline.requests().collect();
-    let mut remind = |label: &str, request: &Said<'a>| {
+    let requests: Vec<Utterance> = facts.timeline.requests().collect();
+    let mut remind = |label: &str, request: &Utterance<'a>| {
         let is_latest = requests.last().is_some_and(|latest| latest.id == request.id);
         let kind = if is_latest { Kind::RequestReminder } else { Kind::EarlierRequestReminder };
         let entry = Entry::new(kind, request.age, format!("{label} ({})", request.id));

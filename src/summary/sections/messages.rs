@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use crate::summary::draft::{Draft, Entry};
 use crate::summary::excerpt::{self, Style};
-use crate::summary::facts::{Facts, Said};
+use crate::summary::facts::{Facts, Utterance};
 use crate::summary::weights::Kind;
 
 /// A message up to this length is quoted whole or not at all.
@@ -13,7 +13,7 @@ const NOD_BYTES: usize = 20;
 const OPENING_MESSAGES: usize = 3;
 
 pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
-    let mut by_text: IndexMap<&str, Vec<Said>> = IndexMap::new();
+    let mut by_text: IndexMap<&str, Vec<Utterance>> = IndexMap::new();
     for request in facts.timeline.requests() {
         by_text.entry(request.text.trim()).or_default().push(request);
     }

@@ -45,7 +45,8 @@ pub fn write_turn<'a>(facts: &'a Facts<'a>, index: usize, draft: &mut Draft<'a>)
     let is_under_way = index + 1 == turns.len() && turn.report().is_none();
     let last_remark =
         turn.steps.iter().rfind(|step| is_under_way && matches!(step.event, Event::Remark(_))).map(|step| step.id);
-    let chosen_option = brief_answer(facts, index).and_then(excerpt::chosen_option);
+    let chosen_option =
+        turn.report().and_then(|report| excerpt::chosen_option(report.text, brief_answer(facts, index)?));
     let mut previous_call: Option<&Call> = None;
     // Without a closing report, a turn's first words are the only answer to the user.
     let mut awaits_explanation = index > 0 && turn.report().is_none();
@@ -111,7 +112,7 @@ fn ends_with_proposal(facts: &Facts, index: usize) -> bool {
     let (Some(report), Some(answer)) = (facts.timeline.turns[index].report(), brief_answer(facts, index)) else {
         return false;
     };
-    excerpt::closing_questions(report.text).next().is_some() || excerpt::chosen_option(answer).is_some()
+    excerpt::closing_questions(report.text).next().is_some() || excerpt::chosen_option(report.text, answer).is_some()
 }
 
 fn report_kind(facts: &Facts, index: usize, step: &Step) -> Kind {
