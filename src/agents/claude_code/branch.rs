@@ -4,8 +4,10 @@ use rustc_hash::FxHashSet;
 
 use super::messages::JoinedMessage;
 use super::tree::{Entry, RecordTree};
+use super::without_new_summary;
 use crate::agents::files::record;
-use crate::conversation::{BranchStep, MessageOrigin, OriginalMessage};
+use crate::conversation::{BranchStep, MessageOrigin, OriginalMessage, ResultClearedByAgent};
+use crate::format::Role;
 
 pub struct BranchSteps<'a> {
     pub steps: Vec<BranchStep>,
@@ -14,14 +16,24 @@ pub struct BranchSteps<'a> {
     pub model_since: usize,
     messages: &'a [JoinedMessage],
     listed: Vec<bool>,
-    /// The step of the last compaction.
-    compaction: Option<usize>,
-    /// The messages that this compaction has kept so far.
-    kept: FxHashSet<usize>,
+    last_compaction: Option<LastCompaction>,
+    /// The compactions before that one which have not been undone.
+    earlier_compactions: Vec<EarlierCompaction>,
     /// The replies on the branch that a mod would keep if they were in its tail.
     replies: Vec<usize>,
-    /// How many of those came before the last compaction, if a mod made it.
-    replies_before_copies: Option<usize>,
+}
+
+struct LastCompaction {
+    step: usize,
+    replies_before: usize,
+    /// The messages that it has kept so far.
+    kept: FxHashSet<usize>,
+    is_by_mod: bool,
+}
+
+struct EarlierCompaction {
+    step: usize,
+    replies_before_tail: usize,
 }
 
 impl<'a> BranchSteps<'a> {
@@ -33,10 +45,9 @@ impl<'a> BranchSteps<'a> {
             model_since: 0,
             messages,
             listed,
-            compaction: None,
-            kept: FxHashSet::default(),
+            last_compaction: None,
+            earlier_compactions: Vec::new(),
             replies: Vec::new(),
-            replies_before_copies: None,
         };
         let path = tree.path_to(tree.leaf);
         let (mut visited, mut on_path) = (vec![false; tree.nodes.len()], vec![false; messages.len()]);
@@ -52,7 +63,7 @@ impl<'a> BranchSteps<'a> {
                     branch.add(*message, BranchStep::Message)
                 }
                 Entry::Copy { kept, cleared, .. } if branch.listed[*kept] => {
-                    branch.replies_before_copies = Some(branch.replies.len());
+                    branch.last_compaction.iter_mut().for_each(|compaction| compaction.is_by_mod = true);
                     branch.keep(*kept);
                     if let Some(result) = cleared {
                         BranchStep::push_cleared(&mut branch.steps, *result);
@@ -70,7 +81,10 @@ impl<'a> BranchSteps<'a> {
                 }
             }
         }
-        branch.keep_only_the_tail_of_copies();
+        branch.finish_last_compaction();
+        let is_removed = without_new_summary::is_removed;
+        branch.model_since -= branch.steps[..branch.model_since].iter().filter(|step| is_removed(step)).count();
+        branch.steps.retain(|step| !is_removed(step));
         branch
     }
 
@@ -79,7 +93,8 @@ impl<'a> BranchSteps<'a> {
             return;
         }
         let message = &self.messages[index];
-        match (step_of(message.original.clone()), self.compaction.map(|step| &mut self.steps[step])) {
+        let compaction = self.last_compaction.as_ref().map(|compaction| &mut self.steps[compaction.step]);
+        match (step_of(message.original.clone()), compaction) {
             (BranchStep::Message(summary), Some(BranchStep::Compacted { opening, .. }))
                 if summary.origin == MessageOrigin::Summary && opening.is_empty() =>
             {
@@ -92,7 +107,8 @@ impl<'a> BranchSteps<'a> {
                     (self.model_reply, self.model_since) = (Some(message), self.steps.len());
                 }
                 let view = &message.original.message.view;
-                if message.model.is_some() && !(view.text.is_empty() && view.calls.is_empty()) {
+                let is_by_model = view.role == Role::Assistant && message.original.origin != MessageOrigin::Host;
+                if is_by_model && !(view.text.is_empty() && view.calls.is_empty()) {
                     self.replies.push(index);
                 }
                 self.steps.push(step);
@@ -106,9 +122,10 @@ impl<'a> BranchSteps<'a> {
     }
 
     fn add_compaction(&mut self, preserved: &[usize]) {
-        self.keep_only_the_tail_of_copies();
-        self.compaction = Some(self.steps.len());
-        self.kept.clear();
+        self.finish_last_compaction();
+        let (step, replies_before) = (self.steps.len(), self.replies.len());
+        self.last_compaction =
+            Some(LastCompaction { step, replies_before, kept: FxHashSet::default(), is_by_mod: false });
         self.steps.push(BranchStep::Compacted { opening: Vec::new(), kept: Vec::new() });
         for message in preserved {
             if self.listed[*message] {
@@ -117,23 +134,66 @@ impl<'a> BranchSteps<'a> {
         }
     }
 
-    /// Our mod also keeps the early calls that loaded tools. They do not count as kept, since all that follows the first
-    /// kept message is taken for the tail, which no summary needs to cover.
-    fn keep_only_the_tail_of_copies(&mut self) {
-        if let Some(replies_before) = self.replies_before_copies.take()
-            && let Some(dropped) = self.replies[..replies_before].iter().rfind(|reply| !self.kept.contains(reply))
-            && let Some(BranchStep::Compacted { kept, .. }) = self.compaction.map(|step| &mut self.steps[step])
+    fn finish_last_compaction(&mut self) {
+        let Some(last) = self.last_compaction.take() else { return };
+        if last.is_by_mod
+            && let Some(standing) = self.compactions_that_stand(&last)
         {
-            kept.retain(|id| *id > self.messages[*dropped].original.id);
+            self.earlier_compactions.truncate(standing);
+            let first = self.earlier_compactions.last().map_or(0, |compaction| compaction.step + 1);
+            without_new_summary::correct_steps(&mut self.steps[first..], last.step - first);
+            return drop_repeated_clearings(&mut self.steps, last.step);
         }
+        drop_repeated_clearings(&mut self.steps, last.step);
+        let last_dropped = self.replies[..last.replies_before].iter().rposition(|reply| !last.kept.contains(reply));
+        // Our mod also keeps some early rows, such as the calls that loaded tools. They do not count as kept, since all
+        // that follows the first kept message is taken for the tail, which no summary needs to cover.
+        if let (true, Some(dropped), BranchStep::Compacted { kept, .. }) =
+            (last.is_by_mod, last_dropped, &mut self.steps[last.step])
+        {
+            kept.retain(|id| *id > self.messages[self.replies[dropped]].original.id);
+        }
+        let replies_before_tail = last_dropped.map_or(0, |dropped| dropped + 1);
+        self.earlier_compactions.push(EarlierCompaction { step: last.step, replies_before_tail });
+    }
+
+    /// `None` if `last` really summarised. Otherwise its context opens as an earlier one did, and reaches as far back.
+    fn compactions_that_stand(&self, last: &LastCompaction) -> Option<usize> {
+        let summary_at = |step: usize| match &self.steps[step] {
+            BranchStep::Compacted { opening, .. } => opening.first().map(|summary| summary.message.view.text.trim()),
+            _ => None,
+        };
+        let standing = match summary_at(last.step) {
+            None => 0,
+            summary => self.earlier_compactions.iter().rposition(|earlier| summary_at(earlier.step) == summary)? + 1,
+        };
+        let tail_start = self.earlier_compactions[..standing].last().map_or(0, |earlier| earlier.replies_before_tail);
+        let reaches_back = tail_start >= last.replies_before
+            || self.replies[..=tail_start].iter().any(|reply| last.kept.contains(reply));
+        reaches_back.then_some(standing)
     }
 
     fn keep(&mut self, index: usize) {
-        if let Some(BranchStep::Compacted { kept, .. }) = self.compaction.map(|step| &mut self.steps[step])
-            && self.kept.insert(index)
+        if let Some(compaction) = &mut self.last_compaction
+            && let BranchStep::Compacted { kept, .. } = &mut self.steps[compaction.step]
+            && compaction.kept.insert(index)
         {
             let with_results = std::iter::once(index).chain(self.messages[index].results);
             kept.extend(with_results.map(|message| self.messages[message].original.id));
+        }
+    }
+}
+
+/// The copies after a boundary also have the placeholders of earlier clearings, which are no new ones.
+fn drop_repeated_clearings(steps: &mut [BranchStep], boundary: usize) {
+    let (before, after) = steps.split_at_mut(boundary);
+    let key = |result: &ResultClearedByAgent| (result.message, result.index, result.shortened_to.is_some());
+    for step in after {
+        if let BranchStep::ResultsCleared(results) = step
+            && !results.is_empty()
+        {
+            let known: FxHashSet<_> = without_new_summary::cleared_results(before).map(key).collect();
+            results.retain(|result| !known.contains(&key(result)));
         }
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::messages::{JoinedMessage, MessageJoiner, call_id};
+use super::rebuilt_rows::RebuiltRowMatcher;
 use super::tree::{Entry, RecordTree};
 use crate::agents::files::record;
 use crate::conversation::{MessageOrigin, OriginalMessage, ResultClearedByAgent, placeholder};
@@ -13,24 +14,37 @@ use crate::json;
 const MOST_KEPT_MESSAGES: usize = 5_000;
 
 /// A compaction after which the model has not replied yet, so that copies may still follow.
-#[derive(Clone, Copy)]
 pub struct RecentCompaction {
-    pub boundary_node: usize,
-    pub earlier_messages: usize,
+    boundary_node: usize,
+    earlier_messages: usize,
     /// A record of the user or the model has followed the boundary.
     pub has_rows: bool,
+    rebuilt_rows: RebuiltRowMatcher,
 }
 
 impl RecentCompaction {
+    pub fn new(boundary_node: usize, earlier_messages: usize) -> Self {
+        Self { boundary_node, earlier_messages, has_rows: false, rebuilt_rows: RebuiltRowMatcher::default() }
+    }
+
     /// The entry for `record`, if it repeats one from before the compaction.
-    pub fn copy_entry(self, record: &Value, tree: &RecordTree, joiner: &MessageJoiner) -> Option<Entry> {
+    pub fn copy_entry(&mut self, record: &Value, tree: &RecordTree, joiner: &MessageJoiner) -> Option<Entry> {
         let (kept, message) = match tree.find(&record["copyOf"]) {
             Some(node) if node < self.boundary_node => {
                 let entry = &tree.nodes[node].entry;
                 (entry.leading_message()?, entry.message()?)
             }
-            _ => self.find_by_content(record, joiner)?,
+            _ => match self.find_by_content(record, joiner) {
+                Some(found) => found,
+                None => {
+                    let original = self.rebuilt_rows.original_of(record, self.boundary_node, tree, joiner)?;
+                    (original, original)
+                }
+            },
         };
+        if json::kind(record) == "assistant" {
+            self.rebuilt_rows.note_match(kept);
+        }
         // An earlier summary that is kept opens the new context, as a new one would.
         if joiner.all[kept].original.origin == MessageOrigin::Summary {
             None
@@ -40,7 +54,7 @@ impl RecentCompaction {
     }
 
     /// For a record that does not name its original, such as a result that the mod has rebuilt.
-    fn find_by_content(self, record: &Value, joiner: &MessageJoiner) -> Option<(usize, usize)> {
+    fn find_by_content(&self, record: &Value, joiner: &MessageJoiner) -> Option<(usize, usize)> {
         let message = record.get("message")?;
         if let Some(call) = message["content"].as_array().into_iter().flatten().find_map(call_id) {
             let reply = joiner.reply_with_call(call)?;

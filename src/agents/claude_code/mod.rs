@@ -11,11 +11,13 @@ mod messages;
 mod metadata;
 mod queue;
 mod read;
+mod rebuilt_rows;
 mod session;
 mod settings;
 #[cfg(test)]
 mod tests;
 mod tree;
 mod window;
+mod without_new_summary;
 
 pub use agent::ClaudeCode;

@@ -54,7 +54,7 @@ impl SessionRecords {
         let entry = if let Some(node) = self.tree.find(&record["uuid"]) {
             // Some versions write earlier records again when they resume.
             Ok(self.tree.nodes[node].entry.clone())
-        } else if let Some(compaction) = self.recent_compaction
+        } else if let Some(compaction) = &mut self.recent_compaction
             && let Some(copy) = compaction.copy_entry(&record, &self.tree, &self.messages)
         {
             // The copy of a result names the original call as its parent, which lies before the compaction.
@@ -107,8 +107,7 @@ impl SessionRecords {
             ("system", Some("compact_boundary")) => {
                 self.messages.close_reply();
                 self.undecided_command = None;
-                let (boundary_node, earlier_messages) = (self.tree.nodes.len(), self.messages.all.len());
-                self.recent_compaction = Some(RecentCompaction { boundary_node, earlier_messages, has_rows: false });
+                self.recent_compaction = Some(RecentCompaction::new(self.tree.nodes.len(), self.messages.all.len()));
                 Ok(Entry::Boundary(self.preserved(&record["compactMetadata"])))
             }
             _ => Ok(Entry::Link),
@@ -178,7 +177,7 @@ impl SessionRecords {
 
     /// A mod's summary has no flag. It is known by its place: only attachments lie between the boundary and it.
     fn is_summary_by_mod(&self, record: &Value, authorship: &Authorship) -> bool {
-        let follows_boundary = self.recent_compaction.is_some_and(|recent| !recent.has_rows);
+        let follows_boundary = self.recent_compaction.as_ref().is_some_and(|recent| !recent.has_rows);
         let is_plain_text = matches!(authorship, Authorship::Words(_)) && record.get("promptSource").is_none();
         follows_boundary && (is_plain_text || record["rowSource"] == "hook")
     }

@@ -208,3 +208,94 @@ fn the_records_that_a_mod_keeps_are_no_new_messages() {
         assert_eq!(users_messages(&records), ["Prune.", "Water.", "Water."]);
     }
 }
+
+fn boundary() -> Value {
+    json!({"type": "system", "subtype": "compact_boundary", "parentUuid": null})
+}
+
+fn copy_of(uuid: &str, record: Value) -> Value {
+    with(record, json!({"copyOf": uuid}))
+}
+
+/// A record as Claude Code writes it for a row that a mod has built.
+fn built(mut record: Value) -> Value {
+    if record["type"] == "user" {
+        return with(record, json!({"rowSource": "hook"}));
+    }
+    (record["message"]["id"], record["message"]["model"]) = ("new".into(), "<synthetic>".into());
+    record
+}
+
+fn cleared(id: &str) -> Value {
+    let mut record = built(result(id));
+    record["message"]["content"][0]["content"] = "[Compacted] Bash result (recall m3)".into();
+    record
+}
+
+fn count_steps(records: &[Value]) -> [usize; 3] {
+    let steps = read_branch(records).steps;
+    let count = |is_kind: fn(&BranchStep) -> bool| steps.iter().filter(|step| is_kind(step)).count();
+    [
+        count(|step| matches!(step, BranchStep::Compacted { .. })),
+        count(|step| matches!(step, BranchStep::ResultsCleared(_))),
+        count(|step| matches!(step, BranchStep::Report(_))),
+    ]
+}
+
+fn charged(mut reply: Value) -> Value {
+    reply["message"]["usage"] = json!({"input_tokens": 900, "output_tokens": 9});
+    reply
+}
+
+#[test]
+fn clearing_results_is_no_compaction_and_an_undo_takes_it_back() {
+    let mut records = vec![user("Prune."), call("a"), result("a"), charged(reply("Pruned."))];
+    let kept_with = |result: Value| {
+        [boundary(), copy_of("0", user("Prune.")), copy_of("1", call("a")), result, copy_of("3", reply("Pruned."))]
+    };
+    records.extend(kept_with(cleared("a")));
+    records.extend(kept_with(cleared("a")));
+    records.push(charged(reply("Done.")));
+    assert_eq!(count_steps(&chained(records.clone())), [0, 1, 2]);
+    let summarised = [boundary(), built(user("Summary.")), copy_of("1", call("a")), cleared("a")];
+    assert_eq!(count_steps(&chained(records.iter().cloned().chain(summarised))), [1, 1, 2]);
+    records.extend(kept_with(built(result("a"))));
+    assert_eq!(count_steps(&chained(records)), [0, 0, 1]);
+}
+
+#[test]
+fn an_undo_takes_back_the_compactions_after_the_summary_that_it_opens_with() {
+    let turns = [user("Go on."), reply("Done."), user("Go on."), call("a"), result("a"), reply("Done.")];
+    let mut records = turns[..4].to_vec();
+    records.extend([
+        result("a"),
+        boundary(),
+        built(user("First.")),
+        copy_of("3", call("a")),
+        copy_of("4", result("a")),
+    ]);
+    let mut same_text = reply("Done.");
+    same_text["message"]["id"] = "another".into();
+    records.extend([same_text, boundary(), built(user("Second.")), user("Water."), charged(reply("Watered."))]);
+    let said_since = [copy_of("12", user("Water.")), copy_of("13", reply("Watered."))];
+    assert_eq!(count_steps(&chained(records.clone())), [2, 0, 1]);
+
+    records.extend([boundary(), built(user("First."))]);
+    records.extend(turns[3..].iter().cloned().map(built).chain(said_since.clone()));
+    let expected = ["First. + m4 m5", "Done.", "Water.", "Watered."];
+    assert_eq!(outline(&chained(records.clone()))[5..], expected);
+
+    records.push(boundary());
+    records.extend(turns.iter().cloned().map(built).chain(said_since));
+    let records = chained(records.into_iter().chain([user("Go on."), reply("Again.")]));
+    assert_eq!(outline(&records)[5..], ["Done.", "Water.", "Watered.", "Go on.", "Again."]);
+    assert_eq!(users_messages(&records), ["Go on.", "Go on.", "Water.", "Go on."]);
+}
+
+#[test]
+fn a_mod_that_drops_messages_has_compacted_even_with_an_unchanged_summary() {
+    let mut records = vec![user("Prune."), reply("Pruned."), user("Water."), reply("Watered.")];
+    records.extend([boundary(), built(user("Cut.")), copy_of("3", reply("Watered.")), user("Pick."), reply("Picked.")]);
+    records.extend([boundary(), built(user("Cut.")), copy_of("8", reply("Picked."))]);
+    assert_eq!(count_steps(&chained(records)), [2, 0, 0]);
+}

@@ -8,18 +8,25 @@ use serde_json::{Value, json};
 
 use super::live_context::{LiveContext, Record};
 use crate::agents::claude_code::messages::call_id;
+use crate::agents::claude_code::rebuilt_rows::RESTORATION_OPENING;
 use crate::agents::files::settings;
 use crate::format::wrappers::text_blocks;
 use crate::{json, tokens};
 
-const OPENING: &str = "<system-reminder>\ncompaction-ls restored the following after a compaction. It still applies, but it \
-    is neither a new request nor the user's words.";
 const INSTRUCTIONS_HEADING: &str = "Instructions for parts of the project";
 const SKILLS_HEADING: &str = "Skills that were loaded; follow them, but do not run them again";
 const TOOLS_HEADING: &str = "Tools that were loaded; load one again with ToolSearch before you call it";
 /// The attachments that describe the surroundings. Claude Code sends them again with the next prompt or result.
-const ANNOUNCEMENTS: [&str; 6] =
-    ["environment", "model", "deferred_tools_delta", "agent_listing_delta", "skill_listing", "mcp_instructions_delta"];
+const ANNOUNCEMENTS: [&str; 8] = [
+    "environment",
+    "model",
+    "output_style_instructions",
+    "language",
+    "deferred_tools_delta",
+    "agent_listing_delta",
+    "skill_listing",
+    "mcp_instructions_delta",
+];
 /// The most for one skill, one file of instructions or the plan.
 const ITEM_TOKENS: u64 = 5_000;
 /// The most for all skills, and again for all files of instructions. The newest come first.
@@ -28,7 +35,7 @@ const RECENT_FILES: usize = 5;
 const MOST_BACKGROUND_TASKS: usize = 20;
 
 pub fn is_restoration(record: &Record) -> bool {
-    record.fields["rowSource"] == "hook" && record.text().starts_with(OPENING)
+    record.fields["rowSource"] == "hook" && record.text().starts_with(RESTORATION_OPENING)
 }
 
 /// The names of the deferred tools whose definitions a block brings into the context.
@@ -83,7 +90,7 @@ fn reminder(sections: impl IntoIterator<Item = (&'static str, Vec<String>)>) -> 
         return None;
     }
     let body = body.replace("<system-reminder>", "").replace("</system-reminder>", "");
-    Some(format!("{OPENING}{body}\n</system-reminder>"))
+    Some(format!("{RESTORATION_OPENING}{body}\n</system-reminder>"))
 }
 
 /// Finds the texts that a record brings, each with the name under which a later one replaces it.
