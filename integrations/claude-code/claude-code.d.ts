@@ -28,7 +28,7 @@ declare module "claude-code" {
     clock: Record<"after" | "every", (milliseconds: number, run: () => unknown) => unknown>;
     command: {
       register(command: { name: string; description: string }): Promise<unknown>;
-      run(input: { command: string; args: string }): Promise<unknown>;
+      run(input: { command: string; args: string }): Promise<{ text?: string }>;
     };
     env: { set(name: string, value: string): Promise<unknown> };
     model: {
@@ -37,10 +37,11 @@ declare module "claude-code" {
       }): Promise<{ isAnswered: true; text: string } | { isAnswered: false; reason: string }>;
     };
     process: {
+      spawn(request: { argv: readonly string[]; input: string }): AsyncIterable<{ stream: string; text: string }>;
       run(
         command: readonly string[],
         options: { stdin: string; timeoutMs: number },
-      ): Promise<{ exitCode: number; stdout: string; stderr: string }>;
+      ): Promise<{ exitCode: number; stdout: string; stderr: string; isStdoutTruncated: boolean }>;
     };
     session: {
       append(row: { message: { type: "user"; content: { type: "text"; text: string }[] } }): Promise<unknown>;
@@ -58,7 +59,11 @@ declare module "claude-code" {
         isDeferred: false;
       }): Promise<unknown>;
     };
-    ui: { log(text: string): void; status(text: string): void };
+    ui: {
+      log(text: string): void;
+      status(text: string): void;
+      toast(text: string, options: { timeoutMs: number }): void;
+    };
   }
 
   interface Events {

@@ -10,13 +10,20 @@ interface Config {
 
 /** A number stands for the row at that place in the conversation, and anything else is a new row. */
 type RewriteReply =
-  | { status: "rewritten"; rows: (number | SessionMessage)[]; notices: string[] }
+  | { status: "rewritten"; rows: (number | SessionMessage)[]; notices: string[]; tokensAfter?: number }
   | { status: "askModel"; prompt: string }
   | { status: "skipped"; reason: string };
+
+interface WaitReply {
+  requestId?: string;
+  superseded: boolean;
+}
 
 interface Replies {
   compact: RewriteReply;
   microcompact: RewriteReply;
+  request: RewriteReply;
+  requestDone: { text: string };
   "microcompact-preview": { isDue: boolean };
   status: { text: string; pinsText: string; microcompactionMayBeDue: boolean; compactionTimeoutSecs: number };
   facts: { text: string };
@@ -30,18 +37,47 @@ const USUAL_TIMEOUT_SECS = 30;
 const SHORT_TIMEOUT_SECS = 10;
 /** Claude Code refuses to run a process with a longer limit. */
 const LONGEST_TIMEOUT_SECS = 600;
+const PAUSE_AFTER_FAILED_WAIT_MS = 30_000;
 const METER_INTERVAL_MS = 2000;
+const TOAST_MS = 10_000;
 /** A mod can rewrite the conversation only in a compaction, so these arguments of /compact ask for a smaller one. */
 const MICROCOMPACT_ARGUMENTS = { manual: "--microcompact", auto: "--microcompact=auto" } as const;
+/** With these, /compact does what an editor or the command line has asked for. */
+const REQUEST_ARGUMENTS = "--requested";
+const ADAPTER_ID = crypto.randomUUID();
 
 let isInteractive = false;
+/** Each session gets a listener of its own, and only the newest goes on. */
+let newestListener = 0;
+/** What became of the request that is being carried out. There is none until our hook has seen it. */
+let requestOutcome: { error?: string } | undefined;
 let knownWindow: { model: string; contextWindow: number | undefined } | undefined;
-let shownTokens: number | undefined;
+/** The size of the context as Claude Code last reported it. */
+let reportedTokens: number | undefined;
+/** Claude Code has no figure from a compaction until the next reply, so ours stands in. */
+let tokensAfterCompaction: number | undefined;
 /** By session. They are added to Claude Code's own summary if the binary has stopped working by then. */
 const knownPins = new Map<string, string>();
 
 function reason(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** A line that is logged during a compaction lands above the whole new conversation, so a toast repeats it. */
+function tell($: EngineInterface, lines: string[]): void {
+  for (const line of lines) $.ui.log(line);
+  if (isInteractive && lines.length > 0) $.ui.toast(lines.join(" "), { timeoutMs: TOAST_MS });
+}
+
+async function withSession($: EngineInterface, fields: object): Promise<string> {
+  const [sessionId, { transcriptPath }, cwd] = await Promise.all([$.session.id(), $.session.info(), $.session.root()]);
+  return JSON.stringify({
+    sessionId,
+    transcriptPath: transcriptPath || undefined,
+    cwd,
+    adapterId: ADAPTER_ID,
+    ...fields,
+  });
 }
 
 async function ask<Event extends keyof Replies>(
@@ -50,12 +86,12 @@ async function ask<Event extends keyof Replies>(
   fields: object,
   timeoutSecs = USUAL_TIMEOUT_SECS,
 ): Promise<Replies[Event]> {
-  const [sessionId, { transcriptPath }, cwd] = await Promise.all([$.session.id(), $.session.info(), $.session.root()]);
-  const stdin = JSON.stringify({ sessionId, transcriptPath: transcriptPath || undefined, cwd, ...fields });
+  const stdin = await withSession($, fields);
   const timeoutMs = Math.min(timeoutSecs, LONGEST_TIMEOUT_SECS) * 1000;
   const ended = await $.process.run([...CONFIG.command, event], { stdin, timeoutMs }).catch((error: unknown) => {
     throw new Error(`It gave no answer (${reason(error)}). Run \`compaction-ls doctor\`.`);
   });
+  if (ended.isStdoutTruncated) throw new Error("The new conversation is larger than Claude Code takes from a program.");
   const problem = ended.stderr.replace(/^error: /, "").trim();
   if (ended.exitCode !== 0) throw new Error(problem || "It was ended before it could answer.");
   return JSON.parse(ended.stdout) as Replies[Event];
@@ -63,8 +99,10 @@ async function ask<Event extends keyof Replies>(
 
 async function status($: EngineInterface): Promise<Replies["status"]> {
   const [sessionId, { context }] = await Promise.all([$.session.id(), $.session.usage()]);
-  shownTokens = context.tokens;
-  const reply = await ask($, "status", { ...knownWindow, usedTokens: context.tokens }, SHORT_TIMEOUT_SECS);
+  if (context.tokens !== undefined && context.tokens !== reportedTokens) tokensAfterCompaction = undefined;
+  reportedTokens = context.tokens;
+  const usedTokens = tokensAfterCompaction ?? reportedTokens;
+  const reply = await ask($, "status", { ...knownWindow, usedTokens }, SHORT_TIMEOUT_SECS);
   knownPins.set(sessionId, reply.pinsText);
   return reply;
 }
@@ -77,7 +115,7 @@ async function showStatus($: EngineInterface): Promise<Replies["status"] | undef
 }
 
 async function showStatusIfChanged($: EngineInterface): Promise<void> {
-  if ((await $.session.usage()).context.tokens !== shownTokens) await showStatus($);
+  if ((await $.session.usage()).context.tokens !== reportedTokens) await showStatus($);
 }
 
 async function afterTurn($: EngineInterface): Promise<void> {
@@ -101,7 +139,8 @@ function describeRows({ messages }: SessionCompactInput): object {
 
 function rewrite($: EngineInterface, input: SessionCompactInput, reply: RewriteReply): SessionCompactResult {
   if (reply.status !== "rewritten") return { skip: reply.status === "skipped" ? reply.reason : reply.status };
-  for (const notice of reply.notices) $.ui.log(notice);
+  tell($, reply.notices);
+  tokensAfterCompaction = reply.tokensAfter;
   return { messages: reply.rows.flatMap((row) => (typeof row === "number" ? (input.messages[row] ?? []) : row)) };
 }
 
@@ -120,12 +159,49 @@ async function compact($: EngineInterface, input: SessionCompactInput): Promise<
   return rewrite($, input, reply);
 }
 
+async function takeRequest($: EngineInterface, input: SessionCompactInput): Promise<SessionCompactResult> {
+  try {
+    const result = rewrite($, input, await ask($, "request", describeRows(input)));
+    requestOutcome = {};
+    return result;
+  } catch (error) {
+    requestOutcome = { error: reason(error) };
+    return { skip: reason(error) };
+  }
+}
+
+/** Claude Code holds the command back until the session is idle. */
+async function carryOutRequest($: EngineInterface): Promise<void> {
+  const shown = await $.command.run({ command: "compact", args: REQUEST_ARGUMENTS }).then(({ text }) => text, reason);
+  const outcome = requestOutcome ?? { error: shown ?? "Claude Code did not start the compaction." };
+  requestOutcome = undefined;
+  await ask($, "requestDone", outcome);
+}
+
+/** This cannot use `ask`: without a terminal, Claude Code takes no input while a `process.run` is under way. */
+async function waitForRequest($: EngineInterface, seenRequestId: string | undefined): Promise<WaitReply> {
+  const child = $.process.spawn({ argv: [...CONFIG.command, "wait"], input: await withSession($, { seenRequestId }) });
+  let output = "";
+  for await (const { stream, text } of child) if (stream === "stdout") output += text;
+  return JSON.parse(output) as WaitReply;
+}
+
+/** The waiting process is also what tells clients that this session is running. */
+async function listen($: EngineInterface, listener: number, seenRequestId?: string): Promise<void> {
+  if (listener !== newestListener) return;
+  const reply = await waitForRequest($, seenRequestId).catch(() => undefined);
+  if (reply?.superseded) return;
+  if (reply?.requestId !== undefined) $.clock.after(0, () => carryOutRequest($));
+  // The status line already says when the binary does not work.
+  $.clock.after(reply ? 0 : PAUSE_AFTER_FAILED_WAIT_MS, () => listen($, listener, reply?.requestId ?? seenRequestId));
+}
+
 async function addFacts($: EngineInterface): Promise<void> {
   const text = await ask($, "facts", {}, SHORT_TIMEOUT_SECS).then(
     (reply) => reply.text,
     async () => knownPins.get(await $.session.id()),
   );
-  if (text === undefined) $.ui.log("The pins could not be added to this summary. They return with our next one.");
+  if (text === undefined) tell($, ["The pins could not be added to this summary. They return with our next one."]);
   else if (text) await $.session.append({ message: { type: "user", content: [{ type: "text", text }] } });
 }
 
@@ -136,13 +212,15 @@ async function onCompaction(
 ): Promise<SessionCompactResult> {
   // This tells our command hook, which runs after every compaction, that it has nothing to add.
   await $.env.set("COMPACTION_LS_MOD_SESSION", await $.session.id());
+  if (input.instructions?.trim() === REQUEST_ARGUMENTS) return takeRequest($, input);
   const micro = Object.entries(MICROCOMPACT_ARGUMENTS).find(([, text]) => text === input.instructions?.trim());
   try {
     if (!micro) return await compact($, input);
     return rewrite($, input, await ask($, "microcompact", { trigger: micro[0], ...describeRows(input) }));
   } catch (error) {
     if (micro || next.signal.aborted) return { skip: reason(error) };
-    $.ui.log(`We wrote no summary, so Claude Code writes its own. ${reason(error)}`);
+    tell($, [`We wrote no summary, so Claude Code writes its own. ${reason(error)}`]);
+    tokensAfterCompaction = undefined;
     const result = await next(input);
     if ("messages" in result) await addFacts($);
     return result;
@@ -161,6 +239,7 @@ export function register(on: On): void {
       ...[...CONFIG.commands, microcompact].map((command) => $.command.register(command)),
     ]);
     // Whatever only shows or prepares runs from a timer, here and below, so that nothing waits for it.
+    $.clock.after(0, () => listen($, ++newestListener));
     if (isInteractive) {
       $.clock.after(0, () => showStatus($));
       $.clock.every(METER_INTERVAL_MS, () => showStatusIfChanged($));
@@ -175,7 +254,9 @@ export function register(on: On): void {
 
   on("session.load", async ($, input, next) => {
     const result = await next(input);
+    tokensAfterCompaction = undefined;
     $.clock.after(0, () => showStatus($));
+    $.clock.after(0, () => listen($, ++newestListener));
     return result;
   });
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from agents import ClaudeCode
 from claude_code_session import Session, open_terminal
+from following_editor import FollowingEditor
 from harness import Trial, core, wait_for
 from orchard import (
     PIN,
@@ -15,6 +16,7 @@ from orchard import (
     WISH,
     assert_ours,
     assert_same_prefix,
+    begin_long_turn,
     pictures,
     replace_binary,
     save_screenshot,
@@ -180,6 +182,7 @@ def requests_after_a_compaction(trial: Trial, is_mid_turn: bool) -> list[Request
         (folder / name).write_text(text)
     trial.agent.write(".claude/skills/grade/SKILL.md", "---\ndescription: Grades pears\n---\nCALLED-SKILL")
     trial.agent.write(".claude/skills/pack/SKILL.md", "---\ndescription: Packs pears\n---\nTYPED-SKILL")
+    trial.agent.write(".claude/settings.json", json.dumps({"outputStyle": "Explanatory", "language": "German"}))
     trial.agent.environment["CLAUDE_CODE_ENABLE_TODO_TOOLS"] = "1"
     session = Session(trial, "--allowedTools", "Skill")
     calls = [
@@ -216,6 +219,7 @@ def assert_we_keep_what_claude_code_keeps(trial: Trial, is_mid_turn: bool) -> No
     trial.install()
     once = ["PROJECT-RULE", "SHED-RULE", "CALLED-SKILL", "TYPED-SKILL", "Plan mode is active", "# Environment"]
     once += ["Grades pears", "Available agent types", "You are powered by", "Today's date"]
+    once += ["# Output Style: Explanatory", "Always respond in German"]
     named = ["THE-PLAN", "shed/scale.txt", "prices.txt", "sleep 60", ".output", "WebFetch"]
     assert OWN_SUMMARY in own.text and [text for text in once + named if text not in own.text] == []
     for ours in requests_after_a_compaction(trial, is_mid_turn):
@@ -233,6 +237,32 @@ def test_what_claude_code_keeps_between_turns_is_kept(trial: Trial) -> None:
 
 def test_what_claude_code_keeps_in_the_middle_of_a_turn_is_kept(trial: Trial) -> None:
     assert_we_keep_what_claude_code_keeps(trial, is_mid_turn=True)
+
+
+def test_scheduled_jobs_and_the_goal_survive_a_compaction_and_a_resume(trial: Trial) -> None:
+    session = started(trial, "--allowedTools", "CronCreate")
+    calls = [
+        Call("ToolSearch", {"query": "select:CronCreate,CronList"}),
+        Call("CronCreate", {"cron": "7 7 7 7 *", "prompt": "Water the pears."}),
+    ]
+    trial.model.script(*(Answer(calls=[call]) for call in calls))
+    session.send("Plan the watering.")
+    trial.model.script(*weighing("north", 5), Answer(calls=[Call.shell("sleep 30")], prompt_tokens=FULL))
+    session.start("/goal Every crate is weighed.")
+    wait_for("the last call", lambda: "sleep 30" in session.transcript.read_text())
+    session.kill()
+
+    compacting = Session(trial, "--resume", session.id)
+    assert compacting.send("/compact") == []
+    compacting.close()
+    resumed = Session(trial, "--resume", session.id)
+    resumed.send("/goal")
+    assert "Every crate is weighed." in resumed.shown, resumed.shown
+    resumed.send("/goal clear")
+    trial.model.script(Answer(calls=[Call("CronList", {})]))
+    request = resumed.send("What is planned?")[-1]
+    assert_ours(request)
+    assert re.search("next run .*: Water the pears.", request.text)
 
 
 @core
@@ -290,6 +320,17 @@ def test_a_missing_binary_stops_nothing(trial: Trial) -> None:
     stable_binary(trial).unlink()
     work(trial, session, "north")
     assert_falls_back(session, "compaction-ls doctor")
+
+
+def test_the_terminal_shows_why_claude_code_wrote_its_own_summary(trial: Trial) -> None:
+    trial.install()
+    replace_binary(trial, "echo 'error: The disk is full.' >&2; exit 1")
+    terminal = open_terminal(trial)
+    terminal.enter(WISH)
+    terminal.wait_for("is done.")
+    terminal.enter("/compact")
+    terminal.wait_for("Compacted")
+    terminal.wait_for("The disk is full.")
 
 
 def test_without_mods_the_facts_follow_claude_codes_own_summary(trial: Trial) -> None:
@@ -380,6 +421,12 @@ def test_microcompaction_by_command_keeps_the_originals(trial: Trial) -> None:
     assert TITLE not in request.text and request.text.count(WISH) == 1
     assert estimate < before * 0.75, (before, estimate)
 
+    session.close()
+    session = Session(trial, "--resume", session.id)
+    [resumed] = session.send("And now?")
+    assert_calls_are_answered(resumed)
+    assert resumed.text.count("[Compacted]") == request.text.count("[Compacted]")
+
     placeholder = request.text.split("[Compacted] Bash result (recall ")[2].split(")")[0]
     trial.model.script(Answer(calls=[Call(RECALL, {"id": placeholder})]))
     first_page = session.send("What did the first row weigh?")[-1].text
@@ -425,6 +472,91 @@ def test_automatic_microcompaction_comes_in_one_batch(trial: Trial) -> None:
     assert cleared[0] >= 5 and cleared[0] == cleared[1], cleared
 
 
+@core
+def test_an_editor_compacts_the_idle_session_with_an_edited_summary(trial: Trial) -> None:
+    session = started(trial)
+    work(trial, session, "north")
+    session.wait_until_written()
+    editor = FollowingEditor(trial)
+    before = editor.usage()
+    assert before["agent"]["pid"] == session.pid
+    preview = editor.send_to_agent("compaction/run", preview=True)
+    edited = preview["body"] + "\nThe scale is off."
+    have_done(editor, session, "compaction/apply", previewId=preview["previewId"], body=edited)
+    wait_for("the meter", lambda: editor.usage()["usedTokens"] < before["usedTokens"])
+    assert editor.usage()["compactions"] == 1 and "pendingFork" not in editor.usage()
+    [request] = session.send("Go on.")
+    assert_ours(request)
+    assert "The scale is off." in request.text and "middle-of-north-0" not in request.text
+
+    session.close()
+    editor.wait_for_adapter("installed")
+    [resumed] = trial.turn("And now?", ["--resume", session.id])
+    assert_ours(resumed)
+    assert "The scale is off." in resumed.text
+
+
+def have_done(editor: FollowingEditor, session: Session, method: str, **params: object) -> None:
+    editor.have_done(method, **params)
+    session.wait_for(type="result")
+
+
+def test_a_request_to_a_busy_session_waits_for_the_end_of_the_turn(trial: Trial) -> None:
+    session = started(trial)
+    work(trial, session, "north")
+    editor = FollowingEditor(trial)
+    for is_cancelled in (True, False):
+        gate = begin_long_turn(trial, session.start)
+        assert editor.send_to_agent("compaction/run")["status"] == "queued"
+        assert editor.usage()["agent"]["request"]["kind"] == "full"
+        if is_cancelled:
+            assert editor.ask("agent/cancelRequest")["cancelled"]
+        gate.touch()
+        assert editor.end() == ("cancelled" if is_cancelled else "finished")
+        # One result ends the turn, and one the command that our mod ran.
+        session.wait_for(type="result")
+        session.wait_for(type="result")
+        [request] = session.send("Go on.")
+        assert (TITLE in request.text) != is_cancelled and "waited-42" in request.text
+    assert_ours(request)
+    assert_calls_are_answered(request)
+
+
+def test_a_request_expires_when_claude_code_is_killed_or_leaves_the_session(trial: Trial) -> None:
+    session = started(trial)
+    work(trial, session, "north")
+    editor = FollowingEditor(trial)
+    gate = begin_long_turn(trial, session.start)
+    assert editor.send_to_agent("compaction/run")["status"] == "queued"
+    session.kill()
+    gate.touch()
+    assert editor.end() == "expired"
+
+    resumed = Session(trial, "--resume", session.id)
+    editor.wait_for_adapter("running")
+    assert TITLE not in resumed.send("Go on.")[0].text
+    resumed.send("/clear")
+    editor.wait_for_adapter("installed")
+    assert editor.ask("compaction/run", inAgent=True)["target"] == "fork"
+
+
+def test_the_command_line_acts_on_the_terminal_session_and_leaves_its_draft(trial: Trial) -> None:
+    trial.install()
+    terminal = open_terminal(trial)
+    terminal.enter(f"/pin {PIN}")
+    trial.model.script(*weighing("north", 6), Answer(text="All weighed."))
+    terminal.enter(WISH)
+    terminal.wait_for("All weighed.")
+    terminal.press("-l", "Half a thought")
+    assert trial.cli_json("microcompact", "--in-agent")["target"] == "agent"
+    terminal.wait_for("tool results and freed")
+    trial.model.script(Answer(text="Going on."))
+    terminal.enter(", and its end.")
+    terminal.wait_for("Going on.")
+    text = trial.model.requests[-1].text
+    assert "middle-of-north-0" not in text and "middle-of-north-5" in text and "Half a thought, and its end." in text
+
+
 def test_the_terminal_interface_and_the_tools_without_a_permission_prompt(trial: Trial) -> None:
     trial.install()
     terminal = open_terminal(trial)
@@ -437,6 +569,7 @@ def test_the_terminal_interface_and_the_tools_without_a_permission_prompt(trial:
     terminal.wait_for("2 pins")
     terminal.enter("/compact")
     terminal.wait_for("tokens to")
+    wait_for("the meter", lambda: re.search(r" (\d|1\d)% full · 2 pins", terminal.screen()))
     trial.model.script(Answer(text="Going on."))
     terminal.enter("Go on.")
     terminal.wait_for("Going on.")

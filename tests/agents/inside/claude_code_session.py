@@ -35,6 +35,10 @@ class Session:
         return next(event["session_id"] for event in reversed(self.events) if event.get("subtype") == "init")
 
     @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
     def transcript(self) -> Path:
         pattern = f".claude/projects/*/{self.id}.jsonl"
         return wait_for("the transcript", lambda: next(self._trial.agent.home.glob(pattern), None))

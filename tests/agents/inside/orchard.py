@@ -4,10 +4,11 @@ import json
 import random
 import struct
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from harness import Trial
+from harness import Trial, wait_for
 from scripted_model import Answer, Request, strings
 from streams import Call
 
@@ -59,6 +60,16 @@ def pictures(request: Request) -> list[str]:
 
     json.loads(json.dumps(request.messages), object_hook=note)
     return found
+
+
+def begin_long_turn(trial: Trial, start: Callable[[str], object]) -> Path:
+    """The agent stays in a tool call until the returned file exists. `start` sends a prompt, and does not wait."""
+    begun, gate = trial.scratch / "begun", trial.scratch / "gate"
+    command = f"touch {begun}; until rm {gate} 2>/dev/null; do sleep 0.1; done; rm {begun}; echo waited-$((6*7))"
+    trial.model.script(Answer(calls=[Call.shell(command)]))
+    start("Wait for the gate.")
+    wait_for("the tool call", begun.exists)
+    return gate
 
 
 def story() -> Answer:

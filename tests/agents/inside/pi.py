@@ -13,6 +13,7 @@ from orchard import (
     WISH,
     assert_ours,
     assert_same_prefix,
+    begin_long_turn,
     pictures,
     replace_binary,
     save_screenshot,
@@ -247,16 +248,6 @@ def test_a_models_pin_is_marked_and_the_status_and_the_window_are_true(trial: Tr
     assert (usage["contextWindow"], usage["windowSource"]) == (window, "reported")
 
 
-def begin_long_turn(trial: Trial, session: PiSession) -> Path:
-    """pi stays in a tool call until the returned file exists."""
-    begun, gate = trial.scratch / "begun", trial.scratch / "gate"
-    command = f"touch {begun}; until rm {gate} 2>/dev/null; do sleep 0.1; done; rm {begun}; echo waited-$((6*7))"
-    trial.model.script(Answer(calls=[Call.shell(command)]))
-    session.call("prompt", message="Wait for the gate.")
-    wait_for("the tool call", begun.exists)
-    return gate
-
-
 @core
 def test_an_editor_compacts_the_idle_session_with_an_edited_summary(trial: Trial) -> None:
     session = started(trial)
@@ -286,14 +277,14 @@ def test_a_request_to_a_busy_session_waits_for_the_end_of_the_tool_call(trial: T
     session = started(trial)
     work(trial, session, "north")
     editor = FollowingEditor(trial)
-    gate = begin_long_turn(trial, session)
+    gate = begin_long_turn(trial, lambda text: session.call("prompt", message=text))
     assert editor.send_to_agent("compaction/run")["status"] == "queued"
     assert editor.ask("agent/cancelRequest")["cancelled"] and editor.end() == "cancelled"
     gate.touch()
     session.wait_until_settled()
     assert TITLE not in trial.model.requests[-1].text
 
-    gate = begin_long_turn(trial, session)
+    gate = begin_long_turn(trial, lambda text: session.call("prompt", message=text))
     assert editor.send_to_agent("compaction/run")["status"] == "queued"
     assert editor.usage()["agent"]["request"]["kind"] == "full"
     gate.touch()
@@ -307,7 +298,7 @@ def test_a_request_expires_when_pi_is_killed_or_leaves_the_session(trial: Trial)
     session = started(trial)
     work(trial, session, "north")
     transcript, editor = session.transcript, FollowingEditor(trial)
-    gate = begin_long_turn(trial, session)
+    gate = begin_long_turn(trial, lambda text: session.call("prompt", message=text))
     assert editor.send_to_agent("compaction/run")["status"] == "queued"
     session.kill()
     gate.touch()

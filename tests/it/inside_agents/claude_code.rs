@@ -244,3 +244,26 @@ fn the_command_hook_adds_facts_only_where_the_mod_does_not() {
         assert_eq!(output.trim(), "");
     }
 }
+
+#[test]
+fn the_rows_from_which_a_resume_reads_jobs_and_the_goal_stay_while_those_last() {
+    let mut claude = RunningClaude::new(Sandbox::new());
+    for job in ["waters", "prunes"] {
+        claude.round("CronCreate", json!({"prompt": job}), format!("Scheduled {job}."));
+        claude.records.last_mut().unwrap()["toolUseResult"] = json!({"id": job, "humanSchedule": "daily"});
+    }
+    claude.round("CronDelete", json!({"id": "prunes"}), "Deleted.");
+    claude.assistant(json!({"type": "text", "text": "The row with the goal."}));
+    claude.attach(json!({"type": "goal_status", "met": false, "sentinel": true}), "");
+    let kept_after_work = |claude: &mut RunningClaude| {
+        claude.work();
+        claude.rewrite("compact", "manual");
+        claude.rows.remove(0);
+        ["Scheduled waters.", "Scheduled prunes.", "The row with the goal."]
+            .map(|text| claude.context_text().contains(text))
+    };
+    assert_eq!(kept_after_work(&mut claude), [true, false, true]);
+    assert_eq!(kept_after_work(&mut claude), [true, false, true]);
+    claude.attach(json!({"type": "goal_status", "met": true}), "");
+    assert_eq!(kept_after_work(&mut claude), [true, false, false]);
+}

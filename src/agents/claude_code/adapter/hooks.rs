@@ -39,8 +39,8 @@ impl HookProtocol for ClaudeCodeHooks {
                 ("facts", fields)
             }
             MICROCOMPACT_PREVIEW => ("microcompact", json!({"trigger": "auto", "preview": true})),
-            "compact" | "microcompact" if input["lastRowText"] == REPLY_AFTER_RESUME => (event, json!({})),
-            "compact" | "microcompact" => (event, json!({"lastRecordId": row_ids(input)?.last()})),
+            "compact" | "microcompact" | "request" if input["lastRowText"] == REPLY_AFTER_RESUME => (event, json!({})),
+            "compact" | "microcompact" | "request" => (event, json!({"lastRecordId": row_ids(input)?.last()})),
             "tool" => (event, json!({"arguments": tool_arguments(input)?})),
             // The transcript names a model without the `[1m]` that asks for its long window.
             "status" => (event, json!({"model": input["model"].as_str().map(|model| model.trim_end_matches("[1m]"))})),
@@ -81,7 +81,7 @@ impl HookProtocol for ClaudeCodeHooks {
                 let is_mid_turn = input["trigger"] == "auto";
                 let rows = rewrite::after_compaction(&live_context(input)?, summary, &tail, is_mid_turn)?;
                 warnings.push(format!("Compacted {} tokens to {}.", grouped(tokens_before), grouped(tokens_after)));
-                json!({"status": "rewritten", "rows": rows, "notices": warnings})
+                json!({"status": "rewritten", "rows": rows, "notices": warnings, "tokensAfter": tokens_after})
             }
             other => return Ok(neutral_reply(&other)),
         };

@@ -12,6 +12,7 @@ use serde_json::Value;
 use crate::agents::files::input::{self, TranscriptFile};
 use crate::agents::files::record;
 use crate::error::Result;
+use crate::format::SUMMARY_TITLE;
 use crate::format::wrappers::text_blocks;
 use crate::json;
 
@@ -69,6 +70,14 @@ impl LiveContext {
         self.record_of(row).map_or(&[], Record::blocks)
     }
 
+    pub fn makes_call(&self, row: usize, call: &str) -> bool {
+        self.blocks_of(row).iter().any(|block| block["id"] == call)
+    }
+
+    pub fn is_followed_by_user_input(&self, row: usize) -> bool {
+        self.additions_to(row).any(|added| added.attachment_kind() == "queued_command")
+    }
+
     /// What Claude Code added after the row.
     pub fn additions_to(&self, row: usize) -> impl Iterator<Item = &Record> {
         self.records_of_row[row].iter().skip(1).map(|place| &self.records[*place])
@@ -78,6 +87,12 @@ impl LiveContext {
 impl Record {
     pub fn blocks(&self) -> &[Value] {
         self.fields["message"]["content"].as_array().map_or(&[], Vec::as_slice)
+    }
+
+    /// It is Claude Code's own summary, or ours.
+    pub fn is_summary(&self) -> bool {
+        self.fields["isCompactSummary"] == true
+            || (self.fields["rowSource"] == "hook" && self.text().starts_with(SUMMARY_TITLE))
     }
 
     /// It is empty for a record that is no attachment.

@@ -2,6 +2,7 @@
 
 mod hooks;
 mod install;
+mod lasting_rows;
 mod live_context;
 mod obstacles;
 mod restoration;

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
 use super::live_context::{LiveContext, Record};
-use super::restoration::{self, tools_loaded_by};
+use super::{lasting_rows, restoration};
 use crate::agents::claude_code::messages::call_id;
 use crate::api::hooks::ClearedResult;
 use crate::error::{ErrorKind, Result};
@@ -18,21 +18,20 @@ pub struct Tail {
     pub drop_thinking: bool,
 }
 
-/// The summary, the calls that loaded tools, the tail, and what else Claude Code's own compaction would restore.
+/// The summary, the early rows that must stay, the tail, and what else Claude Code's own compaction would restore.
 pub fn after_compaction(context: &LiveContext, summary: String, tail: &Tail, is_mid_turn: bool) -> Result<Vec<Value>> {
     let tail_ids: FxHashSet<&String> = tail.record_ids.iter().collect();
     let end = context.row_ids.len();
     let cut = context.row_ids.iter().position(|id| tail_ids.contains(id)).unwrap_or(end);
     // That a row's handle is its record's id is not promised. If that changes, a tail must not vanish unnoticed.
-    if tail.call_ids.iter().any(|call| !(cut..end).any(|row| makes_call(context, row, call))) {
+    if tail.call_ids.iter().any(|call| !(cut..end).any(|row| context.makes_call(row, call))) {
         return Err(ErrorKind::Unreadable.error("The conversation in Claude Code differs from the one in its file."));
     }
     let is_outdated = |row: usize| {
         let is_restoration = context.record_of(row).is_some_and(restoration::is_restoration);
-        (is_restoration && !is_followed_by_user_input(context, row))
-            || (tail.drop_thinking && is_thinking(context, row))
+        (is_restoration && !context.is_followed_by_user_input(row)) || (tail.drop_thinking && is_thinking(context, row))
     };
-    let mut kept = rows_that_load_tools(context, cut);
+    let mut kept = lasting_rows::find(context, cut);
     kept.extend((cut..end).filter(|row| !is_outdated(*row)));
 
     let restored = restoration::text(context, &kept, &summary, is_mid_turn);
@@ -47,12 +46,18 @@ pub fn after_microcompaction(context: &LiveContext, cleared: &[ClearedResult], d
     kept.map(|row| with_result_replaced(context, row, cleared)).collect()
 }
 
-fn user_row(text: String) -> Value {
+pub fn user_row(text: String) -> Value {
     json!({"role": "user", "text": text, "toolUses": []})
 }
 
+pub fn result_row(text_beside: String, call: &str, result: &str, has_failed: bool) -> Value {
+    let mut row = user_row(text_beside);
+    row["toolResults"] = json!([{"tool_use_id": call, "text": result, "isError": has_failed}]);
+    row
+}
+
 /// The row's number if it stays as it is, and else a new row.
-fn with_result_replaced(context: &LiveContext, row: usize, replacements: &[ClearedResult]) -> Value {
+pub fn with_result_replaced(context: &LiveContext, row: usize, replacements: &[ClearedResult]) -> Value {
     let results: Vec<&Value> = context.blocks_of(row).iter().filter(|block| call_id(block).is_some()).collect();
     let [result] = results[..] else { return row.into() };
     let Some(replacement) = replacements.iter().find(|replacement| result["tool_use_id"] == replacement.call_id) else {
@@ -62,45 +67,10 @@ fn with_result_replaced(context: &LiveContext, row: usize, replacements: &[Clear
     let records = context.record_of(row).into_iter().chain(context.additions_to(row));
     let lasting = records.filter(|record| !record.attachment_kind().ends_with("_reminder"));
     let texts: Vec<String> = lasting.map(Record::text).filter(|text| !text.is_empty()).collect();
-    let mut rebuilt = user_row(texts.join("\n"));
-    rebuilt["toolResults"] = json!([
-        {"tool_use_id": replacement.call_id, "text": replacement.placeholder, "isError": result["is_error"] == true}
-    ]);
-    rebuilt
+    result_row(texts.join("\n"), &replacement.call_id, &replacement.placeholder, result["is_error"] == true)
 }
 
-/// A deferred tool stays loaded for as long as the result that loaded it is in the conversation.
-fn rows_that_load_tools(context: &LiveContext, cut: usize) -> Vec<usize> {
-    let tools_of = |row: usize| context.blocks_of(row).iter().flat_map(tools_loaded_by);
-    let mut loaded: FxHashSet<&str> = (cut..context.row_ids.len()).flat_map(tools_of).collect();
-    let mut rows = Vec::new();
-    for result_row in (0..cut).rev() {
-        // What follows the row would come along, and be out of its place.
-        let is_followed_by_mode =
-            context.additions_to(result_row).any(|added| added.attachment_kind().contains("_mode"));
-        if tools_of(result_row).any(|tool| !loaded.contains(tool))
-            && !(is_followed_by_mode || is_followed_by_user_input(context, result_row))
-            && let Some(call) = context.blocks_of(result_row).iter().find_map(call_id)
-            && let Some(call_row) = (0..result_row).rfind(|row| makes_call(context, *row, call))
-        {
-            loaded.extend(tools_of(result_row));
-            rows.extend([call_row, result_row]);
-        }
-    }
-    rows.sort_unstable();
-    rows.dedup();
-    rows
-}
-
-fn makes_call(context: &LiveContext, row: usize, call: &str) -> bool {
-    context.blocks_of(row).iter().any(|block| block["id"] == call)
-}
-
-fn is_thinking(context: &LiveContext, row: usize) -> bool {
+pub fn is_thinking(context: &LiveContext, row: usize) -> bool {
     let blocks = context.blocks_of(row);
     !blocks.is_empty() && blocks.iter().all(|block| matches!(json::kind(block), "thinking" | "redacted_thinking"))
-}
-
-fn is_followed_by_user_input(context: &LiveContext, row: usize) -> bool {
-    context.additions_to(row).any(|added| added.attachment_kind() == "queued_command")
 }
