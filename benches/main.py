@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench import Bench
-from rows import compaction, latency, meter, scale, startup, two_passes
+from rows import compaction, inside_agents, latency, meter, scale, startup, two_passes
 from table import HEADER, Row, Skipped
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row | Skipped]]] = {
@@ -21,6 +21,7 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row | Skipped]]] = {
     "startup": startup.idle_and_initialize,
     "two-passes": two_passes.wait_at_threshold,
     "meter": meter.error,
+    "inside-agents": inside_agents.with_us_and_without,
 }
 
 
