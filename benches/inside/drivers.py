@@ -1,7 +1,8 @@
 """What the benchmark does with each real agent, through the harness of the tests."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from claude_code_session import Session
 from codex_server import CodexServer, CodexThread
 from harness import Trial
 from pi_session import PiSession
+
+RunTurn = Callable[[str], object]
 
 
 class Driver(ABC):
@@ -27,15 +30,15 @@ class Driver(ABC):
         if with_us:
             self.install()
         self.trial.turn("Look after the shop.")
-        self.transcript = self.transcript_kind(self.trial.agent.home)
-        self.resume = self.trial.agent.resume_arguments(self.transcript.path)
+        [self.path] = self.trial.agent.home.glob(self.transcript_kind.pattern)
+        self.resume = self.trial.agent.resume_arguments(self.path)
 
     def install(self) -> None:
         self.trial.install()
 
     @abstractmethod
-    def keep_running(self) -> Callable[[str], object]:
-        """Resumes the session in a process that stays, and returns the function that runs a turn in it."""
+    def running(self) -> AbstractContextManager[RunTurn]:
+        """Resumes the session in a process that stays, and gives the function that runs a turn in it."""
 
 
 class CompactingDriver(Driver):
@@ -47,8 +50,10 @@ class CompactingDriver(Driver):
 class PiDriver(CompactingDriver):
     name, agent, transcript_kind = "pi", Pi, PiTranscript
 
-    def keep_running(self) -> Callable[[str], object]:
-        return PiSession(self.trial, *self.resume).say
+    @contextmanager
+    def running(self) -> Iterator[RunTurn]:
+        with closing(PiSession(self.trial, *self.resume)) as session:
+            yield session.say
 
     def resume_and_compact(self) -> Callable[[], None]:
         session = PiSession(self.trial, *self.resume)
@@ -59,8 +64,10 @@ class PiDriver(CompactingDriver):
 class ClaudeCodeDriver(CompactingDriver):
     name, agent, transcript_kind = "Claude Code", ClaudeCode, ClaudeCodeTranscript
 
-    def keep_running(self) -> Callable[[str], object]:
-        return Session(self.trial, *self.resume).send
+    @contextmanager
+    def running(self) -> Iterator[RunTurn]:
+        with closing(Session(self.trial, *self.resume)) as session:
+            yield session.send
 
     def resume_and_compact(self) -> Callable[[], None]:
         session = Session(self.trial, *self.resume)
@@ -78,6 +85,7 @@ class CodexDriver(Driver):
         server.trust_hooks()
         server.close()
 
-    def keep_running(self) -> Callable[[str], object]:
-        server = CodexServer(self.trial)
-        return CodexThread(server, server.call("thread/resume", threadId=self.resume[-1])["thread"]).say
+    @contextmanager
+    def running(self) -> Iterator[RunTurn]:
+        with closing(CodexServer(self.trial)) as server:
+            yield CodexThread(server, server.call("thread/resume", threadId=self.resume[-1])["thread"]).say

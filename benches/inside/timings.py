@@ -20,14 +20,14 @@ from scenarios import raise_loopback
 from scripted_model import Answer
 from streams import Call
 
-PROCESS_REPEATS = 9
-RUNNING_REPEATS = 25
+PROCESS_REPEATS = 11
+RUNNING_REPEATS = 41
 LONG_SESSION_BYTES = 30_000_000
 # A user does not answer at once, so what an agent does just after a turn is not part of the next one.
 PAUSE_SECS = 0.05
 
 
-def report(what: str, against: str, limit: float, repeats: int, measures: list[Callable[[], float]]) -> None:
+def report(what: str, against: str, limit: float | None, repeats: int, measures: list[Callable[[], float]]) -> None:
     """The first of the two measures is ours. They take turns, and the first run of each only warms the caches."""
     seconds: tuple[list[float], list[float]] = ([], [])
     for repeat in range(repeats + 1):
@@ -38,7 +38,7 @@ def report(what: str, against: str, limit: float, repeats: int, measures: list[C
 
 
 def time_compaction(driver: CompactingDriver, full_transcript: bytes) -> float:
-    driver.transcript.path.write_bytes(full_transcript)
+    driver.path.write_bytes(full_transcript)
     requests = driver.trial.model.requests
     requests.clear()
     started = time.perf_counter()
@@ -65,24 +65,22 @@ def time_turn(driver: Driver, say: Callable[[str], object], *, is_long: bool) ->
 
 def compaction_row(drivers: list[CompactingDriver]) -> None:
     for driver in drivers:
-        driver.transcript.fill_context()
-    measures = [partial(time_compaction, driver, driver.transcript.path.read_bytes()) for driver in drivers]
+        driver.transcript_kind(driver.path).fill_context()
+    measures = [partial(time_compaction, driver, driver.path.read_bytes()) for driver in drivers]
     report(f"{drivers[0].name}: resuming and compacting 200,000 tokens", "its own", 1.5, PROCESS_REPEATS, measures)
 
 
 def turn_rows(drivers: list[Driver]) -> None:
-    def row(what: str, repeats: int, say_of: Callable[[Driver], Callable[[str], object]], *, is_long: bool) -> None:
-        measures = [partial(time_turn, driver, say_of(driver), is_long=is_long) for driver in drivers]
-        report(f"{drivers[0].name}: {what}", "without us", 1.1, repeats, measures)
-
-    def in_new_process(driver: Driver) -> Callable[[str], object]:
-        return partial(driver.trial.turn, resume=driver.resume)
-
-    row("a turn with start and exit, short session", PROCESS_REPEATS, in_new_process, is_long=False)
-    for driver in drivers:
-        driver.transcript.grow_to(LONG_SESSION_BYTES)
-    row("a turn with start and exit, 30 MB session", PROCESS_REPEATS, in_new_process, is_long=True)
-    row("a turn while it runs, 30 MB session", RUNNING_REPEATS, lambda driver: driver.keep_running(), is_long=True)
+    name = drivers[0].name
+    # An agent loads its adapter when it starts. That is no part of a turn, so this row has no limit.
+    measures = [partial(time_turn, it, partial(it.trial.turn, resume=it.resume), is_long=False) for it in drivers]
+    report(f"{name}: start, one turn and exit", "without us", None, PROCESS_REPEATS, measures)
+    for size, is_long in (("short", False), ("30 MB", True)):
+        with ExitStack() as running:
+            for driver in drivers if is_long else []:
+                driver.transcript_kind(driver.path).grow_to(LONG_SESSION_BYTES)
+            measures = [partial(time_turn, it, running.enter_context(it.running()), is_long=is_long) for it in drivers]
+            report(f"{name}: a turn in a {size} session", "without us", 1.1, RUNNING_REPEATS, measures)
 
 
 @contextmanager

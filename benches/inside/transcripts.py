@@ -19,8 +19,8 @@ class GrowingTranscript(ABC):
 
     pattern: str
 
-    def __init__(self, home: Path) -> None:
-        [self.path] = home.glob(self.pattern)
+    def __init__(self, path: Path) -> None:
+        self.path = path
         self.written: list[Message] = [json.loads(line) for line in self.path.read_text().splitlines()]
         self.tokens = 0
         self._session = Session()
@@ -55,9 +55,10 @@ def line(record: Message) -> str:
 class PiTranscript(GrowingTranscript):
     pattern = ".pi/agent/sessions/*/*.jsonl"
 
-    def __init__(self, home: Path) -> None:
-        super().__init__(home)
-        self._reply, self._leaf = self.written[-1], self.written[-1]["id"]
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._reply = next(entry for entry in reversed(self.written) if entry["type"] == "message")
+        self._leaf = self.written[-1]["id"]
 
     def records_of(self, work: Round) -> Iterator[Message]:
         reply = self._reply["message"]
@@ -77,8 +78,8 @@ class PiTranscript(GrowingTranscript):
 class ClaudeCodeTranscript(GrowingTranscript):
     pattern = ".claude/projects/*/*.jsonl"
 
-    def __init__(self, home: Path) -> None:
-        super().__init__(home)
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
         self._reply = next(record for record in reversed(self.written) if record["type"] == "assistant")
         self._leaf = next(record["uuid"] for record in reversed(self.written) if "uuid" in record)
 
@@ -121,8 +122,8 @@ class ClaudeCodeTranscript(GrowingTranscript):
 class CodexTranscript(GrowingTranscript):
     pattern = ".codex/sessions/*/*/*/*.jsonl"
 
-    def __init__(self, home: Path) -> None:
-        super().__init__(home)
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
         self._ordinal = self.written[-1]["ordinal"]
 
     def records_of(self, work: Round) -> Iterator[Message]:

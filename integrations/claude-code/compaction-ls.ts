@@ -39,6 +39,9 @@ const SHORT_TIMEOUT_SECS = 10;
 const LONGEST_TIMEOUT_SECS = 600;
 const PAUSE_AFTER_FAILED_WAIT_MS = 30_000;
 const METER_INTERVAL_MS = 2000;
+/** After a turn, the status is asked for only if it is this old, or the context has moved by this share of the window. */
+const STATUS_LIFETIME_MS = 5000;
+const VISIBLE_SHARE_OF_WINDOW = 0.005;
 const TOAST_MS = 10_000;
 /** A mod can rewrite the conversation only in a compaction, so these arguments of /compact ask for a smaller one. */
 const MICROCOMPACT_ARGUMENTS = { manual: "--microcompact", auto: "--microcompact=auto" } as const;
@@ -54,6 +57,7 @@ let requestOutcome: { error?: string } | undefined;
 let knownWindow: { model: string; contextWindow: number | undefined } | undefined;
 /** The size of the context as Claude Code last reported it. */
 let reportedTokens: number | undefined;
+let statusTime = 0;
 /** Claude Code has no figure from a compaction until the next reply, so ours stands in. */
 let tokensAfterCompaction: number | undefined;
 /** By session. They are added to Claude Code's own summary if the binary has stopped working by then. */
@@ -100,7 +104,7 @@ async function ask<Event extends keyof Replies>(
 async function status($: EngineInterface): Promise<Replies["status"]> {
   const [sessionId, { context }] = await Promise.all([$.session.id(), $.session.usage()]);
   if (context.tokens !== undefined && context.tokens !== reportedTokens) tokensAfterCompaction = undefined;
-  reportedTokens = context.tokens;
+  [reportedTokens, statusTime] = [context.tokens, Date.now()];
   const usedTokens = tokensAfterCompaction ?? reportedTokens;
   const reply = await ask($, "status", { ...knownWindow, usedTokens }, SHORT_TIMEOUT_SECS);
   knownPins.set(sessionId, reply.pinsText);
@@ -119,8 +123,14 @@ async function showStatusIfChanged($: EngineInterface): Promise<void> {
 }
 
 async function afterTurn($: EngineInterface): Promise<void> {
-  const model = await $.session.model();
-  if (knownWindow?.model !== model) {
+  const [model, { context }] = await Promise.all([$.session.model(), $.session.usage()]);
+  // A run of `claude -p` has already ended.
+  if (context.tokens === undefined) return;
+  if (knownWindow?.model === model) {
+    const share = Math.abs(context.tokens - (reportedTokens ?? 0)) / (knownWindow.contextWindow ?? 1);
+    // Without a terminal, the next prompt can come at once, and would have to wait for the status.
+    if (!isInteractive && share < VISIBLE_SHARE_OF_WINDOW && Date.now() - statusTime < STATUS_LIFETIME_MS) return;
+  } else {
     // The window that /context shows can be smaller than the model's, and is settled only once a turn has run.
     // Asking for it takes a pass over the conversation, so it is remembered.
     const { breakdown } = (await $.session.usage({ breakdown: "summary" })).context;

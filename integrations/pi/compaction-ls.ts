@@ -57,6 +57,9 @@ const STATUS_TIMEOUT_SECS = 10;
 /** The binary answers `wait` after five minutes at the latest. */
 const WAIT_TIMEOUT_SECS = 600;
 const PAUSE_AFTER_FAILED_WAIT_MS = 30_000;
+/** After a reply, the status is asked for only if it is this old, or the context has moved by this share of the window. */
+const STATUS_LIFETIME_MS = 5000;
+const VISIBLE_SHARE_OF_WINDOW = 0.005;
 const IDLE_POLL_MS = 100;
 /** pi keeps no tail where the id names no entry. */
 const NO_ENTRY = "none";
@@ -119,8 +122,8 @@ function reason(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-function status(ctx: ExtensionContext): Promise<Replies["status"]> {
-  return ask(ctx, "status", { usedTokens: ctx.getContextUsage()?.tokens }, { timeoutSecs: STATUS_TIMEOUT_SECS });
+function status(ctx: ExtensionContext, usedTokens?: number | null): Promise<Replies["status"]> {
+  return ask(ctx, "status", { usedTokens }, { timeoutSecs: STATUS_TIMEOUT_SECS });
 }
 
 /** The request has the prefix and the tools of the conversation's own, so the provider's cache serves it. */
@@ -219,16 +222,20 @@ export default function activate(pi: ExtensionAPI): void {
   let resultsToShorten: ClearedResult[] = [];
   let microcompactionMayBeDue = false;
   let lastKnownPins = "";
+  let lastStatus = { time: 0, usedTokens: 0 };
+  let stopAwaitingRound: (() => void) | undefined;
 
   // Nobody waits for the status, so an ordinary turn is not held up.
-  const refreshStatus = (ctx: ExtensionContext): void => {
+  const refreshStatus = (ctx: ExtensionContext, usedTokens = ctx.getContextUsage()?.tokens): void => {
+    lastStatus = { time: Date.now(), usedTokens: usedTokens ?? 0 };
     const show = (text: string): void => {
       ctx.ui.setStatus(NAME, text);
     };
-    status(ctx)
+    status(ctx, usedTokens)
       .then(
         (reply) => {
           microcompactionMayBeDue = reply.microcompactionMayBeDue;
+          if (microcompactionMayBeDue) awaitEndOfRound();
           lastKnownPins = reply.pinsText;
           show(reply.text);
         },
@@ -262,6 +269,18 @@ export default function activate(pi: ExtensionAPI): void {
         .catch(() => undefined);
     }
     return runningRequest;
+  };
+
+  // While any handler listens to `turn_end`, pi copies the whole session for each round. So ours listens only on demand.
+  const awaitEndOfRound = (): void => {
+    stopAwaitingRound ??= pi.on("turn_end", async (_event, ctx) => {
+      if (!microcompactionMayBeDue) {
+        stopAwaitingRound?.();
+        stopAwaitingRound = undefined;
+      }
+      await takeWaitingRequest(ctx);
+      if (microcompactionMayBeDue) await microcompact(ctx, "auto");
+    });
   };
 
   // While pi works, the end of a turn usually comes first.
@@ -301,10 +320,13 @@ export default function activate(pi: ExtensionAPI): void {
   // A prompt must not go out while the context is being changed.
   pi.on("before_agent_start", (_event, ctx) => takeWaitingRequest(ctx));
 
-  pi.on("turn_end", async (_event, ctx) => {
-    await takeWaitingRequest(ctx);
-    if (microcompactionMayBeDue) await microcompact(ctx, "auto");
-    refreshStatus(ctx);
+  // pi's own figure takes a pass over the whole session, so the reply's is used.
+  pi.on("message_end", ({ message }, ctx) => {
+    if (message.role !== "assistant" || message.usage.totalTokens === 0) return;
+    const share = Math.abs(message.usage.totalTokens - lastStatus.usedTokens) / (ctx.model?.contextWindow ?? 1);
+    if (share >= VISIBLE_SHARE_OF_WINDOW || Date.now() - lastStatus.time >= STATUS_LIFETIME_MS) {
+      refreshStatus(ctx, message.usage.totalTokens);
+    }
   });
 
   pi.on("session_start", (_event, ctx) => {
@@ -316,6 +338,7 @@ export default function activate(pi: ExtensionAPI): void {
     listening = new AbortController();
     void listen(ctx, listening.signal, () => {
       isRequestWaiting = true;
+      awaitEndOfRound();
       takeRequestWhenIdle(ctx).catch(() => undefined);
     });
   });
@@ -337,6 +360,7 @@ export default function activate(pi: ExtensionAPI): void {
       parameters: schema,
       async execute(_callId, toolArguments, signal, _onUpdate, ctx) {
         const { text, images = [] } = await ask(ctx, "tool", { name, arguments: toolArguments }, { signal });
+        refreshStatus(ctx);
         const pictures = images.map((image) => ({ type: "image" as const, ...image }));
         return { content: [{ type: "text", text }, ...pictures], details: undefined };
       },
