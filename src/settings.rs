@@ -19,6 +19,7 @@ const APP: &str = "compaction-ls";
 const LONGEST_BUDGET_SECS: u64 = 86_400;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Settings {
     pub auto_compact_threshold_percent: u64,

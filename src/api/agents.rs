@@ -7,6 +7,7 @@ use crate::store::ConversationKey;
 
 /// Whether we are inside the agent of a followed session.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct AgentUsage {
     pub display_name: &'static str,
@@ -24,6 +25,7 @@ pub struct AgentUsage {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum AdapterPresence {
     /// This very session takes requests now.
@@ -33,6 +35,7 @@ pub enum AdapterPresence {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct WaitingRequest {
     pub kind: RewriteKind,
@@ -40,6 +43,7 @@ pub struct WaitingRequest {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum RewriteKind {
     Full,
@@ -67,6 +71,7 @@ impl RewriteKind {
 
 /// What a rewrite acted on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum RewriteTarget {
     Agent,
@@ -76,6 +81,7 @@ pub enum RewriteTarget {
 
 /// A result, with two more fields if the request had `inAgent`.
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Routed{R}"))]
 pub struct Routed<R> {
     #[serde(flatten)]
     pub result: R,
@@ -88,6 +94,7 @@ pub struct Routed<R> {
 
 /// How a request ended that was answered with `queued`.
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RequestEnded {
     #[serde(flatten)]
     pub key: ConversationKey,
@@ -97,6 +104,7 @@ pub struct RequestEnded {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum RequestEnd {
     Finished,
@@ -106,21 +114,25 @@ pub enum RequestEnd {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct CancelRequestResult {
     pub cancelled: bool,
     pub message: String,
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct CancelRequestParams {}
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SetupParams {
     pub agent: Option<String>,
 }
 
 /// A report of install, uninstall or doctor, and the same as text.
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "{R}WithText"))]
 pub struct SetupResult<R> {
     #[serde(flatten)]
     pub report: R,
@@ -128,12 +140,14 @@ pub struct SetupResult<R> {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RecordOfferParams {
     pub agent: String,
     pub declined: Option<bool>,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct RecordOfferResult {
     pub is_first: bool,

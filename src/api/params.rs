@@ -9,9 +9,11 @@ use crate::conversation::Phase;
 use crate::format::Format;
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct NoParams {}
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct MessagesParams {
     pub messages: Vec<Value>,
@@ -24,12 +26,14 @@ pub struct MessagesParams {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ContextParams {
     pub wait: Option<bool>,
 }
 
-/// An outer `None` leaves a field as it is, an inner one clears it.
+/// A field that is left out stays as it is, and null clears it.
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase")]
 pub struct UpdateParams {
     #[serde(deserialize_with = "given")]
@@ -43,6 +47,7 @@ pub struct UpdateParams {
     #[serde(deserialize_with = "given")]
     pub phase: Option<Option<Phase>>,
     #[serde(deserialize_with = "given")]
+    #[cfg_attr(test, schemars(with = "Option<crate::conversation::Goal>"))]
     pub goal: Option<Value>,
     #[serde(deserialize_with = "given")]
     pub goal_document: Option<Option<String>>,
@@ -53,6 +58,7 @@ fn given<'de, T: Deserialize<'de>, D: Deserializer<'de>>(deserializer: D) -> Res
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct PinParams {
     pub text: String,
@@ -61,11 +67,13 @@ pub struct PinParams {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct UnpinParams {
     pub id: String,
 }
 
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct RecallParams {
     pub id: Option<String>,
@@ -77,11 +85,13 @@ pub struct RecallParams {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RecallToolParams {
     pub format: Option<Format>,
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ImportParams {
     pub path: PathBuf,
     pub follow: Option<bool>,
@@ -89,6 +99,7 @@ pub struct ImportParams {
 }
 
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct ListParams {
     /// List every session of a chain of forks.
@@ -96,11 +107,13 @@ pub struct ListParams {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ExportParams {
     pub path: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct RunParams {
     pub instructions: Option<String>,
@@ -114,6 +127,7 @@ pub struct RunParams {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct ApplyParams {
     pub preview_id: String,
@@ -122,6 +136,7 @@ pub struct ApplyParams {
 }
 
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct MicrocompactParams {
     pub age_secs: Option<u64>,
@@ -131,6 +146,7 @@ pub struct MicrocompactParams {
 }
 
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct UndoParams {
     pub compaction_id: Option<String>,
@@ -140,6 +156,7 @@ pub struct UndoParams {
 }
 
 #[derive(Debug, Default, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct HistoryParams {
     pub include_undone: Option<bool>,

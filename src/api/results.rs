@@ -13,12 +13,14 @@ use crate::conversation::{
 use crate::format::Format;
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct AppendResult {
     pub ids: Vec<MessageId>,
     pub usage: Usage,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct SyncResult {
     pub ids: Vec<String>,
     pub appended: usize,
@@ -27,6 +29,7 @@ pub struct SyncResult {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ContextResult {
     pub format: Format,
     pub messages: Vec<Value>,
@@ -37,6 +40,7 @@ pub struct ContextResult {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct UpdateResult {
     #[serde(flatten)]
     pub options: ConversationOptions,
@@ -46,21 +50,25 @@ pub struct UpdateResult {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ListResult {
     pub conversations: Vec<Usage>,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct PinResult {
     pub id: PinId,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RecallResult {
     pub hits: Vec<RecallHit>,
 }
 
 #[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct RecallHit {
     pub id: String,
@@ -77,6 +85,7 @@ pub struct RecallHit {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum RecalledAttachment {
     Saved { mime_type: &'static str, path: PathBuf },
@@ -85,6 +94,7 @@ pub enum RecalledAttachment {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct InlineImage {
     pub mime_type: &'static str,
@@ -107,17 +117,20 @@ impl RecallHit {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct MemoryResult {
     pub path: PathBuf,
     pub text: String,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct RecallToolResult {
     pub tool: Value,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct ExportResult {
     pub path: PathBuf,
@@ -128,6 +141,7 @@ pub struct ExportResult {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum OutcomeStatus {
     Compacted,
@@ -141,6 +155,7 @@ pub enum OutcomeStatus {
 }
 
 #[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct CompactionOutcome {
     pub status: OutcomeStatus,
@@ -168,6 +183,7 @@ pub struct CompactionOutcome {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct MicrocompactResult {
     pub status: OutcomeStatus,
@@ -181,6 +197,7 @@ pub struct MicrocompactResult {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct UndoResult {
     pub status: OutcomeStatus,
@@ -218,6 +235,7 @@ impl UndoResult {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct ResumeResult {
     /// The conversation that the command opens.
@@ -231,6 +249,7 @@ pub struct ResumeResult {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct DiscardForkResult {
     pub discarded: bool,
     pub usage: Usage,
@@ -239,11 +258,13 @@ pub struct DiscardForkResult {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct HistoryResult {
     pub compactions: Vec<HistoryEntry>,
 }
 
 #[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct HistoryEntry {
     /// Such as `c2`, or `a1` for an agent's own.
@@ -268,6 +289,7 @@ pub struct HistoryEntry {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum HistoryTrigger {
     Auto,
@@ -287,6 +309,7 @@ impl From<Trigger> for HistoryTrigger {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum SummaryAuthor {
     Builtin,

@@ -10,6 +10,7 @@ use crate::conversation::{ConversationSource, Phase, TokenBreakdown};
 use crate::store::ConversationKey;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Usage {
     #[serde(flatten)]
@@ -66,6 +67,7 @@ impl Usage {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum WindowSource {
     Set,
@@ -74,6 +76,7 @@ pub enum WindowSource {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum UsageBasis {
     Reported,
@@ -81,6 +84,7 @@ pub enum UsageBasis {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct PendingFork {
     pub tokens_after: u64,
@@ -93,6 +97,7 @@ pub struct PendingFork {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum PendingForkKind {
     Compaction,

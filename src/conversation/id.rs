@@ -51,3 +51,18 @@ impl<'de, const LETTER: char> Deserialize<'de> for Id<LETTER> {
         String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
     }
 }
+
+#[cfg(test)]
+impl<const LETTER: char> schemars::JsonSchema for Id<LETTER> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        format!("Id{LETTER}").into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({"type": "string", "pattern": format!("^{LETTER}[0-9]+$")})
+    }
+}

@@ -48,6 +48,7 @@ pub(super) struct ReportedMessages {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct TokenBreakdown {
     pub system: u64,

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 ///
 /// It is a string because releases share a store, and a newer one may know more agents.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ConversationSource(Cow<'static, str>);
 
 impl ConversationSource {

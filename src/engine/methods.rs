@@ -78,7 +78,8 @@ pub struct MethodCall {
 }
 
 #[derive(Deserialize)]
-struct ConversationAddress {
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct ConversationAddress {
     workspace: Option<String>,
     conversation: Option<String>,
 }

@@ -15,6 +15,7 @@ pub const SUPPLEMENT_TITLE: &str = "# Facts from before the compaction";
 
 /// Where two formats recognise a message, the later one wins.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     #[default]

@@ -14,6 +14,7 @@ use crate::settings::{AppPaths, Settings};
 use crate::store::Store;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct DoctorReport {
     pub data_folder: PathBuf,
@@ -25,11 +26,13 @@ pub struct DoctorReport {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct AgentDiagnosis {
     pub agent: String,
     pub display_name: &'static str,
     pub agent_folder: PathBuf,
+    #[cfg_attr(test, schemars(with = "Option<String>"))]
     pub agent_version: Option<Version>,
     pub state: AdapterState,
     /// Milliseconds since 1970.
@@ -39,6 +42,7 @@ pub struct AgentDiagnosis {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub enum AdapterState {
     AgentNotFound,

@@ -13,6 +13,7 @@ use crate::error::{ErrorKind, Result};
 use crate::settings::AppPaths;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct InstallReport {
     /// The copy of the binary that the adapters call.
@@ -22,6 +23,7 @@ pub struct InstallReport {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct AgentInstallReport {
     pub agent: String,

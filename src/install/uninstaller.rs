@@ -13,6 +13,7 @@ use crate::settings::AppPaths;
 use crate::store::Listeners;
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct UninstallReport {
     /// The copy of the binary goes with the last adapter.
@@ -22,6 +23,7 @@ pub struct UninstallReport {
 }
 
 #[derive(Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct AgentUninstallReport {
     pub agent: String,

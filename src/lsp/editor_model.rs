@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::sync::oneshot;
 use tower_lsp::Client;
@@ -21,6 +22,22 @@ pub struct EditorRequests {
     client: Client,
     output: FrameWriter,
     waiting: Arc<Mutex<HashMap<Id, oneshot::Sender<Response>>>>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct CompleteParams<'a> {
+    prompt: &'a str,
+    max_tokens: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    model: Option<&'a str>,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct CompleteResult {
+    text: String,
 }
 
 struct EditorModel {
@@ -64,16 +81,13 @@ impl EditorModel {
         let (id, (sender, answer)) = (editor.client.next_request_id(), oneshot::channel());
         editor.waiting.lock().insert(id.clone(), sender);
         let _outstanding = CancelOnDrop(editor, id.clone());
-        let mut params = json!({"prompt": request.prompt, "maxTokens": request.max_tokens});
-        if let Some(name) = name {
-            params["model"] = name.as_str().into();
-        }
+        let params = CompleteParams { prompt: request.prompt, max_tokens: request.max_tokens, model: name.as_deref() };
         editor.output.send(&json!({"jsonrpc": "2.0", "id": id, "method": "compaction/complete", "params": params}));
         let unsupported = || ModelFailure::Permanent {
             cause: "This editor does not answer compaction/complete with a text; choose another provider".into(),
         };
         match answer.await.map_err(|_| unsupported())?.into_parts().1 {
-            Ok(result) => result["text"].as_str().map(str::to_owned).ok_or_else(unsupported),
+            Ok(result) => CompleteResult::deserialize(result).map(|result| result.text).map_err(|_| unsupported()),
             Err(error) if error.code == ErrorCode::MethodNotFound => Err(unsupported()),
             Err(error) => Err(provider::editor_failure(&error.message, request.prompt)),
         }

@@ -7,6 +7,8 @@ mod lifecycle;
 mod notifier;
 mod progress;
 mod requests;
+#[cfg(test)]
+mod schema;
 mod serve;
 #[cfg(test)]
 mod tests;
