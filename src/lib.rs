@@ -24,6 +24,7 @@ mod private;
 mod progress;
 mod provider;
 mod search;
+mod secrets;
 mod settings;
 mod store;
 mod summary;

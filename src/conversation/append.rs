@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::header::MessageFlag;
 use super::{Conversation, ConversationSource, EntryBatch, LogEntry, MessageHeader, MessageId, OriginalMessage};
 use crate::format::{Format, Message, Role, UsageReport};
-use crate::text;
+use crate::secrets;
 
 const TITLE_BYTES: usize = 80;
 
@@ -71,7 +71,7 @@ impl<'a> BatchBuilder<'a> {
         let header = MessageHeader::of(&original);
         if let Some(words) = original.user_words().filter(|_| !self.titled) {
             self.titled = true;
-            self.push(LogEntry::Title(text::one_line(words, TITLE_BYTES)));
+            self.push(LogEntry::Title(secrets::masked_line(words, TITLE_BYTES)));
         }
         self.batch.originals.push(original);
         header

@@ -164,7 +164,8 @@ impl Conversation {
                 self.meter.has_unlogged_text = source.is_agent();
                 (self.format, self.source) = (Some(format), source);
             }
-            LogEntry::Title(title) => self.title = Some(title),
+            // The first release stored titles as they were written.
+            LogEntry::Title(title) => self.title = Some(crate::secrets::mask(&title).into_owned()),
             LogEntry::Observed { model, window, agent_windows } => self.observe(model, window, agent_windows),
             LogEntry::System(headers) => {
                 self.note_message_ids(&headers);

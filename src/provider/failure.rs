@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::endpoint::Endpoint;
 use super::too_long;
+use crate::secrets;
 use crate::summary::model::ModelFailure;
-use crate::summary::secrets;
 use crate::text::{self, pattern};
 
 const RATE_LIMITED: &[&str] = &[

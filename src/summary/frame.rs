@@ -2,13 +2,14 @@
 
 use std::fmt::Write;
 
+use super::edits;
 use super::sections::Sections;
-use super::{edits, secrets};
 use crate::conversation::{
     Goal, MODEL_PINS_HEADING, MessageId, PINS_HEADING, Phase, Pin, RECALL_HEADING, UserEdits, WORKFLOW_HEADING,
     Workflow,
 };
 use crate::format::SUMMARY_TITLE;
+use crate::secrets;
 
 const ADDED_HEADING: &str = "## Added by the user";
 

@@ -13,7 +13,6 @@ pub mod frame;
 mod input;
 pub mod model;
 pub mod notes;
-pub mod secrets;
 pub mod sections;
 mod supplement;
 mod weights;

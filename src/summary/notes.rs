@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::secrets;
-use crate::text;
+use crate::secrets;
 
 /// A note is a sentence or two. Anything longer is a passage that was copied.
 const NOTE_BYTES: usize = 1_000;
@@ -36,7 +35,7 @@ fn after_marker(line: &str) -> Option<&str> {
 pub fn fresh(saved: &str, found: &[String]) -> Vec<String> {
     let mut known: HashSet<String> = items(saved).iter().map(|note| essence(note)).collect();
     known.insert(String::new());
-    let notes = found.iter().map(|note| text::one_line(&secrets::mask(note), NOTE_BYTES));
+    let notes = found.iter().map(|note| secrets::masked_line(note, NOTE_BYTES));
     notes.filter(|note| known.insert(essence(note))).collect()
 }
 

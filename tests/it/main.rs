@@ -22,6 +22,7 @@ mod model;
 mod nothing_lost;
 mod operations;
 mod recall;
+mod secrets;
 mod settings;
 mod store;
 mod structure;

@@ -5,7 +5,7 @@ use crate::api::results::PinResult;
 use crate::conversation::{EntryBatch, LogEntry, Pin};
 use crate::engine::OpenConversation;
 use crate::error::{Error, ErrorKind, Result};
-use crate::summary::secrets;
+use crate::secrets;
 use crate::text::{grouped, one_line};
 use crate::tokens;
 

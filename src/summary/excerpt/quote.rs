@@ -3,13 +3,11 @@
 
 use std::borrow::Cow;
 
-use crate::summary::secrets;
+use crate::secrets::{self, MARGIN_BYTES};
 use crate::text;
 
 /// Stands before every further line of a quotation, so that none can pass for a line of ours.
 pub const QUOTED_LINE_BREAK: &str = "\n  > ";
-/// Longer than any secret, so that one which begins before a cut is seen whole.
-const MARGIN_BYTES: usize = 4_096;
 
 /// `text` without secrets, and with control characters written out, line breaks among them.
 pub fn safe(text: &str) -> Cow<'_, str> {
@@ -41,7 +39,7 @@ pub fn start(line: &str, bytes: usize) -> String {
 
 /// The start of `text` on one line, made safe.
 pub fn one_line(text: &str, bytes: usize) -> String {
-    let text = without_private_keys(text::head(text, bytes.saturating_add(MARGIN_BYTES)));
+    let text = ready_to_split(text::head(text, bytes.saturating_add(MARGIN_BYTES)));
     let mut joined = String::new();
     for line in lines(&text) {
         if !joined.is_empty() {
@@ -57,7 +55,7 @@ pub fn one_line(text: &str, bytes: usize) -> String {
 
 /// All of `text`, with its indentation.
 pub fn block(text: &str) -> String {
-    lines(&without_private_keys(text)).map(safe).collect::<Vec<_>>().join(QUOTED_LINE_BREAK)
+    lines(&ready_to_split(text)).map(safe).collect::<Vec<_>>().join(QUOTED_LINE_BREAK)
 }
 
 /// The lines that are not blank.
@@ -65,10 +63,10 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().map(str::trim_end).filter(|line| !line.is_empty())
 }
 
-/// A private key is the one secret that spans lines, so it must be masked before a text is split.
+/// A secret that spans lines, such as a private key, must be masked before a text is split.
 /// All others are masked later, and only in the lines that are shown.
-pub fn without_private_keys(text: &str) -> Cow<'_, str> {
-    if text.contains("PRIVATE KEY") { secrets::mask(text) } else { text.into() }
+pub fn ready_to_split(text: &str) -> Cow<'_, str> {
+    if secrets::may_span_lines(text) { secrets::mask(text) } else { text.into() }
 }
 
 #[cfg(test)]

@@ -67,7 +67,7 @@ impl<'a> Excerpt<'a> {
     }
 
     fn rank(&self, focus: &Focus) -> RankedPieces {
-        let mut text = quote::without_private_keys(&self.text);
+        let mut text = quote::ready_to_split(&self.text);
         if !self.root.is_empty() {
             text = text.replace(self.root, "").into();
         }

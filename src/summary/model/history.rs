@@ -8,8 +8,8 @@ use crate::actions::ToolPurpose;
 use crate::agents;
 use crate::conversation::{MessageOrigin, OriginalMessage};
 use crate::format::{Role, SUPPLEMENT_TITLE};
-use crate::summary::{secrets, sections};
-use crate::{text, tokens};
+use crate::summary::sections;
+use crate::{secrets, text, tokens};
 
 /// Enough to tell what a call or a result was. The assistant can recall the rest.
 const TOOL_BYTES: usize = 2_000;

@@ -2,8 +2,7 @@
 
 use super::history::quoted;
 use crate::conversation::Workflow;
-use crate::summary::secrets;
-use crate::tokens;
+use crate::{secrets, tokens};
 
 const DIRECTIVE: &str = include_str!("prompts/directive.txt");
 const IN_PLACE: &str = include_str!("prompts/in_place.txt");

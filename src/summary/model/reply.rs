@@ -4,8 +4,9 @@ use rustc_hash::FxHashSet;
 
 use super::headings::{Heading, heading, outline};
 use super::{ModelFailure, prompt};
+use crate::secrets;
+use crate::summary::excerpt;
 use crate::summary::sections::{HEADINGS, Sections};
-use crate::summary::{excerpt, secrets};
 
 pub const USER_MESSAGES: usize = 5;
 const NEXT_STEP: usize = 8;
