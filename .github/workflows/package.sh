@@ -1,6 +1,7 @@
 #!/bin/sh
-# Tries a built binary, and packs it as an archive and as a .vsix. Run it from the top of the repository:
-#   package.sh FOLDER_OF_THE_BINARY VSCODE_TARGET OUTPUT_FOLDER
+# Tries a built binary, and packs it as an archive, as a .vsix, for npm and as a wheel. It needs npm and uv.
+# Run it from the top of the repository, after `cargo build --release`:
+#   package.sh FOLDER_OF_THE_BINARY TARGET OUTPUT_FOLDER
 set -eu
 
 target=$2
@@ -10,8 +11,9 @@ case $target in
 esac
 version=$("$binary" --version | cut -d ' ' -f 2)
 extension_version=$(node -p 'require("./editors/vscode/package.json").version')
-if [ "${TAG:-v$version}" != "v$version" ] || [ "$extension_version" != "$version" ]; then
-  echo "Versions differ: tag ${TAG:-none}, server $version, extension $extension_version." >&2
+npm_version=$(node -p 'require("./packages/npm/package.json").version')
+if [ "${TAG:-v$version} $extension_version $npm_version" != "v$version $version $version" ]; then
+  echo "Versions differ: tag ${TAG:-none}, server $version, extension $extension_version, npm package $npm_version." >&2
   exit 1
 fi
 
@@ -36,3 +38,13 @@ esac
 
 npm --prefix editors/vscode ci --ignore-scripts --no-audit --no-fund
 npm --prefix editors/vscode run package -- --binary "$binary" --target "$target" --out "$output/$name.vsix"
+
+npm --prefix packages/npm ci --ignore-scripts --no-audit --no-fund
+npm --prefix packages/npm run package -- --binary "$binary" --target "$target" --out "$output"
+npm install --prefix "$scratch/npm" --ignore-scripts --no-audit --no-fund "$output/$name.tgz" "$output/compaction-ls-$version.tgz"
+"$scratch/npm/node_modules/.bin/compaction-ls" --version
+
+# maturin finds the release build in cargo's folder.
+(cd packages/python && uv tool run 'maturin~=1.17' build --release --locked --out "$scratch/wheel")
+uv tool run --from "$scratch"/wheel/*.whl compaction-ls --version
+cp "$scratch"/wheel/*.whl "$output"

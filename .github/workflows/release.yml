@@ -1,6 +1,6 @@
 name: Release
 
-# A tag drafts a release. A run by hand only builds the files.
+# A tag drafts a release. A run by hand only builds the files. Nothing is published to npm or PyPI.
 on:
   push:
     tags: ["v*"]
@@ -18,7 +18,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # Each is built on its own platform, so that it can be tried there. `target` is VS Code's name for it.
+        # Each is built on its own platform, so that it can be tried there. `target` is its name in VS Code and in Node.
         include:
           - { target: linux-x64, runner: ubuntu-22.04 }
           - { target: linux-arm64, runner: ubuntu-22.04-arm }
@@ -36,10 +36,14 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
+      - uses: astral-sh/setup-uv@v6
       - run: cargo build --release --locked
       - run: .github/workflows/package.sh target/release ${{ matrix.target }} dist
         env:
           TAG: ${{ github.ref_type == 'tag' && github.ref_name || '' }}
+      # The npm package that users install is the same on every platform, and a release can hold it only once.
+      - if: matrix.target != 'linux-x64'
+        run: rm dist/compaction-ls-"$(node -p 'require("./packages/npm/package.json").version')".tgz
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
@@ -56,8 +60,8 @@ jobs:
       - uses: actions/download-artifact@v5
         with:
           merge-multiple: true
-      - run: sha256sum compaction-ls-* > SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" compaction-ls-* SHA256SUMS --draft --verify-tag --generate-notes
+      - run: sha256sum compaction[-_]ls-* > SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" compaction[-_]ls-* SHA256SUMS --draft --verify-tag --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}

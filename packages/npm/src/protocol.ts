@@ -14,11 +14,28 @@ export type WindowSource = "set" | "reported" | "assumed";
 export type UsageLevel = "ok" | "warning" | "critical";
 export type UsageBasis = "reported" | "estimated";
 export type Phase = "idle" | "clarifying" | "goal_drafting" | "goal_active" | "goal_verifying" | "reviewing";
-export type OutcomeStatus = "compacted" | "preview" | "skipped" | "undone";
+export type AdapterPresence = ("installed" | "missing") | "running";
+export type RewriteKind = "full" | "micro" | "undo";
+export type RecalledAttachment =
+  | {
+      mimeType: string;
+      path: string;
+    }
+  | InlineImage
+  | {
+      url: string;
+    };
+export type OutcomeStatus = ("compacted" | "preview" | "skipped" | "undone") | "queued" | "cancelled";
 export type SummariserKind = "builtin" | "model";
+/**
+ * What a rewrite acted on.
+ */
+export type RewriteTarget = "agent" | "fork" | "conversation";
 export type JobKind = "full" | "micro" | "prefire" | "memory";
 export type Trigger = "auto" | "manual";
+export type AdapterState = ("agentNotFound" | "notInstalled" | "active") | "broken" | "notCalledYet";
 export type JobState = "started" | "finished" | "failed" | "cancelled";
+export type RequestEnd = "finished" | "failed" | "cancelled" | "expired";
 export type Api = ("openai" | "anthropic" | "gemini" | "ollama") | "editor";
 
 /**
@@ -89,23 +106,43 @@ export interface Requests {
   };
   "compaction/run": {
     params: ConversationAddress & RunParams;
-    result: CompactionOutcome;
+    result: RoutedCompactionOutcome;
   };
   "compaction/apply": {
     params: ConversationAddress & ApplyParams;
-    result: CompactionOutcome;
+    result: RoutedCompactionOutcome;
   };
   "compaction/microcompact": {
     params: ConversationAddress & MicrocompactParams;
-    result: MicrocompactResult;
+    result: RoutedMicrocompactResult;
   };
   "compaction/undo": {
     params: ConversationAddress & UndoParams;
-    result: UndoResult;
+    result: RoutedUndoResult;
   };
   "compaction/history": {
     params: ConversationAddress & HistoryParams;
     result: HistoryResult;
+  };
+  "agent/cancelRequest": {
+    params: ConversationAddress;
+    result: CancelRequestResult;
+  };
+  "agent/install": {
+    params: ConversationAddress & SetupParams;
+    result: InstallReportWithText;
+  };
+  "agent/uninstall": {
+    params: ConversationAddress & SetupParams;
+    result: UninstallReportWithText;
+  };
+  "agent/doctor": {
+    params: ConversationAddress;
+    result: DoctorReportWithText;
+  };
+  "agent/recordOffer": {
+    params: ConversationAddress & RecordOfferParams;
+    result: RecordOfferResult;
   };
 }
 export interface ConversationAddress {
@@ -116,9 +153,7 @@ export interface MessagesParams {
   messages: unknown[];
   format?: Format | null;
   timestamp?: number | null;
-  usage?: {
-    [k: string]: unknown;
-  };
+  usage?: unknown;
   generation?: number | null;
   failedCalls?: string[] | null;
 }
@@ -150,6 +185,7 @@ export interface Usage {
   followed: boolean;
   path?: string;
   pendingFork?: PendingFork;
+  agent?: AgentUsage;
   /**
    * Milliseconds since 1970; 0 for a fork that no agent has resumed.
    */
@@ -173,6 +209,25 @@ export interface TokenBreakdown {
   unseen: number;
 }
 export interface PendingFork {
+  tokensAfter: number;
+}
+/**
+ * Whether we are inside the agent of a followed session.
+ */
+export interface AgentUsage {
+  displayName: string;
+  adapter: AdapterPresence;
+  /**
+   * A sentence for the user.
+   */
+  description: string;
+  pid?: number;
+  offerInstall?: boolean;
+  installDeclined?: boolean;
+  request?: WaitingRequest;
+}
+export interface WaitingRequest {
+  kind: RewriteKind;
   tokensAfter: number;
 }
 export interface SyncResult {
@@ -268,6 +323,7 @@ export interface RecallParams {
   maxTokens?: number | null;
   query?: string | null;
   limit?: number | null;
+  inlineImages?: boolean | null;
 }
 export interface RecallResult {
   hits: RecallHit[];
@@ -280,6 +336,18 @@ export interface RecallHit {
    * Where the next page begins, if `maxTokens` cut the text.
    */
   nextOffset?: number;
+  images?: RecalledAttachment[];
+  /**
+   * Documents, sounds, and pictures of a type that models do not take.
+   */
+  files?: RecalledAttachment[];
+}
+export interface InlineImage {
+  mimeType: string;
+  /**
+   * In base64.
+   */
+  data: string;
 }
 export interface RecallToolParams {
   format?: Format | null;
@@ -309,8 +377,16 @@ export interface RunParams {
   keepRecentTokens?: number | null;
   maxSummaryTokens?: number | null;
   preview?: boolean | null;
+  inAgent?: boolean | null;
+  /**
+   * The token under which the server reports in `$/progress`.
+   */
+  workDoneToken?: string | null;
 }
-export interface CompactionOutcome {
+/**
+ * A result, with two more fields if the request had `inAgent`.
+ */
+export interface RoutedCompactionOutcome {
   status: OutcomeStatus;
   reason?: string;
   summary: string;
@@ -324,32 +400,56 @@ export interface CompactionOutcome {
   previewId?: string;
   body?: string;
   memoryPath?: string;
+  target?: RewriteTarget;
+  /**
+   * Whole sentences for the user.
+   */
+  message?: string;
 }
 export interface ApplyParams {
   previewId: string;
   body?: string | null;
+  inAgent?: boolean | null;
 }
 export interface MicrocompactParams {
   ageSecs?: number | null;
   tools?: string[] | null;
   preview?: boolean | null;
+  inAgent?: boolean | null;
 }
-export interface MicrocompactResult {
+/**
+ * A result, with two more fields if the request had `inAgent`.
+ */
+export interface RoutedMicrocompactResult {
   status: OutcomeStatus;
   reason?: string;
   compactionId?: string;
   cleared: string[];
   tokensBefore: number;
   tokensAfter: number;
+  target?: RewriteTarget;
+  /**
+   * Whole sentences for the user.
+   */
+  message?: string;
 }
 export interface UndoParams {
   compactionId?: string | null;
+  inAgent?: boolean | null;
 }
-export interface UndoResult {
+/**
+ * A result, with two more fields if the request had `inAgent`.
+ */
+export interface RoutedUndoResult {
   status: OutcomeStatus;
   reason?: string;
   undone: string[];
   usage: Usage;
+  target?: RewriteTarget;
+  /**
+   * Whole sentences for the user.
+   */
+  message?: string;
 }
 export interface HistoryParams {
   includeUndone?: boolean | null;
@@ -374,10 +474,105 @@ export interface HistoryEntry {
   phase?: Phase;
   cleared?: string[];
 }
+export interface CancelRequestResult {
+  cancelled: boolean;
+  message: string;
+}
+export interface SetupParams {
+  agent?: string | null;
+}
+/**
+ * A report of install, uninstall or doctor, and the same as text.
+ */
+export interface InstallReportWithText {
+  /**
+   * The copy of the binary that the adapters call.
+   */
+  binary: string;
+  binaryWritten: boolean;
+  agents: AgentInstallReport[];
+  text: string;
+}
+export interface AgentInstallReport {
+  agent: string;
+  displayName: string;
+  /**
+   * Empty if all was up to date.
+   */
+  written: string[];
+  nextSteps: string[];
+  /**
+   * One agent's failure does not stop the others.
+   */
+  error: string | null;
+}
+/**
+ * A report of install, uninstall or doctor, and the same as text.
+ */
+export interface UninstallReportWithText {
+  /**
+   * The copy of the binary goes with the last adapter.
+   */
+  removedBinary: string | null;
+  /**
+   * Only those of which something was installed.
+   */
+  agents: AgentUninstallReport[];
+  text: string;
+}
+export interface AgentUninstallReport {
+  agent: string;
+  displayName: string;
+  removed: string[];
+  /**
+   * The user's files from which our entries were taken.
+   */
+  edited: string[];
+  /**
+   * Files of ours that someone has replaced by their own.
+   */
+  kept: string[];
+  error: string | null;
+}
+/**
+ * A report of install, uninstall or doctor, and the same as text.
+ */
+export interface DoctorReportWithText {
+  dataFolder: string;
+  configFile: string;
+  configProblems: string[];
+  storeProblem: string | null;
+  /**
+   * An agent appears once for each of its folders that has an adapter, and once for its current folder.
+   */
+  agents: AgentDiagnosis[];
+  text: string;
+}
+export interface AgentDiagnosis {
+  agent: string;
+  displayName: string;
+  agentFolder: string;
+  agentVersion: string | null;
+  state: AdapterState;
+  /**
+   * Milliseconds since 1970.
+   */
+  lastCall: number | null;
+  problems: string[];
+  warnings: string[];
+}
+export interface RecordOfferParams {
+  agent: string;
+  declined?: boolean | null;
+}
+export interface RecordOfferResult {
+  isFirst: boolean;
+}
 export interface Notifications {
   "context/usage": Usage;
   "compaction/status": JobStatus;
   "conversation/removed": ConversationKey;
+  "agent/requestEnded": RequestEnded;
 }
 export interface JobStatus {
   /**
@@ -396,6 +591,19 @@ export interface ConversationKey {
    */
   workspace: string;
   conversation: string;
+}
+/**
+ * How a request ended that was answered with `queued`.
+ */
+export interface RequestEnded {
+  /**
+   * The URI of the folder's canonical path.
+   */
+  workspace: string;
+  conversation: string;
+  kind: RewriteKind;
+  state: RequestEnd;
+  message: string;
 }
 export interface ServerRequests {
   "compaction/complete": {
