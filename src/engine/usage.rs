@@ -10,7 +10,7 @@ use crate::compaction::microcompaction::ReclaimableTokens;
 use crate::conversation::{ForkFile, RawSize};
 use crate::settings::Settings;
 use crate::store::ConversationKey;
-use crate::{clock, text};
+use crate::{clock, secrets};
 
 const NAME_BYTES: usize = 80;
 
@@ -55,7 +55,7 @@ impl UsageReporter {
         Usage {
             key: key.clone(),
             title: actual.title.clone().unwrap_or_else(|| key.name.clone()),
-            name: name.map(|name| text::one_line(&name, NAME_BYTES)).filter(|name| !name.is_empty()),
+            name: name.map(|name| secrets::masked_line(&name, NAME_BYTES)).filter(|name| !name.is_empty()),
             cwd: transcript.and_then(Transcript::cwd).map(Into::into),
             fork_of: actual.origin.as_ref().and_then(|origin| origin.parent.clone()),
             continued_in: self.continuation.as_ref().map(|fork| fork.conversation.clone()),

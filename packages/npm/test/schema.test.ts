@@ -70,6 +70,8 @@ test("what the server really takes and sends fits the schema, for every method",
   const sample = join(__dirname, "../../../examples/session.jsonl");
   const { conversation } = await request("conversation/import", { path: sample, follow: true });
   await request("compaction/run", { conversation, keepRecentTokens: 0, inAgent: true });
+  await request("conversation/resume", { conversation });
+  await request("conversation/discardFork", { conversation });
   await request("agent/cancelRequest", { conversation });
   await request("agent/recordOffer", { agent: "pi" });
   await request("agent/install", { agent: "pi" });
