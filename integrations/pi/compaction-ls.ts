@@ -6,6 +6,7 @@ import { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { convertToLlm } from "@earendil-works/pi-coding-agent";
 import type {
+  ContextEditEntry,
   ExtensionAPI,
   ExtensionContext,
   SessionBeforeCompactEvent,
@@ -37,11 +38,17 @@ interface Skipped {
   reason: string;
 }
 
+interface Undone {
+  status: "undone";
+  compaction?: { summary: string; firstKeptEntryId: string | null; details: { undoneCompactions: string[] } };
+  edits: { recordId: string; content: NonNullable<ContextEditEntry["replacement"]>["content"] }[];
+}
+
 interface Replies {
   compact: Compacted | Skipped | { status: "askModel"; prompt: string };
   microcompact: { results: ClearedResult[]; message: string };
   wait: { requestId?: string; superseded: boolean };
-  request: Compacted | Skipped | Replies["microcompact"];
+  request: Compacted | Undone | Skipped | Replies["microcompact"];
   requestDone: { text: string };
   status: { text: string; microcompactionMayBeDue: boolean; compactionTimeoutSecs: number; pinsText: string };
   facts: { text: string };
@@ -51,6 +58,8 @@ interface Replies {
 
 const CONFIG: Config = __COMPACTION_LS_CONFIG__;
 const NAME = "compaction-ls";
+/** Marks what we add after a summary of pi's own. */
+const FACTS_TYPE = `${NAME}-facts`;
 const USUAL_TIMEOUT_SECS = 30;
 /** The status reads no transcript, so a binary that takes this long for it hangs. */
 const STATUS_TIMEOUT_SECS = 10;
@@ -177,6 +186,28 @@ function replaceResults(ctx: ExtensionContext, results: ClearedResult[]): void {
   }
 }
 
+/** The facts belong to one summary. If they outlived it in the tail, the model would get the pins twice. */
+function withdrawFacts(ctx: ExtensionContext, afterEntryIds?: string[]): void {
+  const session = writableSession(ctx);
+  let isAfter = afterEntryIds === undefined;
+  for (const { sourceEntry: entry, messages } of session.buildSessionProjection().entries) {
+    isAfter ||= afterEntryIds?.includes(entry.id) === true;
+    if (isAfter && entry.type === "custom_message" && entry.customType === FACTS_TYPE && messages.length > 0) {
+      session.appendContextEdit(entry.id, null);
+    }
+  }
+}
+
+function undo(ctx: ExtensionContext, { compaction, edits }: Undone): void {
+  const session = writableSession(ctx);
+  if (compaction) {
+    const tokensBefore = ctx.getContextUsage()?.tokens ?? 0;
+    session.appendCompaction(compaction.summary, compaction.firstKeptEntryId, tokensBefore, compaction.details, true);
+    withdrawFacts(ctx, compaction.details.undoneCompactions);
+  }
+  for (const { recordId, content } of edits) session.appendContextEdit(recordId, { content });
+}
+
 /** Takes a client's request, changes the session as the binary says, and reports back. */
 async function carryOutRequest(pi: ExtensionAPI, ctx: ExtensionContext): Promise<void> {
   let error: string | undefined;
@@ -190,6 +221,9 @@ async function carryOutRequest(pi: ExtensionAPI, ctx: ExtensionContext): Promise
     } else if (reply.status === "compacted") {
       session.appendCompaction(reply.summary, reply.keptRecordIds[0] ?? NO_ENTRY, reply.tokensBefore, undefined, true);
       replaceResults(ctx, reply.shortenedResults);
+      withdrawFacts(ctx);
+    } else if (reply.status === "undone") {
+      undo(ctx, reply);
     }
   } catch (thrown) {
     error = reason(thrown);
@@ -307,12 +341,13 @@ export default function activate(pi: ExtensionAPI): void {
 
   pi.on("session_compact", async (event, ctx) => {
     const results = resultsToShorten.splice(0);
+    withdrawFacts(ctx);
     if (event.fromExtension) {
       replaceResults(ctx, results);
     } else {
       const facts = await ask(ctx, "facts", {}, { timeoutSecs: STATUS_TIMEOUT_SECS }).catch(() => undefined);
       const content = facts?.text ?? lastKnownPins;
-      if (content) pi.sendMessage({ customType: NAME, content, display: false });
+      if (content) pi.sendMessage({ customType: FACTS_TYPE, content, display: false });
     }
     refreshStatus(ctx);
   });

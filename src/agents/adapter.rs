@@ -31,6 +31,11 @@ pub trait Adapter: Sync {
         Vec::new()
     }
 
+    /// Whether the running agent can go back to an earlier context. Its reader must then leave the undone steps out.
+    fn undoes_in_place(&self) -> bool {
+        false
+    }
+
     /// What the user must do after `install`, in whole sentences.
     fn next_steps(&self) -> Vec<String>;
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::results::InlineImage;
-use crate::conversation::Trigger;
+use crate::conversation::{OriginalMessage, Trigger};
 
 #[derive(Debug, Clone)]
 pub struct HookRequest {
@@ -102,6 +102,7 @@ pub struct CompactHookParams {
 #[serde(untagged, rename_all_fields = "camelCase")]
 pub enum HookReply {
     Compact(CompactHookReply),
+    Undo(UndoHookReply),
     Microcompact {
         results: Vec<ClearedResult>,
         /// Signed thinking after the first cleared result is no longer valid, and should be left out.
@@ -157,6 +158,31 @@ pub enum CompactHookReply {
     Skipped {
         reason: String,
     },
+}
+
+/// The earlier context, with all that was said since. An agent's [`HookProtocol`] says how it gets there.
+///
+/// [`HookProtocol`]: crate::agents::hook_protocol::HookProtocol
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct UndoHookReply {
+    /// The summary with which that context begins. Without one it is the whole history.
+    pub summary: Option<String>,
+    #[serde(skip)]
+    pub messages: Vec<RestoredMessage>,
+    /// The records of the summaries that are taken back.
+    pub undone_record_ids: Vec<String>,
+    /// For the user.
+    pub message: String,
+}
+
+#[derive(Debug)]
+pub struct RestoredMessage {
+    pub record_ids: Vec<String>,
+    /// Its message is as the model should get it, so a result that stays cleared has its placeholder.
+    pub original: OriginalMessage,
+    /// The agent has replaced a result of it by a text of ours, which must go again.
+    pub has_restored_result: bool,
 }
 
 #[derive(Debug, Serialize)]

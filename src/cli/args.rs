@@ -86,7 +86,7 @@ pub enum EngineCommand {
         /// Go back to before this compaction
         #[arg(long, value_name = "ID")]
         compaction_id: Option<String>,
-        /// Take it back in the running agent's session, where that is possible
+        /// Take it back in the running agent, where that is possible [default, unless a FILE is given]
         #[arg(long)]
         in_agent: bool,
         /// Go back even if the earlier context does not fit the window

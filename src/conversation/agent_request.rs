@@ -22,17 +22,11 @@ pub struct AgentRequest {
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum RequestedRewrite {
     /// The summary is written when the request is made, so that no agent waits for a model of ours.
-    Full {
-        preview_id: String,
-        body: Option<String>,
-    },
+    Full { preview_id: String, body: Option<String> },
     /// Each result, as its message and its index there.
-    Micro {
-        results: Vec<(MessageId, usize)>,
-    },
-    Undo {
-        compaction_id: String,
-    },
+    Micro { results: Vec<(MessageId, usize)> },
+    /// The ids of the compactions, newest first. With `force` the earlier context need not fit the window.
+    Undo { undone: Vec<String>, force: bool },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

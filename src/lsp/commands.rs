@@ -9,10 +9,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::connection::ClientConnection;
 use super::{progress, requests};
+use crate::api::agents::{RewriteTarget, Routed};
 use crate::api::params::{ExportParams, ListParams, MicrocompactParams, RunParams, UndoParams};
 use crate::api::results::ExportResult;
 use crate::api::usage::{Usage, WindowSource};
-use crate::engine::handlers::{compaction, export, listing, undo};
+use crate::engine::agent_requests::rewrites;
+use crate::engine::handlers::{export, listing};
 use crate::engine::{ConversationQueue, RunControl};
 use crate::error::{Error, ErrorKind, Result};
 use crate::text::{grouped, shell_line};
@@ -114,7 +116,12 @@ async fn perform(
             text
         }
         EditorCommand::Undo => {
-            let undone = queue.call(|open| undo::undo(open, UndoParams::default())).await?;
+            let params = UndoParams { in_agent: Some(true), ..UndoParams::default() };
+            let routed = rewrites::undo(Arc::clone(&queue), params, CancellationToken::new()).await?;
+            if let Some(text) = message_about_agent(&routed) {
+                return Ok(CommandReport { text, warnings: routed.result.warnings });
+            }
+            let undone = routed.result;
             warnings = undone.warnings;
             match (undone.reason, &undone.usage.pending_fork) {
                 (Some(reason), _) => format!("Nothing undone: {reason}."),
@@ -123,13 +130,23 @@ async fn perform(
             }
         }
         EditorCommand::Microcompact => {
-            let cleared = queue.call(|open| compaction::microcompact(open, MicrocompactParams::default())).await?;
+            let params = MicrocompactParams { in_agent: Some(true), ..MicrocompactParams::default() };
+            let routed = rewrites::microcompact(Arc::clone(&queue), params, CancellationToken::new()).await?;
+            if let Some(text) = message_about_agent(&routed) {
+                return Ok(CommandReport { text, warnings });
+            }
+            let cleared = routed.result;
             conclude(&queue, cleared.reason, cleared.tokens_before, cleared.tokens_after).await?
         }
         EditorCommand::Compact => {
             let cancel = CancellationToken::new();
             let control = RunControl { progress: progress::start(connection, None, cancel.clone()), cancel };
-            let outcome = compaction::run(Arc::clone(&queue), RunParams::default(), control).await?;
+            let params = RunParams { in_agent: Some(true), ..RunParams::default() };
+            let routed = rewrites::run(Arc::clone(&queue), params, control).await?;
+            if let Some(text) = message_about_agent(&routed) {
+                return Ok(CommandReport { text, warnings: routed.result.warnings });
+            }
+            let outcome = routed.result;
             warnings = outcome.warnings;
             // The message is gone at the next key, so asking again has to repeat the resume command.
             let usage = queue.call(|open| Ok(open.usage())).await?;
@@ -140,6 +157,10 @@ async fn perform(
         }
     };
     Ok(CommandReport { text, warnings })
+}
+
+fn message_about_agent<R>(routed: &Routed<R>) -> Option<String> {
+    if routed.target == Some(RewriteTarget::Agent) { routed.message.clone() } else { None }
 }
 
 fn no_conversation(connection: &Arc<ClientConnection>) -> Error {

@@ -96,7 +96,9 @@ class Trial:
         self.editor.request("conversation/pin", conversation=conversation, text="Pinned after the fork was written.")
         request = self.resume(fork)
         assert "Pinned after the fork was written." in request.text
-        assert self.editor.request("conversation/usage", conversation=conversation)["continuedIn"] == fork["conversation"]
+        assert (
+            self.editor.request("conversation/usage", conversation=conversation)["continuedIn"] == fork["conversation"]
+        )
         assert request.text.count(SUMMARY_HEADING) == 1
         for kept in ("Never touch the vendor folder.", "first-gamma-100 of", "second-gamma-100 of", "Thank you."):
             assert kept in request.text, kept

@@ -9,6 +9,7 @@ use uuid::Uuid;
 
 use super::actions::PiTools;
 use super::folders::{chosen_session_folders, default_sessions_folder, project_folder_name};
+use super::hooks::PiHooks;
 use super::install::PiAdapter;
 use super::read::SOURCE;
 use super::session::PiSession;
@@ -20,6 +21,7 @@ use crate::agents::files::folders::{
 };
 use crate::agents::files::input::TranscriptFile;
 use crate::agents::files::record_session::RecordSession;
+use crate::agents::hook_protocol::HookProtocol;
 use crate::conversation::ConversationSource;
 use crate::json;
 
@@ -32,6 +34,10 @@ impl Agent for Pi {
 
     fn display_name(&self) -> &'static str {
         "pi"
+    }
+
+    fn hook_protocol(&self) -> &'static dyn HookProtocol {
+        &PiHooks
     }
 
     fn toolset(&self) -> &'static dyn Toolset {

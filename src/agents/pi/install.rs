@@ -31,6 +31,10 @@ impl Adapter for PiAdapter {
         vec![AdapterFile { path: ["extensions", FILE_NAME].iter().collect(), content: setup.script(EXTENSION) }]
     }
 
+    fn undoes_in_place(&self) -> bool {
+        true
+    }
+
     fn next_steps(&self) -> Vec<String> {
         vec!["Start pi, or type /reload in a running one. From then on /compact is ours.".to_owned()]
     }

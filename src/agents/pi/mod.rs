@@ -5,6 +5,7 @@ mod agent;
 mod authorship;
 mod folders;
 mod fork;
+mod hooks;
 mod install;
 mod read;
 mod session;

@@ -17,6 +17,8 @@ use crate::format::{Format, Message, Problem, Role};
 use crate::json;
 
 pub const SOURCE: ConversationSource = ConversationSource::named("pi");
+/// In the `details` of a compaction by which our adapter undoes others, this lists their ids.
+pub const UNDONE_FIELD: &str = "undoneCompactions";
 
 enum Entry {
     Message(OriginalMessage),
@@ -24,13 +26,22 @@ enum Entry {
         summary: OriginalMessage,
         first_kept: Option<usize>,
     },
+    /// A compaction that only brings back the context from before these.
+    Undo(Vec<usize>),
+    /// An edit that gave a message its own content back.
+    Restored {
+        target: usize,
+    },
     /// Replaces an earlier message, or takes it out of the context.
     Edit {
         target: usize,
         replacement: Option<Arc<Message>>,
     },
     /// An edit that replaced a result by a placeholder of ours. The original stays, for recall and later summaries.
-    Cleared(ResultClearedByAgent),
+    Cleared {
+        target: usize,
+        result: ResultClearedByAgent,
+    },
     Model {
         model: Option<String>,
         provider: Option<String>,
@@ -97,6 +108,9 @@ impl EntryTree {
             "custom_message" => as_message("custom", &["customType", "content", "display", "details"]),
             "branch_summary" => as_message("branchSummary", &["summary", "fromId"]),
             "compaction" => {
+                if let Some(undone) = record["details"][UNDONE_FIELD].as_array() {
+                    return Ok(Entry::Undo(undone.iter().filter_map(|id| self.find(id)).collect()));
+                }
                 let summary = as_message("compactionSummary", &["summary", "tokensBefore"]);
                 let by_index = record["firstKeptEntryIndex"].as_u64().and_then(|index| index.try_into().ok());
                 let first_kept = self.find(&record["firstKeptEntryId"]).or(by_index);
@@ -139,9 +153,12 @@ impl EntryTree {
             && original.message.view.results.len() == 1
             && let Some(cleared) = placeholder::read(text, original.id, 0)
         {
-            return Ok(Entry::Cleared(cleared));
+            return Ok(Entry::Cleared { target, result: cleared });
         }
         let mut message = original.message.value();
+        if message["content"] == content {
+            return Ok(Entry::Restored { target });
+        }
         message["content"] = content;
         Ok(Entry::Edit { target, replacement: Some(Arc::new(Message::new(Format::Pi, &message)?)) })
     }
@@ -161,18 +178,42 @@ impl EntryTree {
         branch.into_iter().map(|node| (node, &self.nodes[node].entry))
     }
 
+    /// The compactions and clearings that a later entry has taken back, each with the position of that entry.
+    fn undone_entries(&self) -> FxHashMap<usize, usize> {
+        let mut undone = FxHashMap::default();
+        let mut clearings: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
+        for (node, entry) in self.entries_on_branch() {
+            match entry {
+                Entry::Undo(compactions) => undone.extend(compactions.iter().map(|compaction| (*compaction, node))),
+                Entry::Cleared { target, .. } => clearings.entry(*target).or_default().push(node),
+                Entry::Restored { target } | Entry::Edit { target, .. } => {
+                    undone.extend(clearings.remove(target).into_iter().flatten().map(|clearing| (clearing, node)));
+                }
+                _ => {}
+            }
+        }
+        undone
+    }
+
     pub fn branch(&self) -> ActiveBranch {
+        let undone = self.undone_entries();
         let mut edits = FxHashMap::default();
         for (node, entry) in self.entries_on_branch() {
-            if let Entry::Edit { target, replacement } = entry {
-                edits.insert(*target, (node, replacement));
+            match entry {
+                Entry::Edit { target, replacement } => _ = edits.insert(*target, (node, replacement)),
+                Entry::Restored { target } => _ = edits.remove(target),
+                _ => {}
             }
         }
         let (mut steps, mut model, mut provider, mut model_since) = (Vec::new(), None, None, 0);
         let mut keepable: Vec<(usize, MessageId)> = Vec::new();
-        // Replies between a message and its edit were charged for the old content.
+        // Replies between a message and its edit, or a rewrite and its undo, were charged for another context.
         let mut stale_until = 0;
         for (node, entry) in self.entries_on_branch() {
+            if let Some(undo) = undone.get(&node) {
+                stale_until = stale_until.max(*undo);
+                continue;
+            }
             match entry {
                 Entry::Message(original) => {
                     let mut shown = original.clone();
@@ -199,13 +240,18 @@ impl EntryTree {
                     let kept = keepable[start..].iter().map(|(_, id)| *id).collect();
                     steps.push(BranchStep::Compacted { opening: vec![summary.clone()], kept });
                 }
-                Entry::Cleared(result) => BranchStep::push_cleared(&mut steps, *result),
+                Entry::Cleared { result, .. } => BranchStep::push_cleared(&mut steps, *result),
                 Entry::Model { model: Some(chosen), provider: by, .. }
                     if (model, provider) != (Some(chosen), by.as_ref()) =>
                 {
                     (model, provider, model_since) = (Some(chosen), by.as_ref(), steps.len());
                 }
-                Entry::Model { .. } | Entry::Edit { .. } | Entry::Setting(_) | Entry::Other => {}
+                Entry::Model { .. }
+                | Entry::Edit { .. }
+                | Entry::Undo(_)
+                | Entry::Restored { .. }
+                | Entry::Setting(_)
+                | Entry::Other => {}
             }
         }
         let (model, last_id) = (model.cloned(), self.numbering.last);

@@ -12,6 +12,7 @@ use crate::cli::args::TargetArgs;
 use crate::cli::destination::write_export;
 use crate::cli::invocation::Invocation;
 use crate::cli::reply::Reply;
+use crate::cli::target::Target;
 use crate::cli::{render, terminal};
 use crate::engine::agent_requests::{self, rewrites};
 use crate::engine::handlers::history;
@@ -25,7 +26,12 @@ pub async fn history(target: TargetArgs, include_undone: bool, invocation: &Invo
     Ok(Reply::new(&history, render::compaction::history(&history)))
 }
 
-pub async fn undo(target: TargetArgs, params: UndoParams, invocation: &Invocation) -> Result<Reply> {
+pub async fn undo(target: TargetArgs, mut params: UndoParams, invocation: &Invocation) -> Result<Reply> {
+    let target = Target::choose(&target, &invocation.engine)?;
+    // A file means what it meant in the first release, which could not change a running session.
+    if matches!(target, Target::Session(_)) {
+        params.in_agent = Some(true);
+    }
     let queue = target.open(invocation, Persistence::Stored).await?;
     let undone = rewrites::undo(Arc::clone(&queue), params, CancellationToken::new()).await?;
     let text = match (undone.target, &undone.message) {

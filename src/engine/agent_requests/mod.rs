@@ -6,6 +6,7 @@
 pub(super) mod lifecycle;
 pub mod rewrites;
 mod settlement;
+pub(super) mod undo_in_place;
 mod watch;
 pub(super) mod wording;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 use super::wording::{self, Overview};
-use super::{lifecycle, settlement};
+use super::{lifecycle, settlement, undo_in_place};
 use crate::api::agents::{CancelRequestParams, RewriteKind, RewriteTarget, Routed};
 use crate::api::params::{ApplyParams, MicrocompactParams, RunParams, UndoParams};
 use crate::api::results::{CompactionOutcome, MicrocompactResult, OutcomeStatus, UndoResult};
@@ -130,8 +130,16 @@ pub async fn undo(
             let result = UndoResult { status, ..UndoResult::skipped(&attempt.message, open.usage()) };
             return Ok(Progress::Done(result, target));
         }
-        let target = target.map(|_| target_without_agent(open));
-        Ok(Progress::Done(undo::undo(open, params)?, target))
+        let other_target = target.map(|_| target_without_agent(open));
+        if target == Some(RewriteTarget::Agent) {
+            if let Some(result) = undo::undo_outside_agent(open, &params)? {
+                return Ok(Progress::Done(result, other_target));
+            }
+            if let Some((result, request)) = undo_in_place::submit(open, &params)? {
+                return Ok(Progress::Submitted(result, request));
+            }
+        }
+        Ok(Progress::Done(undo::undo(open, params)?, other_target))
     });
     conclude(&queue, progress.await?, cancel).await
 }

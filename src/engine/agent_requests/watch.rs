@@ -29,6 +29,15 @@ impl Adapters {
             listeners,
         }
     }
+
+    /// Those whose adapter has started or ended, and those with a request. A signal comes just before its request is
+    /// stored, so the log is read for as long as the signal stands, and once more after that.
+    fn sessions_to_read(&self, earlier: &Self) -> Vec<SessionTag> {
+        let all = self.listeners.iter().chain(&earlier.listeners);
+        let changed = all.filter(|listener| self.listeners.contains(listener) != earlier.listeners.contains(listener));
+        let with_request = self.sessions_with_request.iter().chain(&earlier.sessions_with_request);
+        changed.map(|listener| &listener.session).chain(with_request).cloned().collect()
+    }
 }
 
 /// Runs until the server stops.
@@ -37,14 +46,12 @@ pub async fn watch_adapters(engine: Arc<Engine>) {
     while engine.services().stopping.run_until_cancelled(tokio::time::sleep(POLL_INTERVAL)).await.is_some() {
         let services = Arc::clone(engine.services());
         let Ok(current) = blocking(move || Ok(Adapters::read(&services))).await else { continue };
-        // A signal comes just before its request is stored, so the log is read for as long as the signal stands.
-        let with_request: Arc<[SessionTag]> =
-            [&known.sessions_with_request[..], &current.sessions_with_request[..]].concat().into();
-        if current != known || !with_request.is_empty() {
+        let to_read: Arc<[SessionTag]> = current.sessions_to_read(&known).into();
+        if current != known || !to_read.is_empty() {
             for (_, queue) in engine.open_conversations() {
-                let with_request = Arc::clone(&with_request);
+                let to_read = Arc::clone(&to_read);
                 queue.post(move |open| {
-                    if with_request.contains(&agent_presence::session_tag(open.backing())) {
+                    if to_read.contains(&agent_presence::session_tag(open.backing())) {
                         // The next request of the client reports an error.
                         let _ = open.catch_up();
                     }

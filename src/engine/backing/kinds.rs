@@ -46,6 +46,11 @@ impl Backing {
         self.transcript().and(self.file()).map(FollowedTranscript::ids)
     }
 
+    /// How many of the rewrites in force belong to the past that a fork has inherited.
+    pub fn inherited_rewrites(&self) -> usize {
+        self.log().state().rewrites.authors().len()
+    }
+
     pub fn is_followed(&self) -> bool {
         self.file().is_some()
     }
@@ -244,6 +249,7 @@ impl Backing {
     }
 
     fn read_log(&mut self, store: &Store) -> Result<()> {
+        self.find_log_of_session(store)?;
         let log = self.log_mut();
         // The first read may replay a long log, and must not keep the writer's connection for that long.
         if log.row().is_some() {
@@ -261,6 +267,21 @@ impl Backing {
         {
             file.refresh_file()?;
             self.rebuild_derived();
+        }
+        Ok(())
+    }
+
+    /// An adapter stores a session under the folder in which it runs, which an editor that follows it may not have open.
+    fn find_log_of_session(&mut self, store: &Store) -> Result<()> {
+        let key = self.log().key();
+        let session_name =
+            |transcript: &Transcript| Some(transcript.source().conversation_name(transcript.session_id()?));
+        if self.log().row().is_none()
+            && self.transcript().and_then(session_name).is_some_and(|name| name == key.name)
+            && let Some(workspace) = store.workspaces_with(&key.name)?.into_iter().next()
+            && workspace != key.workspace
+        {
+            *self.log_mut() = StoredLog::new(ConversationKey { workspace, name: key.name.clone() });
         }
         Ok(())
     }

@@ -33,10 +33,13 @@ pub fn undo(open: &mut OpenConversation, params: UndoParams) -> Result<UndoResul
     let (file, tokens_after) = (open.conversation().forks.pending().cloned(), way_back.target.used());
     open.write(|_| Ok((EntryBatch::from(way_back.entry), ())))?;
     let mut result = conclude(open, way_back.undone, file)?;
-    if open.policy().is_due(tokens_after) {
-        result.warnings.push("The earlier context is so full that the agent may compact it again at once.".into());
-    }
+    result.warnings.extend(warning_if_due(open, tokens_after));
     Ok(UndoResult { tokens_after: Some(tokens_after), ..result })
+}
+
+pub fn warning_if_due(open: &OpenConversation, tokens_after: u64) -> Option<String> {
+    let warning = "The earlier context is so full that the agent may compact it again at once.";
+    open.policy().is_due(tokens_after).then(|| warning.to_owned())
 }
 
 /// Takes back what no agent has taken up yet: a host's compaction, a pending one, or a fork that was never resumed.

@@ -7,7 +7,7 @@ use crate::api::hooks::{CompactHookReply, HookReply};
 use crate::api::params::ApplyParams;
 use crate::clock;
 use crate::conversation::{AgentRequest, RequestState, RequestedRewrite, TrackedRequest, Trigger};
-use crate::engine::agent_requests::{lifecycle, wording};
+use crate::engine::agent_requests::{lifecycle, undo_in_place, wording};
 use crate::engine::handlers::compaction;
 use crate::engine::{OpenConversation, agent_presence};
 use crate::error::{Error, ErrorKind, Result};
@@ -26,7 +26,9 @@ pub fn take(open: &mut OpenConversation, adapter_id: Option<&str>) -> Result<Hoo
     let reply = match request.rewrite.clone() {
         RequestedRewrite::Full { preview_id, body } => summary(open, preview_id, body).map(HookReply::Compact),
         RequestedRewrite::Micro { results } => microcompact::clear_results(open, results),
-        RequestedRewrite::Undo { .. } => Err(Error::Internal),
+        RequestedRewrite::Undo { undone, force } => {
+            undo_in_place::restoration(open, &undone, force).map(HookReply::Undo)
+        }
     };
     reply.or_else(|error| {
         let cause = match error {

@@ -312,6 +312,64 @@ def test_a_request_expires_when_pi_is_killed_or_leaves_the_session(trial: Trial)
     assert editor.ask("compaction/run", inAgent=True)["target"] == "fork"
 
 
+@core
+def test_an_editor_undoes_our_compaction_and_pis_own_in_place(trial: Trial) -> None:
+    session = started(trial)
+    work(trial, session, "north")
+    whole, editor = trial.model.requests[-1], FollowingEditor(trial)
+    editor.have_done("compaction/run")
+    work(trial, session, "south")
+    after_ours = trial.model.requests[-1]
+    replace_binary(trial, "kill -9 $$")
+    assert session.compact() != []
+    assert "middle-of-south-0" not in session.say("Said in between.")[0].text
+
+    editor.have_done("compaction/undo")
+    [request] = session.say("Go on.")
+    assert_ours(request)
+    assert_same_prefix(request, after_ours)
+    assert "Said in between." in request.text and "middle-of-north-0" not in request.text
+
+    editor.have_done("compaction/undo")
+    assert editor.usage()["compactions"] == 0 and "pendingFork" not in editor.usage()
+    transcript = session.transcript
+    session.close()
+    [resumed] = trial.turn("And now?", ["--session", transcript])
+    assert TITLE not in resumed.text and resumed.body["tools"] == whole.body["tools"]
+    for text in (WISH, "middle-of-north-0", "middle-of-south-0", "Said in between."):
+        assert resumed.text.count(text) == 1, text
+
+
+def test_going_back_while_pi_works_restores_cleared_results_and_compact_works_afterwards(trial: Trial) -> None:
+    session = started(trial)
+    work(trial, session, "north")
+    session.say("/microcompact")
+    work(trial, session, "south")
+    session.compact()
+    editor = FollowingEditor(trial)
+    gate = begin_long_turn(trial, session)
+    queued = editor.send_to_agent("compaction/undo", compactionId="c1")
+    assert (queued["status"], queued["undone"]) == ("queued", ["c2", "c1"])
+    gate.touch()
+    session.wait_until_settled()
+    request = trial.model.requests[-1]
+    assert editor.end() == "finished" and "[Compacted]" not in request.text and TITLE not in request.text
+    assert "middle-of-north-0" in request.text and "waited-42" in request.text
+
+    assert session.compact() == []
+    assert_ours(session.say("Go on.")[0])
+
+
+def test_the_facts_after_pis_own_summary_go_with_the_next_compaction(trial: Trial) -> None:
+    session = started(trial)
+    work(trial, session, "north")
+    replace_binary(trial, "kill -9 $$")
+    session.compact()
+    work(trial, session, "south", rounds=1)
+    session.compact()
+    assert session.say("Go on.")[0].text.count(PIN) == 1
+
+
 def test_the_command_line_clears_results_in_the_running_session(trial: Trial) -> None:
     session = started(trial)
     work(trial, session, "north")
@@ -342,3 +400,9 @@ def test_the_terminal_interface(trial: Trial) -> None:
     terminal.wait_for("Reply 7 is done.")
     assert_ours(trial.model.requests[-1])
     assert "middle-of-north" not in trial.model.requests[-1].text
+
+    trial.cli("undo", "--compaction-id", "c1")
+    terminal.wait_for("Went back to the earlier context")
+    terminal.enter("And then?")
+    terminal.wait_for("Reply 8 is done.")
+    assert "middle-of-north-0" in trial.model.requests[-1].text and "And now?" in trial.model.requests[-1].text

@@ -1,6 +1,7 @@
 //! A session of pi with an adapter that the test steers, and an editor that follows it.
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
@@ -14,6 +15,7 @@ pub const AGENT_PID: u32 = 4242;
 pub struct Scene {
     pub editor: Client,
     pub path: String,
+    cwd: PathBuf,
     pub adapter_id: &'static str,
     listener: Option<Child>,
     last_entry: usize,
@@ -23,12 +25,19 @@ pub struct Scene {
 impl Scene {
     /// Three rounds of work, of which the tail holds about one.
     pub fn without_adapter() -> Self {
+        Self::in_folder("project")
+    }
+
+    /// The editor's workspace is the project, wherever the agent runs.
+    pub fn in_folder(folder: &str) -> Self {
         let sandbox = Sandbox::new();
-        let header = json!({"type": "session", "version": 3, "id": "s1", "cwd": sandbox.project()});
-        let path = sandbox.write(&place("pi", &sandbox.project(), "s1"), format!("{header}\n"));
+        let cwd = sandbox.path(folder);
+        std::fs::create_dir_all(&cwd).unwrap();
+        let header = json!({"type": "session", "version": 3, "id": "s1", "cwd": cwd});
+        let path = sandbox.write(&place("pi", &cwd, "s1"), format!("{header}\n"));
         sandbox.write("data/config.toml", "keepRecentTokens = 3000");
         let editor = follower(&sandbox);
-        let mut scene = Self { editor, path, adapter_id: "first", listener: None, last_entry: 0, sandbox };
+        let mut scene = Self { editor, path, cwd, adapter_id: "first", listener: None, last_entry: 0, sandbox };
         for row in ["north", "south", "east"] {
             scene.work(row);
         }
@@ -68,7 +77,7 @@ impl Scene {
     }
 
     fn input(&self, mut fields: Value) -> Vec<u8> {
-        let session = json!({"sessionId": "s1", "transcriptPath": self.path, "cwd": self.sandbox.project(),
+        let session = json!({"sessionId": "s1", "transcriptPath": self.path, "cwd": self.cwd,
             "adapterId": self.adapter_id});
         for (name, value) in session.as_object().unwrap() {
             fields.as_object_mut().unwrap().entry(name).or_insert(value.clone());
@@ -109,6 +118,14 @@ impl Scene {
     pub fn write_reply(&mut self, reply: &Value) {
         if reply["status"] == "compacted" {
             self.add(json!({"type": "compaction", "summary": reply["summary"], "firstKeptEntryId": reply["keptRecordIds"][0]}));
+        }
+        if let Some(mut compaction) = reply.get("compaction").cloned() {
+            compaction["type"] = "compaction".into();
+            self.add(compaction);
+        }
+        for edit in reply["edits"].as_array().into_iter().flatten() {
+            let replacement = json!({"content": edit["content"]});
+            self.add(json!({"type": "context_edit", "targetId": edit["recordId"], "replacement": replacement}));
         }
         for result in reply["results"].as_array().into_iter().flatten() {
             let replacement = json!({"content": result["placeholder"]});

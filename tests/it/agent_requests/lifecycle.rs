@@ -103,3 +103,22 @@ fn a_failure_in_the_agent_and_a_stale_summary_are_reported_with_their_cause() {
     let ended = scene.ended();
     assert!(ended["state"] == "failed" && ended["message"].as_str().unwrap().contains("meanwhile"), "{ended}");
 }
+
+#[test]
+fn a_word_that_is_removed_from_the_file_does_not_return_with_a_waiting_summary() {
+    let mut scene = Scene::new();
+    scene.ask_busy("compaction/run", json!({}));
+    let edited = std::fs::read_to_string(&scene.path).unwrap().replace("Weigh the north row.", "Weigh a row.");
+    std::fs::write(&scene.path, edited).unwrap();
+    assert_eq!(scene.hook("request", json!({}))["status"], "skipped");
+    assert_eq!(scene.ended()["state"], "failed");
+}
+
+#[test]
+fn deleting_the_conversation_takes_its_waiting_request_along() {
+    let mut scene = Scene::new();
+    scene.ask_busy("compaction/run", json!({}));
+    scene.ask("conversation/delete", json!({}));
+    assert_eq!(scene.ended()["state"], "cancelled");
+    assert_eq!(scene.hook("request", json!({}))["status"], "skipped");
+}

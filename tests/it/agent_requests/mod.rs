@@ -4,3 +4,4 @@ mod adapter;
 mod lifecycle;
 mod rewrites;
 mod setup;
+mod undo;

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::adapter::{AGENT_PID, CONVERSATION, Scene};
 use crate::support::number;
+use crate::support::transcripts::{lines, records};
 
 #[test]
 fn a_compaction_goes_to_the_running_agent_and_leaves_no_fork() {
@@ -121,4 +122,39 @@ fn the_command_line_writes_a_fork_where_no_adapter_runs() {
     let result = scene.sandbox.json(&["compact", "--in-agent"]);
     assert_eq!(result["target"], "fork");
     assert!(std::fs::read_to_string(result["path"].as_str().unwrap()).unwrap().contains("Weigh the north row."));
+}
+
+#[test]
+fn an_adapter_that_starts_later_in_a_subfolder_shares_the_editors_conversation() {
+    let mut scene = Scene::in_folder("project/shed");
+    scene.hook("command", json!({"name": "pin", "arguments": "Pinned in the agent."}));
+    scene.listen(None);
+    scene.meter(|usage| usage["agent"]["adapter"] == "running");
+    let (result, handed) = scene.ask_idle("compaction/run", json!({}));
+    assert_eq!(handed["status"], "compacted");
+    assert!(result["summary"].as_str().unwrap().contains("Pinned in the agent."));
+}
+
+#[test]
+fn an_editor_without_a_client_of_ours_reaches_the_agent_too() {
+    let mut scene = Scene::new();
+    scene.editor.request("workspace/executeCommand", json!({"command": "compaction.compact"}));
+    scene.hear_request();
+    let shown = scene.editor.notification("window/showMessage", |_| true);
+    assert_eq!(shown["message"], "pi is busy, so the compaction waits for the next safe moment.");
+    assert_eq!(scene.carry_out()["status"], "compacted");
+}
+
+#[test]
+fn the_id_in_a_placeholder_outlasts_a_prune_and_a_tool_that_deletes_earlier_messages() {
+    let mut scene = Scene::new();
+    let handed = scene.ask_idle("compaction/microcompact", json!({})).1;
+    assert_eq!(handed["results"][1]["placeholder"], "[Compacted] bash result (recall m7)");
+    scene.sandbox.text(&["prune", "--older-than-days", "0"]);
+    let mut kept = records(&std::fs::read_to_string(&scene.path).unwrap());
+    kept.retain(|record| record["id"] != "e2" && record["id"] != "e3");
+    std::fs::write(&scene.path, lines(&kept)).unwrap();
+
+    let recall = |id: &str| scene.hook("tool", json!({"name": "recall", "arguments": {"id": id}}));
+    assert!(recall("m7")["text"].as_str().unwrap().contains("south crate 349 is sound"));
 }
