@@ -29,6 +29,10 @@ impl Engine {
         })
     }
 
+    pub fn paths(&self) -> &AppPaths {
+        &self.services.paths
+    }
+
     pub(super) fn services(&self) -> &Arc<Services> {
         &self.services
     }

@@ -12,6 +12,7 @@ use super::notifier::Notifier;
 use super::transport::cancellation::CancellationRegistry;
 use super::transport::output::FrameWriter;
 use crate::engine::{Engine, WorkspaceFollowers};
+use crate::workspace;
 
 pub struct ClientConnection {
     pub engine: Arc<Engine>,
@@ -27,6 +28,7 @@ pub struct ClientConnection {
 /// What the client has told us about itself.
 #[derive(Default)]
 pub struct ClientState {
+    pub name: String,
     pub workspaces: Vec<String>,
     pub shows_progress: bool,
 }
@@ -34,6 +36,11 @@ pub struct ClientState {
 impl ClientConnection {
     pub fn log_warning(&self, message: &str) {
         self.output.notify("window/logMessage", &json!({"type": MessageType::WARNING, "message": message}));
+    }
+
+    /// The workspace of a request that names none.
+    pub fn default_workspace(&self) -> String {
+        self.client_state.lock().workspaces.first().map_or(workspace::GLOBAL, String::as_str).to_owned()
     }
 
     pub fn show_message(&self, kind: MessageType, message: &str) {

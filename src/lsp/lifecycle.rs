@@ -12,9 +12,9 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tower_lsp::{LanguageServer, jsonrpc};
 
-use super::commands;
 use super::connection::ClientConnection;
 use super::transport::errors::rpc_error;
+use super::{commands, editor};
 use crate::engine::methods;
 use crate::settings::Settings;
 
@@ -37,13 +37,14 @@ impl LanguageServer for LspServer {
             options.as_object_mut().and_then(|options| options.remove("codeActions")) != Some(false.into());
         {
             let mut client_state = self.connection.client_state.lock();
+            client_state.name = params.client_info.map(|client| client.name).unwrap_or_default();
             client_state.workspaces = workspaces(&params.workspace_folders.unwrap_or_default());
             client_state.shows_progress =
                 params.capabilities.window.is_some_and(|window| window.work_done_progress == Some(true));
         }
         self.configure(options.get_mut(SETTINGS_KEY).map(Value::take).unwrap_or(options));
 
-        let names: Vec<&str> = methods::ALL.iter().map(|(name, _)| *name).collect();
+        let names: Vec<&str> = methods::ALL.iter().map(|(name, _)| *name).chain(editor::METHODS).collect();
         let folders =
             WorkspaceFoldersServerCapabilities { supported: Some(true), change_notifications: Some(OneOf::Left(true)) };
         let capabilities = ServerCapabilities {

@@ -2,6 +2,7 @@
 
 mod commands;
 mod connection;
+mod editor;
 mod editor_model;
 mod lifecycle;
 mod notifier;

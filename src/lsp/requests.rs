@@ -13,7 +13,6 @@ use super::transport::errors::rpc_error;
 use crate::engine::methods::{Caller, Method, MethodCall};
 use crate::error::Result;
 use crate::progress::Progress;
-use crate::workspace;
 
 pub async fn answer(
     connection: Arc<ClientConnection>,
@@ -48,8 +47,7 @@ struct LspCaller {
 
 impl Caller for LspCaller {
     fn default_workspace(&self) -> String {
-        let client_state = self.connection.client_state.lock();
-        client_state.workspaces.first().map_or(workspace::GLOBAL, String::as_str).to_owned()
+        self.connection.default_workspace()
     }
 
     fn cancellation(&self) -> CancellationToken {

@@ -13,10 +13,10 @@ use super::connection::ClientConnection;
 use super::editor_model::EditorRequests;
 use super::lifecycle::LspServer;
 use super::notifier::Notifier;
-use super::requests;
 use super::transport::cancellation::CancellationRegistry;
 use super::transport::main_loop;
 use super::transport::output::FrameWriter;
+use super::{editor, requests};
 use crate::engine::methods::{self, Method};
 use crate::engine::{Engine, Mode, WorkspaceFollowers, agent_requests};
 use crate::settings::{AppPaths, Settings};
@@ -52,7 +52,14 @@ pub(super) async fn run_on(
     });
     for &(name, handler) in methods {
         builder = builder.custom_method(name, move |server: &LspServer, params: Value| {
-            requests::answer(Arc::clone(server.connection()), (name, handler), params)
+            let answer = move |connection, params| requests::answer(connection, (name, handler), params);
+            editor::reporting(Arc::clone(server.connection()), name, params, answer)
+        });
+    }
+    for name in editor::METHODS {
+        builder = builder.custom_method(name, move |server: &LspServer, params: Value| {
+            let answer = move |connection, params| editor::answer(connection, name, params);
+            editor::reporting(Arc::clone(server.connection()), name, params, answer)
         });
     }
     let (service, socket) = builder.finish();

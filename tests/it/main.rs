@@ -8,6 +8,7 @@ mod compaction;
 mod completions;
 mod crash;
 mod cuts;
+mod editor;
 mod forks;
 mod fuzz;
 mod hooks;
