@@ -15,6 +15,7 @@ mkdir -p "$tools" && tools=$(cd "$tools" && pwd)/nvim || exit 1
 scratch=$(mktemp -d) || exit 1
 trap 'rm -rf "$scratch"' EXIT
 cd "$plugin" || exit 1
+export COMPACTION_LS_TOOLS="${tools%/nvim}"
 PATH=$tools/bin:$PATH
 
 if [ ! -x "$tools/bin/nvim" ] && command -v micromamba >/dev/null; then
@@ -35,7 +36,7 @@ skip() {
 # No test sees the user's configuration, agents or keys.
 isolated() {
   mkdir -p "$scratch/home"
-  env -i PATH="$PATH" HOME="$scratch/home" TMPDIR="$scratch" LANG=C.UTF-8 "$@"
+  env -i PATH="$PATH" COMPACTION_LS_TOOLS="$COMPACTION_LS_TOOLS" HOME="$scratch/home" TMPDIR="$scratch" LANG=C.UTF-8 "$@"
 }
 
 check() {
@@ -61,6 +62,11 @@ if [ -d "$runtime" ]; then
   check lua-language-server --check . --checklevel Hint --logpath "$scratch/log" --metapath "$scratch/meta"
   # A Neovim for each file, so that none depends on another.
   for spec in tests/*_spec.lua; do
+    if [ "$spec" = tests/real_pi_spec.lua ] && ! ../../tests/agents/install >/dev/null; then
+      skip "the tests with the real pi, which could not be installed"
+      continue
+    fi
+    rm -rf "${scratch:?}/home"
     isolated "$nvim" --clean --headless -l tests/run.lua "$spec" "$binary" "$pattern" >"$scratch/output" 2>&1
     status=$?
     cat "$scratch/output"

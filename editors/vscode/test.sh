@@ -48,5 +48,6 @@ if [ -z "${CHROMIUM:-}" ]; then
   CHROMIUM=$(find_chromium) || skip "the test in VS Code: install Chromium, or set CHROMIUM to it."
 fi
 
-export CODE_SERVER CHROMIUM
+export CODE_SERVER CHROMIUM COMPACTION_LS_TOOLS="$tools"
+../../tests/agents/install >/dev/null || skip "the test in VS Code: pi could not be installed."
 npm run --silent test:e2e

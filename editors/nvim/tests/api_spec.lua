@@ -26,7 +26,7 @@ t.test("the help's example keeps a growing chat inside its window", function()
     t.equal(sent[turn][#sent[turn]].content, "Write part " .. turn)
   end
   t.contains(sent[12][1].content, "Primary Request and Intent")
-  t.message("^Compacted automatically")
+  t.message("Compacted automatically")
 end, { settings = { contextWindows = { ["gpt-4o"] = 16000 } } })
 
 t.test("requests made while the server starts arrive in order, as they were", function()

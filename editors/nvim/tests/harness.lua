@@ -2,7 +2,7 @@
 local t = { cases = {}, messages = {}, prompts = {} }
 
 -- Only a failing test waits this long.
-local LIMIT_MS = 30000
+t.limit_ms = 30000
 local folders = 0
 local options_in_use
 
@@ -31,7 +31,7 @@ end
 
 function t.await(what, probe)
   local value
-  vim.wait(LIMIT_MS, function()
+  vim.wait(t.limit_ms, function()
     value = value or probe()
     return value and true or false
   end, 5)
@@ -73,6 +73,12 @@ function t.keys(keys)
   vim.cmd("silent normal " .. vim.keycode(keys))
 end
 
+function t.only_one_window()
+  t.await("the split to close", function()
+    return #vim.api.nvim_list_wins() == 1
+  end)
+end
+
 function t.text()
   return table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, false), "\n")
 end
@@ -106,8 +112,32 @@ function t.request(method, params)
   local address = { workspace = usage.workspace or server.workspace().uri, conversation = usage.conversation }
   local err, result = server.wait(function(callback)
     return server.request(method, vim.tbl_extend("keep", params or {}, address), callback)
-  end, LIMIT_MS)
+  end, t.limit_ms)
   return err and error(err.message, 2) or result
+end
+
+---Types a line into a terminal. An agent takes a line break that comes with the text for part of a paste.
+function t.enter_in(terminal, line)
+  vim.fn.chansend(vim.bo[terminal].channel, line)
+  t.terminal_shows(terminal, line)
+  vim.fn.chansend(vim.bo[terminal].channel, "\r")
+end
+
+function t.terminal_shows(terminal, part)
+  local function screen()
+    return table.concat(vim.api.nvim_buf_get_lines(terminal, 0, -1, false), "\n")
+  end
+  local is_shown = pcall(t.await, part, function()
+    return screen():find(part, 1, true)
+  end)
+  assert(is_shown, ("%q is not on this screen:\n%s"):format(part, screen()))
+end
+
+---Opens a terminal in a window of its own.
+function t.terminal(command)
+  vim.cmd("new")
+  vim.fn.jobstart(command, { term = true })
+  return vim.api.nvim_get_current_buf()
 end
 
 function t.setup(options)
@@ -130,6 +160,9 @@ function t.begin(options)
     t.setup(options)
   end
   t.request("conversation/list")
+  t.await("the conversations", function()
+    return require("compaction.server").why_empty
+  end)
   t.messages, t.prompts, vim.v.errmsg = {}, {}, ""
 end
 

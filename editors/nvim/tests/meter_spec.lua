@@ -9,7 +9,7 @@ end
 t.test("without a conversation the meter is empty and commands say how to get one", function()
   t.equal(t.meter(), "")
   vim.cmd("Compaction compact")
-  t.message("^No conversation here yet")
+  t.message("^There is no conversation yet. Start pi")
 end)
 
 t.test("the meter follows a growing transcript through its three levels", function()
@@ -22,17 +22,19 @@ t.test("the meter follows a growing transcript through its three levels", functi
   turn(182000)
   label, groups = t.meter()
   t.equal({ label, groups[1] }, { "ctx ▰▰▰▰▰ ~91%", "CompactionCritical" })
-  t.message("is ~91%% full")
+  t.message("is 91%% full")
 end)
 
 t.test("compaction is announced once, and again only after there was room", function()
   local turn = samples.transcript()
   turn(172000)
-  t.equal(t.message("full").text, "pi's context is ~86% full. :Compaction compact frees it.")
+  t.equal(t.message("full").text, "pi “Make the importer…”: The context is 86% full. (:Compaction compact)")
   turn(176000)
   turn(180000)
+  vim.cmd("Compaction restart")
+  t.usage()
   let_notices_show()
-  t.equal(t.messages, {})
+  t.lacks(vim.inspect(t.messages), "full")
   vim.cmd("Compaction window 1M")
   t.usage(function(usage)
     return usage.level == "ok"
@@ -41,12 +43,25 @@ t.test("compaction is announced once, and again only after there was room", func
   t.message("is 90%% full")
 end)
 
+t.test("a conversation that is not on the meter is announced too", function()
+  samples.chat({ age = 0 })
+  vim.cmd("Compaction choose")
+  t.pick("Chat")
+  samples.transcript()(172000, "Sort the crates", true)
+  t.contains(t.message("^pi “Sort the crates”.*full").text, ":Compaction choose, then :Compaction compact")
+end)
+
+t.test("the meter is empty while transcripts are not followed, and a command says why", function()
+  vim.cmd("Compaction compact")
+  t.message("followTranscripts is off")
+end, { settings = { followTranscripts = false } })
+
 t.test("a window is read as people write it", function()
   samples.chat()
   for typed, size in pairs({ ["128k"] = 128000, ["1.5M"] = 1500000, ["300,000"] = 300000, ["90 K"] = 90000 }) do
     vim.cmd("Compaction window")
     t.prompt().answer(typed)
-    t.message("^The window is")
+    t.message("The window is")
     t.equal(t.request("conversation/usage").contextWindow, size)
   end
   for _, typed in ipairs({ "big", "0", "200", "-5", "200.000", "1,5M" }) do
@@ -63,7 +78,13 @@ t.test("the details show the figures and stay current", function()
   local turn = samples.transcript()
   turn(50000)
   vim.cmd("Compaction")
-  for _, part in ipairs({ samples.REQUEST, "pi · claude-sonnet-4-5", "50,000 of 200,000 tokens", "assumed" }) do
+  for _, part in ipairs({
+    samples.REQUEST,
+    "pi · claude-sonnet-4-5",
+    "50,000 of 200,000 tokens",
+    "assumed. :Compaction window",
+    "Not installed in pi",
+  }) do
     t.contains(t.text(), part)
   end
   assert(t.text():find("Tool results +■"), t.text())
@@ -89,7 +110,7 @@ t.test("a key in the details runs its command", function()
   samples.chat()
   vim.cmd("Compaction show")
   t.keys("m")
-  t.message("^Cleared %d+ tool results: [%d,]+ → [%d,]+ tokens%.$")
+  t.message("Cleared old tool results")
   t.equal(#vim.api.nvim_list_wins(), 1)
 end)
 
@@ -145,5 +166,5 @@ end)
 t.test("notices can be switched off", function()
   samples.transcript()(190000)
   let_notices_show()
-  t.equal(t.messages, {})
+  t.lacks(vim.inspect(t.messages), "full")
 end, { notices = false })

@@ -41,7 +41,8 @@ function M.chat(options)
   end), chat
 end
 
----Writes a pi transcript for the current folder. Each call of the result adds a turn that reports `tokens`.
+---Writes a pi transcript for the current folder. Each call of the result adds a turn that reports `tokens`,
+---and waits for the meter unless that shows another conversation.
 function M.transcript()
   local cwd = vim.fn.getcwd()
   local folder = ("%s/.pi/agent/sessions/--%s--"):format(vim.env.HOME, (cwd:sub(2):gsub("/", "-")))
@@ -63,7 +64,7 @@ function M.transcript()
   end
   vim.fn.mkdir(folder, "p")
   write({ type = "session", version = 3, id = id, cwd = cwd })
-  return function(tokens, request)
+  return function(tokens, request, is_hidden)
     local call = "call" .. entries
     local output = { { type = "text", text = M.listing(entries, 1500) } }
     add({ role = "user", content = { { type = "text", text = request or M.REQUEST } } })
@@ -71,7 +72,7 @@ function M.transcript()
     add({ role = "toolResult", toolCallId = call, toolName = "read", content = output, isError = false })
     reply({ type = "text", text = "I have read the importer." }, tokens)
     t.usage(function(usage)
-      return usage.usedTokens == tokens
+      return is_hidden or usage.usedTokens == tokens
     end)
   end,
     path

@@ -75,6 +75,16 @@ t.test("a restart leaves one server", function()
   end)
 end)
 
+t.test("a damaged store is named", function()
+  vim.env.COMPACTION_LS_HOME = vim.fn.getcwd()
+  vim.fn.writefile({ ("This is no database. "):rep(500) }, "store.sqlite3")
+  t.setup({ settings = { keepRecentTokens = 101 } })
+  vim.env.COMPACTION_LS_HOME = nil
+  t.message("store%.sqlite3.*:Compaction restart")
+  vim.cmd("Compaction compact")
+  t.message("store%.sqlite3")
+end)
+
 t.test("settings count over config.toml, which counts for the rest", function()
   vim.env.COMPACTION_LS_HOME = vim.fn.getcwd()
   vim.fn.writefile({ "autoCompactThresholdPercent = 70" }, "config.toml")

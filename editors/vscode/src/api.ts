@@ -25,10 +25,10 @@ export interface Api {
   readonly onDidChangeUsage: vscode.Event<Usage>;
 }
 
-export function createApi({ server, onDidChangeUsage }: Controller): Api {
+export function createApi({ server, usageChanged }: Controller): Api {
   return {
     version: 1,
-    onDidChangeUsage,
+    onDidChangeUsage: usageChanged.event,
     conversation(conversation, { format, workspace } = {}) {
       const request: Conversation["request"] = (method, params, token) =>
         server.request(method, { ...params, workspace: workspace?.toString(), conversation }, token);

@@ -4,23 +4,27 @@ import { registerCommands } from "./commands";
 import { Controller } from "./controller";
 import { recallTool } from "./language-models/recall-tool";
 
-let controller: Controller | undefined;
+let server: Controller["server"] | undefined;
 
 export function activate(context: vscode.ExtensionContext): Api {
-  controller = new Controller(context);
-  const reconfigure = controller.reconfigure.bind(controller);
+  const controller = new Controller(context);
+  server = controller.server;
+  const reconfigure = (): Promise<void> => controller.server.reconfigure().then(controller.watch.bind(controller));
+  for (const terminal of vscode.window.terminals) void controller.addTerminal(terminal);
   context.subscriptions.push(
-    controller,
+    controller.meter,
     ...registerCommands(controller),
     vscode.lm.registerTool("compaction_recall", recallTool(controller)),
     vscode.workspace.onDidChangeConfiguration((change) => change.affectsConfiguration("compaction") && reconfigure()),
     vscode.workspace.onDidChangeWorkspaceFolders(controller.reload.bind(controller)),
+    vscode.window.onDidOpenTerminal(controller.addTerminal.bind(controller)),
+    vscode.window.onDidChangeActiveTerminal(controller.lookAtTerminalSoon.bind(controller)),
     context.secrets.onDidChange(reconfigure),
   );
-  void controller.server.restart();
+  void server.restart();
   return createApi(controller);
 }
 
 export async function deactivate(): Promise<void> {
-  await controller?.server.stop();
+  await server?.stop();
 }

@@ -1,27 +1,16 @@
-// Formats numbers, times and names, so that they look the same in every view.
+// Reads and formats numbers and times, so that they look the same in every view.
 
-import type { Phase, SizeChange, Usage } from "./protocol";
+import type { SizeChange } from "./protocol";
 
-const SHORT_NUMBER = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 const RELATIVE_TIME = new Intl.RelativeTimeFormat("en");
 const TIME_UNITS = [
   ["day", 86_400_000],
   ["hour", 3_600_000],
   ["minute", 60_000],
 ] as const;
-const SOURCE_LABELS: Partial<Record<string, string>> = { "claude-code": "Claude Code", codex: "Codex", client: "Chat" };
-
-export const PHASE_LABELS: Record<Phase, string> = {
-  idle: "Idle",
-  clarifying: "Clarifying",
-  goal_drafting: "Drafting the goal",
-  goal_active: "Working on the goal",
-  goal_verifying: "Verifying the goal",
-  reviewing: "Reviewing",
-};
 
 export function formatTokens(count: number): string {
-  return SHORT_NUMBER.format(count).replace("K", "k");
+  return count.toLocaleString("en");
 }
 
 /** Reads a size such as 200000, 200,000, 200k or 0.2M. No model's window is below 2000 tokens; there the k is missing. */
@@ -36,23 +25,7 @@ export function formatSizeChange({ tokensBefore, tokensAfter }: SizeChange): str
   return `${formatTokens(tokensBefore)} → ${formatTokens(tokensAfter)} tokens`;
 }
 
-export function formatUsage(usage: Usage): string {
-  return `${formatTokens(usage.usedTokens)} of ${formatTokens(usage.contextWindow)} tokens`;
-}
-
-export function pluralise(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 export function timeAgo(time: number, now = Date.now()): string {
   const unit = TIME_UNITS.find(([, length]) => now - time >= length);
   return unit ? RELATIVE_TIME.format(-Math.floor((now - time) / unit[1]), unit[0]) : "just now";
-}
-
-export function sourceName({ source }: Usage): string {
-  return SOURCE_LABELS[source] ?? source;
-}
-
-export function titleOf({ title, conversation }: Usage): string {
-  return title.trim() ? title : conversation;
 }

@@ -2,10 +2,12 @@
 
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
+import { commandId } from "./command-ids";
+import type { Notice } from "./protocol";
 import { errorMessage, plainLine } from "./text";
 
 /** What each button does, by its label. */
-export type ButtonActions = Record<string, () => unknown>;
+type ButtonActions = Record<string, () => unknown>;
 
 export function showInfo(message: string, actions: ButtonActions = {}): void {
   runChosenAction(vscode.window.showInformationMessage(plainLine(message), ...Object.keys(actions)), actions);
@@ -24,8 +26,17 @@ export function showInStatusBar(message: string): void {
   vscode.window.setStatusBarMessage(`$(check) ${plainLine(message)}`, 5000);
 }
 
+export function showNotice({ kind, message, actions, ...address }: Notice): void {
+  if (kind === "due" && !vscode.workspace.getConfiguration("compaction").get("notifyWhenDue")) return;
+  const buttons = actions.map(
+    ({ title, command, params }) => [title, commandAction(command, { ...address, ...params })] as const,
+  );
+  if (kind === "confirmation" || kind === "automatic") showInStatusBar(message);
+  else (kind === "info" ? showInfo : showWarning)(message, Object.fromEntries(buttons));
+}
+
 export function commandAction(name: string, ...args: unknown[]): () => Thenable<unknown> {
-  return () => vscode.commands.executeCommand(`compaction.${name}`, ...args);
+  return () => vscode.commands.executeCommand(commandId(name), ...args);
 }
 
 export function openSettings(query = "@ext:compaction-ls.compaction-ls"): Thenable<void> {
@@ -35,15 +46,18 @@ export function openSettings(query = "@ext:compaction-ls.compaction-ls"): Thenab
   });
 }
 
-/** Runs what the user asked for, and tells them if it fails. */
-export async function reportErrors(work: () => unknown): Promise<void> {
+/** Runs what the user asked for, and tells them if it fails. `label` names the conversation that it is about. */
+export async function reportErrors(work: () => unknown, label?: string): Promise<void> {
   try {
     await work();
   } catch (error) {
     if (error instanceof ResponseError && error.code === LSPErrorCodes.RequestCancelled) return;
     const kind = error instanceof ResponseError ? (error.data as { kind?: string } | undefined)?.kind : undefined;
     const settingsMayHelp = kind === "provider" || kind === "timeout";
-    showError(errorMessage(error), settingsMayHelp ? { "Open Settings": openSettings } : {});
+    showError(
+      `${label ? `${label}: ` : ""}${errorMessage(error)}`,
+      settingsMayHelp ? { "Open Settings": openSettings } : {},
+    );
   }
 }
 

@@ -6,24 +6,14 @@ const WORD_JOINER = "\u2060";
 export function plainLine(text: string, limit = 600): string {
   const line = text.replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, " ").trim();
   const characters = Array.from(line.slice(0, 2 * limit + 2));
-  const shown =
-    characters.length > limit
-      ? `${characters
-          .slice(0, limit - 1)
-          .join("")
-          .trimEnd()}…`
-      : line;
+  const start = characters.slice(0, limit - 1).join("");
+  const shown = characters.length > limit ? `${start.trimEnd()}…` : line;
   return shown.replace(/([\]$])\(/g, `$1${WORD_JOINER}(`);
 }
 
 /** Turns text into one line with all Markdown and HTML escaped. */
 export function markdownLine(text: string, limit?: number): string {
   return plainLine(text, limit).replace(/[!-/:-@[-`{-~]/g, "\\$&");
-}
-
-/** The server's reasons have no full stop, but a notification needs one. */
-export function withFullStop(clause: string): string {
-  return /[.!?…]$/.test(clause) ? clause : `${clause}.`;
 }
 
 export function errorMessage(error: unknown): string {

@@ -86,6 +86,9 @@ class ScriptedModel:
         with self._lock:
             self._answers.extend(answers)
 
+    def answer_for(self, request: Request) -> Answer:
+        return self._answers.pop(0) if self._answers and self._answers[0].when(request) else Answer()
+
     def close(self) -> None:
         self._server.shutdown()
         self._server.server_close()
@@ -97,7 +100,7 @@ class ScriptedModel:
         with self._lock:
             self.requests.append(request)
             number = len(self.requests)
-            answer = self._answers.pop(0) if self._answers and self._answers[0].when(request) else Answer()
+            answer = self.answer_for(request)
         if answer.overflow:
             error = OVERFLOW_ERRORS[path]
             if path == "/v1/responses":

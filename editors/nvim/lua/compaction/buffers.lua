@@ -8,7 +8,7 @@ local M = {}
 ---@field text string
 ---@field heading string Shown in the window bar.
 ---@field filetype? string
----@field address? compaction.ConversationAddress The conversation that commands use in this buffer.
+---@field address? compaction.Usage The conversation that commands use in this buffer.
 
 ---Creates a buffer that is never written to disk and ignores modelines.
 ---@return integer
@@ -46,14 +46,13 @@ function M.open_editable(content)
   vim.api.nvim_buf_set_lines(buffer, 0, -1, false, vim.split(content.text, "\r?\n"))
   vim.bo[buffer].undolevels = undolevels
   vim.api.nvim_buf_set_name(buffer, ("compaction://%d-%s"):format(buffer, content.name))
-  if content.address then
-    state.bind_buffer(buffer, content.address)
-  end
+  state.bind_buffer(buffer, content.address)
   local is_wide = vim.o.columns >= 160
   local window = vim.api.nvim_open_win(buffer, true, { split = is_wide and "right" or "below", win = -1 })
   local options = vim.wo[window][0]
   options.wrap, options.linebreak, options.breakindent, options.spell = true, true, true, false
-  options.winbar = " " .. content.heading:gsub("%%", "%%%%")
+  local heading = content.address and ("%s · %s"):format(content.address.description.label, content.heading)
+  options.winbar = " " .. (heading or content.heading):gsub("%%", "%%%%")
   vim.bo[buffer].filetype = content.filetype or ""
   return buffer
 end

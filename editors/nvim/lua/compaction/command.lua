@@ -4,20 +4,22 @@ local conversation = require("compaction.actions.conversation")
 local details_window = require("compaction.details.window")
 local fork = require("compaction.actions.fork")
 local history = require("compaction.actions.history")
-local log = require("compaction.actions.log")
 local memory = require("compaction.actions.memory")
 local notify = require("compaction.notify")
 local pins = require("compaction.actions.pins")
 local preview = require("compaction.actions.preview")
 local recall = require("compaction.actions.recall")
-local requests = require("compaction.requests")
 local server = require("compaction.server")
+local server_actions = require("compaction.actions.server")
 local state = require("compaction.state")
 
 local M = {}
 
+local TERMINAL_LIMIT_MS = 10000
+local UNKNOWN_AGENT = "This agent's conversation is not known. :Compaction choose picks it."
+
 ---@class compaction.Subcommand
----@field on_conversation? fun(usage: compaction.Usage, argument?: string, range?: [integer, integer])
+---@field on_conversation? fun(usage: compaction.Usage, argument?: string, call: { bang?: boolean, range?: [integer, integer] })
 ---@field run? fun(argument?: string) For a subcommand that needs no conversation.
 ---@field argument? true|string[]|"file" Set if it takes an argument: free text, one of these words, or a file.
 
@@ -27,28 +29,24 @@ local SUBCOMMANDS
 ---@param usage compaction.Usage
 local function show(usage)
   details_window.open(usage, function(name, shown)
-    SUBCOMMANDS[name].on_conversation(shown)
+    SUBCOMMANDS[name].on_conversation(shown, nil, {})
   end)
-end
-
-local function restart()
-  server.start()
-  if not server.problem then
-    notify.info("Restarted compaction-ls.")
-  end
 end
 
 SUBCOMMANDS = {
   apply = { run = preview.apply },
-  cancel = { run = requests.cancel_compactions },
-  choose = { on_conversation = conversation.choose },
+  cancel = { on_conversation = compact.cancel },
+  choose = { run = conversation.choose },
   compact = { on_conversation = compact.compact, argument = true },
+  copy = { on_conversation = fork.copy_command },
   delete = { on_conversation = conversation.delete },
   discard = { run = preview.discard },
+  doctor = { run = server_actions.showing_report("agent/doctor") },
   follow = { run = conversation.follow, argument = "file" },
   history = { on_conversation = history.browse },
+  install = { run = server_actions.showing_report("agent/install"), argument = true },
   instruct = { on_conversation = compact.compact_with_instructions, argument = true },
-  log = { run = log.show },
+  log = { run = server_actions.show_log },
   memory = { run = memory.open },
   microcompact = { on_conversation = compact.microcompact },
   phase = { on_conversation = conversation.set_phase, argument = conversation.PHASES },
@@ -56,10 +54,11 @@ SUBCOMMANDS = {
   pins = { on_conversation = pins.manage },
   preview = { on_conversation = preview.preview, argument = true },
   recall = { on_conversation = recall.recall, argument = true },
-  restart = { run = restart },
+  restart = { run = server_actions.restart },
   resume = { on_conversation = fork.resume },
   show = { on_conversation = show },
-  undo = { on_conversation = compact.undo },
+  undo = { on_conversation = compact.undo, argument = true },
+  uninstall = { run = server_actions.showing_report("agent/uninstall"), argument = true },
   window = { on_conversation = conversation.set_window, argument = { "128k", "200k", "400k", "1M", "auto" } },
 }
 
@@ -77,7 +76,7 @@ end
 ---@param column integer
 ---@return string[]
 function M.complete(lead, line, column)
-  local name = line:sub(1, column):match("Comp%a*%s+(%S+)%s")
+  local name = line:sub(1, column):match("Comp%a*!?%s+(%S+)%s")
   if not name then
     return starting_with(vim.fn.sort(vim.tbl_keys(SUBCOMMANDS)), lead)
   end
@@ -95,21 +94,25 @@ function M.run(call)
   local name, rest = vim.trim(call.args):match("^(%S*)%s*(.*)$")
   local subcommand = SUBCOMMANDS[name == "" and "show" or name]
   local argument = rest ~= "" and rest or nil
-  local usage = state.current()
   if not subcommand then
-    notify.error(("There is no :Compaction %s. See :help :Compaction."):format(name))
+    return notify.error(("There is no :Compaction %s. See :help :Compaction."):format(name))
   elseif argument and not subcommand.argument then
-    notify.error((":Compaction %s takes no argument."):format(name))
+    return notify.error((":Compaction %s takes no argument."):format(name))
   elseif subcommand.run then
-    subcommand.run(argument)
+    return subcommand.run(argument)
+  end
+  local err = vim.b.terminal_job_pid and server.wait(server.find_terminal_agent, TERMINAL_LIMIT_MS)
+  local usage, is_unknown_agent = state.current()
+  local problem = err and err.message or server.problem
+  if problem then
+    notify.error(problem)
   elseif usage then
-    subcommand.on_conversation(usage, argument, call.range > 0 and { call.line1, call.line2 } or nil)
-  elseif server.problem then
-    notify.error(server.problem)
-  elseif not server.client() then
-    notify.info("compaction-ls is starting. Try again in a moment.")
+    local range = call.range > 0 and { call.line1, call.line2 } or nil
+    subcommand.on_conversation(usage, argument, { bang = call.bang, range = range })
   else
-    notify.info("No conversation here yet. Start pi, Claude Code or Codex in this folder.")
+    notify.info(
+      is_unknown_agent and UNKNOWN_AGENT or server.why_empty or "compaction-ls is starting. Try again in a moment."
+    )
   end
 end
 

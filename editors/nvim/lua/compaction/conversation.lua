@@ -35,11 +35,11 @@ end
 ---@param callback? compaction.Callback
 ---@return fun() cancel
 function Conversation:request(method, params, callback)
-  return server.request(
-    method,
-    requests.with_address(self, params or {}),
-    callback or requests.reporting_errors(function() end)
-  )
+  return server.request(method, requests.with_address(self, params or {}), callback or function(err)
+    if err then
+      requests.report_error(nil, err)
+    end
+  end)
 end
 
 ---Sends the whole history. The server stores only what is new.

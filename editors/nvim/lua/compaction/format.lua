@@ -1,8 +1,6 @@
 -- Formats numbers, times and names, so that they look the same in every view.
 local M = {}
 
-local SOURCE_LABELS = { ["claude-code"] = "Claude Code", codex = "Codex", client = "Chat" }
-
 ---@param count integer
 ---@return string
 function M.number(count)
@@ -10,14 +8,7 @@ function M.number(count)
   return grouped
 end
 
----@param count integer
----@param noun string
----@return string
-function M.pluralise(count, noun)
-  return ("%s %s%s"):format(M.number(count), noun, count == 1 and "" or "s")
-end
-
----@param sizes { tokensBefore: integer, tokensAfter: integer }
+---@param sizes compaction.SizeChange
 ---@return string
 function M.size_change(sizes)
   return ("%s → %s tokens"):format(M.number(sizes.tokensBefore), M.number(sizes.tokensAfter))
@@ -40,41 +31,15 @@ function M.one_line(text, width)
 end
 
 ---@param time integer Milliseconds since the epoch.
----@return integer
-function M.seconds_since(time)
-  return os.time() - math.floor(time / 1000)
-end
-
----@param time integer Milliseconds since the epoch.
 ---@return string
 function M.time_ago(time)
-  local seconds = M.seconds_since(time)
+  local seconds = os.time() - math.floor(time / 1000)
   for _, unit in ipairs({ { 86400, "day" }, { 3600, "hour" }, { 60, "minute" } }) do
     if seconds >= unit[1] then
-      return M.pluralise(math.floor(seconds / unit[1]), unit[2]) .. " ago"
+      return ("%d %s%s ago"):format(seconds / unit[1], unit[2], seconds >= 2 * unit[1] and "s" or "")
     end
   end
   return "just now"
-end
-
----@param usage compaction.Usage
----@return string
-function M.last_activity(usage)
-  return usage.lastActive > 0 and ("active " .. M.time_ago(usage.lastActive)) or "not resumed yet"
-end
-
----@param usage compaction.Usage
----@return string
-function M.source_name(usage)
-  return SOURCE_LABELS[usage.source] or usage.source
-end
-
----@param usage compaction.Usage
----@param width integer
----@return string
-function M.title(usage, width)
-  local title = M.one_line(usage.title or "", width)
-  return title ~= "" and title or M.one_line(usage.conversation, width)
 end
 
 ---The percentage gets a tilde if the window's size is only assumed.

@@ -25,20 +25,21 @@ end
 
 local function check_conversations()
   vim.health.start("Conversations in " .. server.workspace().name)
-  if config.options.settings.followTranscripts == false then
-    vim.health.info("Agents' transcripts are not followed: followTranscripts is false.")
-  end
   local list = state.list()
   if #list == 0 then
-    vim.health.info("None. An agent is found when it runs in this folder or below it.")
+    vim.health.info(server.why_empty or "None.")
   end
   -- People paste this report into bug reports, so it has no titles.
   for _, usage in ipairs(list) do
     vim.health.ok(
-      ("%s, %s full, %s"):format(format.source_name(usage), format.percent(usage), format.last_activity(usage))
+      ("%s, %s full, active %s"):format(
+        usage.description.facts,
+        format.percent(usage),
+        format.time_ago(usage.lastActive)
+      )
     )
-    for _, warning in ipairs(usage.warnings or {}) do
-      vim.health.warn(warning)
+    for _, note in ipairs(usage.description.notes) do
+      vim.health[note.kind == "warning" and "warn" or "info"](note.message)
     end
   end
 end

@@ -13,6 +13,13 @@ function M.setup(options)
   local group = vim.api.nvim_create_augroup("compaction", {})
   vim.api.nvim_create_autocmd("ColorScheme", { group = group, callback = highlights.define })
   vim.api.nvim_create_autocmd("DirChanged", { group = group, pattern = "global", callback = server.follow_cwd })
+  vim.api.nvim_create_autocmd({ "BufEnter", "TermLeave" }, {
+    group = group,
+    pattern = "term://*",
+    callback = function()
+      server.find_terminal_agent()
+    end,
+  })
   vim.api.nvim_create_autocmd("User", {
     group = group,
     pattern = "CompactionUpdate",
@@ -23,6 +30,7 @@ function M.setup(options)
   end, {
     nargs = "*",
     range = true,
+    bang = true,
     desc = "Meter and compact an LLM conversation",
     complete = function(...)
       return require("compaction.command").complete(...)

@@ -13,9 +13,15 @@ local LEVEL_HIGHLIGHTS = { warning = "CompactionWarning", critical = "Compaction
 local animating = false
 
 ---@param usage compaction.Usage
+---@return boolean
+local function is_compacting(usage)
+  return usage.description.activity == "compacting"
+end
+
+---@param usage compaction.Usage
 ---@return string
 local function describe(usage)
-  if state.is_compacting(usage) then
+  if is_compacting(usage) then
     local frame = SPINNER[math.floor(vim.uv.now() / FRAME_MS) % #SPINNER + 1]
     return ("%s compacting %s"):format(frame, format.percent(usage))
   end
@@ -24,7 +30,7 @@ local function describe(usage)
   if usage.pendingFork and usage.contextWindow > 0 then
     return ("%s → %d%%"):format(label, math.floor(usage.pendingFork.tokensAfter * 100 / usage.contextWindow))
   end
-  return label
+  return usage.description.activity and ("%s %s"):format(label, usage.description.activity) or label
 end
 
 ---@return string
@@ -40,7 +46,7 @@ end
 ---Redraws the status lines, and keeps the spinner turning while a compaction runs.
 function M.redraw()
   vim.cmd.redrawstatus({ bang = true })
-  if animating or not vim.iter(state.list()):any(state.is_compacting) then
+  if animating or not vim.iter(state.list()):any(is_compacting) then
     return
   end
   animating = true

@@ -29,11 +29,19 @@ M.info = notifier(vim.log.levels.INFO)
 M.warn = notifier(vim.log.levels.WARN)
 M.error = notifier(vim.log.levels.ERROR)
 
----@param outcome compaction.Outcome
-function M.warnings(outcome)
-  for _, warning in ipairs(outcome.warnings or {}) do
-    M.warn(warning)
+---Runs `action` once the user is in Normal mode or in `allowed_mode`.
+---@param allowed_mode string
+---@param action fun()
+function M.when_not_typing(allowed_mode, action)
+  if vim.list_contains({ "n", "nt", allowed_mode }, vim.api.nvim_get_mode().mode) and vim.fn.getcmdwintype() == "" then
+    return action()
   end
+  vim.api.nvim_create_autocmd("ModeChanged", {
+    once = true,
+    callback = vim.schedule_wrap(function()
+      M.when_not_typing(allowed_mode, action)
+    end),
+  })
 end
 
 return M

@@ -28,6 +28,9 @@ local pending = {}
 ---@type string? Why there is no server, and what to do about it.
 M.problem = 'Compaction is not set up. Call require("compaction").setup().'
 
+---@type string? Why there is no conversation. It is nil until the server has listed them.
+M.why_empty = nil
+
 ---@type table<string, fun()> Functions that run when Neovim exits, just before the server is stopped.
 M.before_exit = {}
 
@@ -131,19 +134,27 @@ function M.wait(start, limit_ms)
     return reply.err, reply.result
   end
   cancel()
-  return { message = "compaction-ls did not answer in time." }, nil
+  return { message = "compaction-ls did not answer in time. :Compaction restart ends it." }, nil
 end
 
-local function list_conversations()
-  local uri = M.workspace().uri
-  state.set_workspace(uri)
-  M.request("conversation/list", { workspace = uri }, function(err, result)
-    for _, usage in ipairs(result and result.conversations or {}) do
-      -- If a notification arrived while the list was on its way, its usage is newer.
-      state.update(state.get(usage) or usage)
-    end
-    if err and err.code then
-      notify.error(err.message)
+---Has the server describe the workspace's conversations. After that it reports their changes by itself.
+function M.watch()
+  local params = { workspaces = { M.workspace().uri }, chosen = select(2, state.chosen()) }
+  M.why_empty = nil
+  M.request("editor/watch", params, function(err, result)
+    M.why_empty = err and err.message or result.whyEmpty
+  end)
+end
+
+---Asks which agent runs in the terminal that has the cursor.
+---@param callback? compaction.Callback
+---@return fun() cancel
+function M.find_terminal_agent(callback)
+  local buffer = vim.api.nvim_get_current_buf()
+  return M.request("editor/terminals", { terminals = { vim.b.terminal_job_pid } }, function(err, result)
+    state.set_terminal_agent(buffer, result and result.agents[1])
+    if callback then
+      callback(err, result)
     end
   end)
 end
@@ -207,14 +218,14 @@ local function notification_handler(handle)
 end
 
 local HANDLERS = {
-  ["context/usage"] = notification_handler(function(usage)
+  ["editor/conversation"] = notification_handler(function(usage)
+    -- An agent's first message tells which conversation its terminal has.
+    if vim.b.terminal_job_pid and (state.get(usage) or {}).lastActive ~= usage.lastActive then
+      M.find_terminal_agent()
+    end
     state.update(usage)
-    notices.on_usage(usage)
   end),
-  ["compaction/status"] = notification_handler(function(status)
-    state.update_job(status)
-    notices.on_job_status(status)
-  end),
+  ["editor/notice"] = notification_handler(notices.show),
   ["conversation/removed"] = notification_handler(state.remove),
   ["window/showMessage"] = notification_handler(function(params)
     local show = ({ notify.error, notify.warn })[params.type] or notify.info
@@ -235,7 +246,8 @@ function M.follow_cwd()
     )
     folder = new
   end
-  list_conversations()
+  state.set_workspace(new.uri)
+  M.watch()
 end
 
 ---@return integer[]

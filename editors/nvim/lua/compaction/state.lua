@@ -1,14 +1,14 @@
--- The latest usage and the running jobs of each conversation, and which conversation the meter shows.
+-- The latest usage of each conversation, and which conversation the meter shows.
 local M = {}
 
 ---@type table<string, compaction.Usage>
 local usage_by_key = {}
----@type table<string, table<string, true>> The kinds of the running jobs, by conversation.
-local running_jobs = {}
 ---@type table<integer, compaction.ConversationAddress>
 local address_by_buffer = {}
----@type string?
-local chosen_key
+---@type table<integer, compaction.ConversationAddress|false> False if the agent's conversation is not known.
+local agent_by_terminal = {}
+---@type compaction.ConversationAddress?, integer?
+local chosen, chosen_in_buffer
 local workspace = "file:///"
 local is_event_scheduled = false
 
@@ -33,7 +33,7 @@ function M.fire_update_event()
   is_event_scheduled = true
   vim.schedule(function()
     is_event_scheduled = false
-    vim.api.nvim_exec_autocmds("User", { pattern = "CompactionUpdate", modeline = false, data = M.current() })
+    vim.api.nvim_exec_autocmds("User", { pattern = "CompactionUpdate", modeline = false, data = (M.current()) })
   end)
 end
 
@@ -45,7 +45,7 @@ end
 
 ---@param address compaction.ConversationAddress
 function M.remove(address)
-  usage_by_key[M.key(address)], running_jobs[M.key(address)] = nil, nil
+  usage_by_key[M.key(address)] = nil
   M.fire_update_event()
 end
 
@@ -62,39 +62,26 @@ function M.set_workspace(uri)
   M.fire_update_event()
 end
 
----Forgets all usage and jobs, for when the server has stopped.
+---Forgets all usage, for when the server has stopped.
 function M.clear()
-  usage_by_key, running_jobs = {}, {}
+  usage_by_key = {}
   M.fire_update_event()
 end
 
----@param status compaction.JobStatus
-function M.update_job(status)
-  local kinds = running_jobs[M.key(status)] or {}
-  kinds[status.kind] = status.state == "started" or nil
-  running_jobs[M.key(status)] = kinds
-  M.fire_update_event()
-end
-
----A first pass that runs ahead of time (`prefire`) does not count, because nobody waits for it.
----@param address compaction.ConversationAddress
----@return boolean
-function M.is_compacting(address)
-  local kinds = running_jobs[M.key(address)] or {}
-  return kinds.full or kinds.micro or false
-end
-
----@param address compaction.ConversationAddress
+---Where the work went on in a fork, this gives the fork's usage.
+---@param address? compaction.ConversationAddress
 ---@return compaction.Usage?
 function M.get(address)
-  return usage_by_key[M.key(address)]
+  local usage = address and usage_by_key[M.key(address)]
+  local head = usage and usage.continuedIn and { workspace = usage.workspace, conversation = usage.continuedIn }
+  return head and usage_by_key[M.key(head)] or usage
 end
 
----@return compaction.Usage[] conversations Those of the workspace, last active first.
+---@return compaction.Usage[] conversations Those of the workspace, last active first. A chain of forks appears once.
 function M.list()
   local list, here = {}, M.key({ workspace = workspace, conversation = "" })
   for key, usage in pairs(usage_by_key) do
-    if vim.startswith(key, here) then
+    if vim.startswith(key, here) and not usage.continuedIn then
       table.insert(list, usage)
     end
   end
@@ -109,29 +96,41 @@ end
 
 ---@param address compaction.ConversationAddress? Nil goes back to the last active one.
 function M.choose(address)
-  chosen_key = address and M.key(address)
+  chosen = address and { workspace = address.workspace, conversation = address.conversation }
+  chosen_in_buffer = vim.api.nvim_get_current_buf()
   M.fire_update_event()
 end
 
----@return compaction.Usage?
+---@return compaction.Usage?, compaction.ConversationAddress?
 function M.chosen()
-  return usage_by_key[chosen_key]
+  return M.get(chosen), chosen
 end
 
 ---Makes a conversation the current one while the cursor is in `buffer`.
 ---@param buffer integer
----@param address compaction.ConversationAddress
+---@param address? compaction.ConversationAddress
 function M.bind_buffer(buffer, address)
   address_by_buffer[buffer] = address
 end
 
----@return compaction.Usage?
+---@param buffer integer
+---@param agent? table What the server has found in that terminal.
+function M.set_terminal_agent(buffer, agent)
+  agent_by_terminal[buffer] = agent and (agent.conversation ~= nil and agent)
+  M.fire_update_event()
+end
+
+---@return compaction.Usage? usage
+---@return boolean? is_unknown_agent The cursor is in the terminal of an agent whose conversation is not known.
 function M.current()
-  local bound = address_by_buffer[vim.api.nvim_get_current_buf()]
-  if bound then
+  local buffer = vim.api.nvim_get_current_buf()
+  local bound = address_by_buffer[buffer] or agent_by_terminal[buffer]
+  if bound == false then
+    return chosen_in_buffer == buffer and M.get(chosen) or nil, true
+  elseif bound then
     return M.get(bound)
   end
-  return M.chosen() or M.list()[1]
+  return M.get(chosen) or M.list()[1]
 end
 
 return M

@@ -6,7 +6,7 @@
 ---@field conversation string
 
 ---@class compaction.Usage: compaction.ConversationAddress
----@field title? string
+---@field title string
 ---@field source string
 ---@field model? string
 ---@field usedTokens integer
@@ -25,22 +25,38 @@
 ---@field lastActive integer Milliseconds since the epoch; 0 for a fork that waits to be resumed.
 ---@field warnings? string[] Problems in a followed transcript.
 ---@field pendingFork? { tokensAfter: integer }
+---@field continuedIn? string The newest conversation of its chain of forks.
+---@field description compaction.Description
 
----@class compaction.JobStatus: compaction.ConversationAddress
----@field kind "full"|"micro"|"prefire"|"memory"
----@field trigger "auto"|"manual"
----@field state "started"|"finished"|"failed"|"cancelled"
----@field message? string
+---@class compaction.Description
+---@field title string
+---@field label string
+---@field facts string
+---@field size string
+---@field parts { name: string, tokens: integer }[]
+---@field notes compaction.Notice[]
+---@field activity? string
+---@field jobs ("auto"|"manual")[]
 
----@class compaction.Outcome
----@field status "compacted"|"preview"|"skipped"
----@field reason? string
+---@class compaction.Notice: compaction.ConversationAddress
+---@field kind string
+---@field message string
+---@field actions { command: string, params?: table }[]
+
+---@class compaction.SizeChange
 ---@field tokensBefore integer
 ---@field tokensAfter integer
----@field warnings? string[]
----@field cleared? string[]
----@field previewId? string
----@field body? string
+
+---@class compaction.Outcome: compaction.SizeChange
+---@field status string
+---@field previewId string
+---@field body string
+
+---@class compaction.HistoryEntry: compaction.SizeChange
+---@field id string
+---@field trigger string
+---@field time integer
+---@field summarizer? "builtin"|"model"|"agent"
 
 ---@class compaction.Context
 ---@field messages table[]

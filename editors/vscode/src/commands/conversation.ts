@@ -3,24 +3,26 @@
 import * as vscode from "vscode";
 import { saveSetting } from "../configuration";
 import type { Controller } from "../controller";
-import { formatTokens, parseWindow, PHASE_LABELS, sourceName, timeAgo, titleOf } from "../format";
-import { showInStatusBar } from "../notify";
-import { keyOf, type Phase, type Usage } from "../protocol";
+import { formatTokens, parseWindow, timeAgo } from "../format";
+import type { Phase, Usage } from "../protocol";
 import { plainLine } from "../text";
 import { checkedLabel, separator } from "./picker";
 
-export async function chooseConversation(controller: Controller, current: Usage): Promise<void> {
-  const { all, isChosen } = controller.conversations;
+const PHASES: Phase[] = ["idle", "clarifying", "goal_drafting", "goal_active", "goal_verifying", "reviewing"];
+
+export async function chooseConversation(controller: Controller): Promise<void> {
+  const { conversations } = controller;
+  const chosen = conversations.headOf(conversations.chosen);
   const items: (vscode.QuickPickItem & { usage?: Usage })[] = [
     {
-      label: checkedLabel(!isChosen, "Last Active"),
-      description: "The meter moves to whichever conversation changed last",
+      label: checkedLabel(!chosen, "Automatic"),
+      description: "The agent in the active terminal, else the last active one",
     },
     separator("stay on one"),
-    ...all.map((usage) => ({
+    ...conversations.all.map((usage) => ({
       usage,
-      label: checkedLabel(isChosen && keyOf(usage) === keyOf(current), titleOf(usage)),
-      detail: `$(blank) ${describe(usage)}`,
+      label: checkedLabel(usage === chosen, usage.description.title),
+      detail: checkedLabel(false, `${usage.percent}% · ${timeAgo(usage.lastActive)} · ${usage.description.facts}`),
     })),
   ];
   const options = {
@@ -33,17 +35,10 @@ export async function chooseConversation(controller: Controller, current: Usage)
 }
 
 export async function setPhase({ server }: Controller, usage: Usage): Promise<void> {
-  const items = Object.entries(PHASE_LABELS).map(([phase, name]) => ({
-    phase: phase as Phase,
-    label: checkedLabel(phase === usage.phase, name),
-  }));
-  const choice = await vscode.window.showQuickPick(items, {
-    title: "Set Phase",
-    placeHolder: "Summaries keep what this phase needs most",
-  });
-  if (!choice) return;
-  await server.conversationRequest("conversation/update", usage, { phase: choice.phase });
-  showInStatusBar(`Phase: ${PHASE_LABELS[choice.phase]}`);
+  const items = PHASES.map((phase) => ({ phase, label: checkedLabel(phase === usage.phase, phase.replace("_", " ")) }));
+  const options = { title: "Set Phase", placeHolder: "Summaries keep what this phase needs most" };
+  const choice = await vscode.window.showQuickPick(items, options);
+  if (choice) await server.ask("conversation/update", usage, { phase: choice.phase });
 }
 
 export async function setWindow({ server }: Controller, usage: Usage): Promise<void> {
@@ -55,30 +50,24 @@ export async function setWindow({ server }: Controller, usage: Usage): Promise<v
   });
   const size = parseWindow(answer ?? "");
   if (size === undefined) return;
-  const scopes: (vscode.QuickPickItem & { model?: string })[] = [{ label: "This conversation" }];
-  if (usage.model)
-    scopes.unshift({ label: `Every conversation with ${plainLine(usage.model, 60)}`, model: usage.model });
-  const scope = usage.model
+  const { model } = usage;
+  const scopes = [`Every conversation with ${plainLine(model ?? "", 60)}`, "This conversation"];
+  const scope = model
     ? await vscode.window.showQuickPick(scopes, { title: `A Window of ${formatTokens(size)} Tokens for…` })
-    : scopes[0];
+    : scopes[1];
   if (!scope) return;
-  if (scope.model) {
-    // The workspace's size for a model wins over the user's, so that is the one to change.
-    const layers = vscode.workspace.getConfiguration("compaction").inspect<object>("contextWindows");
-    const isModel = (name: string): boolean => name.toLowerCase() === scope.model?.toLowerCase();
-    const workspaceName = Object.keys(layers?.workspaceValue ?? {}).find(isModel);
-    const known = (workspaceName ? layers?.workspaceValue : layers?.globalValue) ?? {};
-    await saveSetting(
-      "contextWindows",
-      { ...known, [Object.keys(known).find(isModel) ?? scope.model]: size },
-      !!workspaceName,
-    );
-  }
+  const isForModel = model !== null && scope === scopes[0];
+  if (isForModel) await saveWindow(model, size).then(() => server.reconfigure());
   // A size for the conversation overrides the size for its model, so it is cleared when the model's is set.
-  await server.conversationRequest("conversation/update", usage, { contextWindow: scope.model ? null : size });
+  await server.ask("conversation/update", usage, { contextWindow: isForModel ? null : size });
 }
 
-function describe(usage: Usage): string {
-  const facts = [`${usage.percent}%`, timeAgo(usage.lastActive), sourceName(usage), usage.model];
-  return plainLine(facts.filter(Boolean).join(" · "));
+/** The workspace's size for a model wins over the user's, so where there is one, that is the one to change. */
+async function saveWindow(model: string, size: number): Promise<void> {
+  const layers = vscode.workspace.getConfiguration("compaction").inspect<object>("contextWindows");
+  const nameIn = (sizes = {}): string | undefined =>
+    Object.keys(sizes).find((name) => name.toLowerCase() === model.toLowerCase());
+  const isForWorkspace = nameIn(layers?.workspaceValue) !== undefined;
+  const sizes = isForWorkspace ? layers?.workspaceValue : layers?.globalValue;
+  await saveSetting("contextWindows", { ...sizes, [nameIn(sizes) ?? model]: size }, isForWorkspace);
 }

@@ -1,7 +1,9 @@
-// Read-only tabs for stored text. A tab's URI says what to ask the server for, so the tab survives a reload.
+// Read-only tabs. A tab's URI says what to ask the server for, so it survives a reload and holds no conversation text.
 
+import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import type { Controller } from "../controller";
+import { openSettings, showInfo } from "../notify";
 import { addressOf, type ConversationAddress } from "../protocol";
 
 const SCHEME = "compaction";
@@ -11,10 +13,8 @@ const SCHEME = "compaction";
  */
 export const SUMMARY_FOLDER = "/compaction-summary";
 
-interface DocumentQuery extends ConversationAddress {
-  kind: "message" | "summary" | "pin";
-  id: string;
-}
+type StoredKind = "message" | "summary" | "pin";
+type DocumentQuery = (ConversationAddress & { kind: StoredKind; id: string }) | { kind: "report"; text: string };
 
 export function registerDocuments(controller: Controller): vscode.Disposable {
   return vscode.workspace.registerTextDocumentContentProvider(SCHEME, {
@@ -23,31 +23,36 @@ export function registerDocuments(controller: Controller): vscode.Disposable {
   });
 }
 
-export function openSummary(address: ConversationAddress, id: string): Promise<vscode.TextEditor> {
-  return open(`${SUMMARY_FOLDER}/Summary ${id}.md`, { ...addressOf(address), kind: "summary", id });
+export function openStored(address: ConversationAddress, kind: StoredKind, id: string): Thenable<vscode.TextEditor> {
+  const names = { message: `Message ${id}.txt`, summary: `${SUMMARY_FOLDER}/Summary ${id}.md`, pin: `Pin ${id}.txt` };
+  return openDocument(names[kind], { ...addressOf(address), kind, id });
 }
 
-export function openMessage(address: ConversationAddress, id: string): Promise<vscode.TextEditor> {
-  return open(`Message ${id}.txt`, { ...addressOf(address), kind: "message", id });
+export function openDocument(path: string, query: DocumentQuery): Thenable<vscode.TextEditor> {
+  return vscode.window.showTextDocument(vscode.Uri.from({ scheme: SCHEME, path, query: JSON.stringify(query) }));
 }
 
-export function openPin(address: ConversationAddress, id: string): Promise<vscode.TextEditor> {
-  return open(`Pin ${id}.txt`, { ...addressOf(address), kind: "pin", id });
+export async function openMemory({ server }: Controller, address: ConversationAddress | undefined): Promise<void> {
+  const { path } = await server.ask("conversation/memory", address);
+  if (existsSync(path)) await vscode.window.showTextDocument(vscode.Uri.file(path));
+  else
+    showInfo("This workspace has no memory notes yet. With Memory Flush on, they are saved before each compaction.", {
+      "Open Settings": () => openSettings("compaction.memoryFlushEnabled"),
+    });
 }
 
-async function open(name: string, query: DocumentQuery): Promise<vscode.TextEditor> {
-  return vscode.window.showTextDocument(vscode.Uri.from({ scheme: SCHEME, path: name, query: JSON.stringify(query) }));
-}
-
-async function read({ server }: Controller, { kind, id, ...address }: DocumentQuery): Promise<string | undefined> {
-  switch (kind) {
-    case "message":
-      return (await server.conversationRequest("conversation/recall", address, { id })).hits[0]?.text;
-    case "summary":
-      return (await server.conversationRequest("compaction/history", address)).compactions.find(
-        (entry) => entry.id === id,
-      )?.summary;
-    case "pin":
-      return (await server.conversationRequest("conversation/update", address)).pins.find((pin) => pin.id === id)?.text;
-  }
+async function read({ server }: Controller, query: DocumentQuery): Promise<string | undefined> {
+  if (query.kind === "report") return query.text;
+  const hasId = ({ id }: { id: string }): boolean => id === query.id;
+  if (query.kind === "pin") return (await server.ask("conversation/update", query)).pins.find(hasId)?.text;
+  if (query.kind === "summary") return (await server.ask("compaction/history", query)).compactions.find(hasId)?.summary;
+  const [hit] = (await server.ask("conversation/recall", query, { id: query.id })).hits;
+  const attachments = [...(hit?.images ?? []), ...(hit?.files ?? [])];
+  return (
+    hit &&
+    [
+      hit.text,
+      ...attachments.map(({ path, url }) => `Attachment: ${url ?? vscode.Uri.file(path ?? "").toString()}`),
+    ].join("\n")
+  );
 }

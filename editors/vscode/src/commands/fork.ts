@@ -1,49 +1,24 @@
+// The server writes or refreshes the fork at each click, so no path or command is kept here.
+
 import * as vscode from "vscode";
 import type { Controller } from "../controller";
-import { sourceName } from "../format";
-import { showInfo, showInStatusBar } from "../notify";
-import type { Fork, Usage } from "../protocol";
+import { showInStatusBar } from "../notify";
+import type { Usage } from "../protocol";
 import { commandLine } from "../shell";
 
-/** Writes a fork (a compacted transcript beside the agent's own), and offers to resume the agent in it. */
-export async function offerFork(controller: Controller, usage: Usage, headline = "The fork is ready."): Promise<void> {
-  const { server } = controller;
-  const { usedTokens, pendingFork } = await server.conversationRequest("conversation/usage", usage);
-  if (!pendingFork) {
-    showInfo("There is no fork to resume.");
-    return;
-  }
-  const written = await server.conversationRequest("conversation/export", usage);
-  if (!written.resumeCommand) {
-    showInfo(`${headline} It is in ${written.path}.`);
-    return;
-  }
-  const withLatestFork = (use: (fork: Fork) => unknown) => async (): Promise<void> => {
-    // If the agent has added messages since the offer was shown, a new fork is written that includes them.
-    const now = await server.conversationRequest("conversation/usage", usage);
-    const isOutdated = now.pendingFork && now.usedTokens !== usedTokens;
-    await use(isOutdated ? await server.conversationRequest("conversation/export", usage) : written);
-    // The fork is a new conversation, so the meter must not stay on the old one.
-    await controller.choose(undefined);
-  };
-  const agent = sourceName(usage);
-  showInfo(`${headline} Quit the running ${agent} first, then resume the fork.`, {
-    "Resume in Terminal": withLatestFork((fork) => {
-      runInTerminal(agent, fork);
-    }),
-    "Copy Command": withLatestFork(copyCommand),
-  });
-}
-
-/** Types the command into the user's shell, because their profile often sets the agent's PATH and keys. */
-function runInTerminal(name: string, { resumeCommand = [], cwd }: Fork): void {
-  const line = commandLine(resumeCommand, vscode.env.shell);
-  const terminal = vscode.window.createTerminal({ name, cwd, iconPath: new vscode.ThemeIcon("repo-forked") });
+export async function resume({ server, terminals }: Controller, usage: Usage): Promise<void> {
+  const fork = await server.ask("editor/resume", usage, { terminals: [...terminals.keys()] });
+  const own = fork.next === "newTerminal" ? undefined : terminals.get(fork.terminal ?? 0);
+  const terminal = own ?? vscode.window.createTerminal({ name: usage.source, cwd: fork.cwd });
   terminal.show();
-  terminal.sendText(line);
+  // The brackets mark the text as pasted, so that the agent takes none of it for a key.
+  if (own && fork.next === "pasteInput") own.sendText(`\x1b[200~${fork.resumeInput ?? ""}\x1b[201~`, false);
+  // The command is typed into the user's shell, because their profile often sets the agent's PATH and keys.
+  else terminal.sendText(commandLine(fork.resumeCommand, vscode.env.shell));
 }
 
-async function copyCommand({ resumeCommand = [], cwd }: Fork): Promise<void> {
+export async function copyResumeCommand({ server }: Controller, usage: Usage): Promise<void> {
+  const { resumeCommand, cwd } = await server.ask("conversation/resume", usage);
   await vscode.env.clipboard.writeText(commandLine(resumeCommand, vscode.env.shell));
-  showInStatusBar(cwd ? `Copied. Run it in ${cwd}` : "Copied");
+  showInStatusBar(`Copied. Quit the running agent, then run it${cwd ? ` in ${cwd}` : ""}`);
 }

@@ -1,58 +1,63 @@
 import * as vscode from "vscode";
+import { commandId } from "../command-ids";
 import type { Controller } from "../controller";
 import { openSettings, reportErrors, showInfo } from "../notify";
-import { isAddress, type Usage } from "../protocol";
-import { compact, compactWithInstructions, microcompact, undo } from "./compact";
+import { type ActionParams, isAddress, type Usage } from "../protocol";
+import { cancel, compact, compactWithInstructions, undo } from "./compact";
 import { chooseConversation, setPhase, setWindow } from "./conversation";
-import { registerDocuments } from "./documents";
-import { offerFork } from "./fork";
+import { openDocument, openMemory, openStored, registerDocuments } from "./documents";
+import { copyResumeCommand, resume } from "./fork";
 import { browseSummaries } from "./history";
-import { openMemory } from "./memory";
 import { showMenu } from "./menu";
 import { managePins, pin } from "./pins";
 import { PreviewEditors } from "./preview";
 import { chooseModel, setApiKey } from "./provider";
 import { recall } from "./recall";
 
-type Handler = (argument: unknown) => unknown;
+/** A button passes its conversation's address and its params, and a tab passes its URI. The palette passes nothing. */
+type Handler = (argument?: ActionParams) => unknown;
 
-/**
- * The language client already registers the server's commands (compact, microcompact, undo and usage).
- * That is why the ids here are compactNow, microcompactNow and undoLast.
- */
 export function registerCommands(controller: Controller): vscode.Disposable[] {
+  const { server, conversations } = controller;
   const previews = new PreviewEditors(controller);
   const withConversation =
-    (run: (controller: Controller, usage: Usage) => Promise<void>): Handler =>
+    (run: (controller: Controller, usage: Usage, params: ActionParams) => unknown): Handler =>
     async (argument) => {
-      const usage = isAddress(argument)
-        ? await controller.server.conversationRequest("conversation/usage", argument)
-        : await controller.current();
-      if (usage) await run(controller, usage);
-      else showInfo("There is no conversation yet. Start pi, Claude Code or Codex in this folder.");
+      const usage = isAddress(argument) ? await server.ask("conversation/usage", argument) : await controller.current();
+      if (usage) await reportErrors(() => run(controller, usage, argument ?? {}), conversations.labelOf(usage));
+      else showInfo(controller.whyEmpty);
     };
+  const showReport = async (report: Promise<{ text: string }>): Promise<unknown> =>
+    openDocument("Compaction in the Agents.txt", { kind: "report", text: (await report).text });
   const handlers: Record<string, Handler> = {
-    compactNow: withConversation(compact),
+    compact: withConversation((_, usage) => compact(controller, usage)),
     compactWithInstructions: withConversation(compactWithInstructions),
     preview: withConversation((_, usage) => previews.open(usage)),
     applyPreview: (uri) => previews.apply(uri),
     discardPreview: (uri) => previews.discard(uri),
-    microcompactNow: withConversation(microcompact),
-    undoLast: withConversation(undo),
-    resume: withConversation(offerFork),
+    microcompact: withConversation((_, usage) => server.ask("compaction/microcompact", usage, { inAgent: true })),
+    undo: withConversation(undo),
+    cancel: withConversation(cancel),
+    resume: withConversation(resume),
+    copy: withConversation(copyResumeCommand),
     pin: withConversation(pin),
     managePins: withConversation(managePins),
     recall: withConversation(recall),
     browseSummaries: withConversation(browseSummaries),
+    showSummary: withConversation((_, usage, { compactionId = "" }) => openStored(usage, "summary", compactionId)),
     chooseConversation: withConversation(chooseConversation),
     setPhase: withConversation(setPhase),
-    setWindow: withConversation(setWindow),
-    openMemory: () => openMemory(controller),
+    window: withConversation(setWindow),
+    install: (params) => showReport(server.ask("agent/install", undefined, { agent: params?.agent })),
+    declineInstall: (params) => server.ask("agent/recordOffer", undefined, { agent: params?.agent, declined: true }),
+    uninstall: (params) => showReport(server.ask("agent/uninstall", undefined, { agent: params?.agent })),
+    doctor: () => showReport(server.ask("agent/doctor", conversations.current)),
+    openMemory: () => openMemory(controller, conversations.current),
     chooseModel,
     setApiKey: () => setApiKey(controller.context.secrets),
     showMenu: () => showMenu(controller),
     openSettings: () => openSettings(),
-    restart: () => controller.server.restart(),
+    restart: () => server.restart(),
     showLog: () => {
       controller.log.show();
     },
@@ -61,7 +66,7 @@ export function registerCommands(controller: Controller): vscode.Disposable[] {
     ...previews.register(),
     registerDocuments(controller),
     ...Object.entries(handlers).map(([name, handler]) =>
-      vscode.commands.registerCommand(`compaction.${name}`, (argument: unknown) =>
+      vscode.commands.registerCommand(commandId(name), (argument?: ActionParams) =>
         reportErrors(() => handler(argument)),
       ),
     ),

@@ -14,7 +14,7 @@ export function pickItemOrButton<Item extends vscode.QuickPickItem>(
   items: Item[],
 ): Promise<Choice<Item> | undefined> {
   const picker = Object.assign(vscode.window.createQuickPick<Item>(), {
-    title,
+    title: plainLine(title),
     placeholder,
     items,
     matchOnDescription: true,
@@ -47,5 +47,5 @@ export function separator(label: string): vscode.QuickPickItem {
 }
 
 export function checkedLabel(isCurrent: boolean, text: string): string {
-  return `$(${isCurrent ? "check" : "blank"}) ${plainLine(text, 90)}`;
+  return `$(${isCurrent ? "check" : "blank"}) ${plainLine(text, 200)}`;
 }

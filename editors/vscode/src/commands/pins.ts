@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
 import type { Controller } from "../controller";
-import { showInfo, showInStatusBar } from "../notify";
+import { showInfo } from "../notify";
 import type { Pin, Usage } from "../protocol";
 import { plainLine } from "../text";
-import { openPin } from "./documents";
+import { openStored } from "./documents";
 import { button, pickItemOrButton } from "./picker";
 
 export async function pin(controller: Controller, usage: Usage): Promise<void> {
@@ -13,7 +13,7 @@ export async function pin(controller: Controller, usage: Usage): Promise<void> {
 }
 
 export async function managePins(controller: Controller, usage: Usage): Promise<void> {
-  const { pins } = await controller.server.conversationRequest("conversation/update", usage);
+  const { pins } = await controller.server.ask("conversation/update", usage);
   const items: (vscode.QuickPickItem & { pin?: Pin })[] = [
     ...pins.map((pin) => ({
       pin,
@@ -23,19 +23,16 @@ export async function managePins(controller: Controller, usage: Usage): Promise<
     })),
     { label: "$(add) New Pin…", alwaysShow: true },
   ];
-  const choice = await pickItemOrButton(
-    "Pins",
-    "Pins stay in the context word for word, through every compaction",
-    items,
-  );
+  const title = `Pins of ${controller.conversations.labelOf(usage)}`;
+  const choice = await pickItemOrButton(title, "Every summary keeps them word for word", items);
   if (!choice) return;
   const chosen = choice.item.pin;
   if (!chosen) return addPin(controller, usage, await askForText());
   if (!choice.isButton) {
-    await openPin(usage, chosen.id);
+    await openStored(usage, "pin", chosen.id);
     return;
   }
-  await controller.server.conversationRequest("conversation/unpin", usage, { id: chosen.id });
+  await controller.server.ask("conversation/unpin", usage, { id: chosen.id });
   showInfo(`Unpinned “${plainLine(chosen.text, 60)}”.`, {
     "Pin Again": () => addPin(controller, usage, chosen.text, chosen.byModel),
   });
@@ -52,7 +49,5 @@ function askForText(): Thenable<string | undefined> {
 }
 
 async function addPin({ server }: Controller, usage: Usage, text?: string, byModel?: boolean): Promise<void> {
-  if (!text?.trim()) return;
-  await server.conversationRequest("conversation/pin", usage, { text, byModel });
-  showInStatusBar(`Pinned “${plainLine(text, 40)}”`);
+  if (text?.trim()) await server.ask("conversation/pin", usage, { text, byModel });
 }

@@ -41,14 +41,8 @@ export class PreviewFileSystem implements vscode.FileSystemProvider {
   }
 
   async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
-    const {
-      ctimeMs: ctime,
-      mtimeMs: mtime,
-      size,
-    } = await stat(this.pathOf(uri)).catch(() => {
-      throw vscode.FileSystemError.FileNotFound(uri);
-    });
-    return { type: vscode.FileType.File, ctime, mtime, size };
+    const file = await stat(this.pathOf(uri)).catch(() => Promise.reject(vscode.FileSystemError.FileNotFound(uri)));
+    return { type: vscode.FileType.File, ctime: file.ctimeMs, mtime: file.mtimeMs, size: file.size };
   }
 
   readFile(uri: vscode.Uri): Promise<Uint8Array> {

@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import * as vscode from "vscode";
 import type { Controller } from "../controller";
-import { formatSizeChange, titleOf } from "../format";
+import { formatSizeChange } from "../format";
 import { reportErrors } from "../notify";
 import { addressOf, type Usage } from "../protocol";
 import { plainLine } from "../text";
-import { reportOutcome, reportWarningsAndSkip, runWithProgress } from "./compact";
+import { compact } from "./compact";
 import { PREVIEW_SCHEME, PreviewFileSystem, previewOf } from "./preview-files";
 
 /** Opens summaries in editor tabs, where the user can change them and then apply or discard them. */
@@ -26,11 +26,14 @@ export class PreviewEditors {
   }
 
   async open(usage: Usage): Promise<void> {
-    const outcome = await runWithProgress(this.controller, usage, { preview: true });
-    reportWarningsAndSkip(usage, outcome);
-    const { previewId, body = "", tokensBefore, tokensAfter } = outcome;
+    const {
+      previewId,
+      body = "",
+      tokensBefore,
+      tokensAfter,
+    } = await compact(this.controller, usage, { preview: true });
     if (previewId === undefined) return;
-    const name = `Summary Preview ${previewId} (${plainLine(titleOf(usage), 30)})`;
+    const name = plainLine(`Preview ${previewId} of ${this.controller.conversations.labelOf(usage)}`);
     const uri = await this.files.create(name, { ...addressOf(usage), previewId, tokensBefore, tokensAfter }, body);
     await vscode.window.showTextDocument(uri, { preview: false });
   }
@@ -40,19 +43,13 @@ export class PreviewEditors {
     const uri = previewInFront(argument);
     if (this.applied.has(uri.authority)) return;
     this.applied.add(uri.authority);
-    try {
-      const { server } = this.controller;
-      const preview = previewOf(uri);
-      const body = (await vscode.workspace.openTextDocument(uri)).getText();
-      const outcome = await server.conversationRequest("compaction/apply", preview, {
-        previewId: preview.previewId,
-        body,
-      });
-      if (outcome.status === "compacted") await close(uri);
-      await reportOutcome(this.controller, await server.conversationRequest("conversation/usage", preview), outcome);
-    } finally {
-      if (tabsOf(uri).length > 0) this.applied.delete(uri.authority);
-    }
+    const preview = previewOf(uri);
+    await reportErrors(async () => {
+      const params = { previewId: preview.previewId, body: (await vscode.workspace.openTextDocument(uri)).getText() };
+      const { status } = await this.controller.server.ask("compaction/apply", preview, { ...params, inAgent: true });
+      if (status !== "skipped") await close(uri);
+    }, this.controller.conversations.labelOf(preview));
+    if (tabsOf(uri).length > 0) this.applied.delete(uri.authority);
   }
 
   discard(argument: unknown): Promise<void> {

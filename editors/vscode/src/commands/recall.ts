@@ -3,8 +3,7 @@ import * as vscode from "vscode";
 import type { Controller } from "../controller";
 import type { RecallHit, Usage } from "../protocol";
 import { errorMessage, plainLine } from "../text";
-import { openMessage } from "./documents";
-import { openMemory } from "./memory";
+import { openMemory, openStored } from "./documents";
 
 const TYPING_PAUSE_MS = 150;
 const MESSAGE_ID = /^m\d+$/i;
@@ -16,7 +15,7 @@ interface HitRow extends vscode.QuickPickItem {
 /** Searches all messages of the conversation while the user types. */
 export async function recall(controller: Controller, usage: Usage): Promise<void> {
   const picker = vscode.window.createQuickPick<HitRow>();
-  picker.title = "Recall";
+  picker.title = plainLine(`Recall from ${controller.conversations.labelOf(usage)}`);
   picker.placeholder = "Search all messages, compacted ones too, or type an id such as m41";
   let latestSearch = Promise.resolve();
   picker.onDidChangeValue((value) => {
@@ -40,15 +39,15 @@ export async function recall(controller: Controller, usage: Usage): Promise<void
     picker.show();
   });
   picker.dispose();
-  if (hit?.id === "memory") await openMemory(controller, usage.workspace);
-  else if (hit) selectMatch(await openMessage(usage, hit.id), picker.value);
+  if (hit?.id === "memory") await openMemory(controller, usage);
+  else if (hit) selectMatch(await openStored(usage, "message", hit.id), picker.value);
 }
 
 async function search({ server }: Controller, usage: Usage, query: string): Promise<HitRow[]> {
   if (query === "") return [];
   try {
     const params = MESSAGE_ID.test(query) ? { id: query.toLowerCase(), maxTokens: 100 } : { query, limit: 30 };
-    const { hits } = await server.conversationRequest("conversation/recall", usage, params);
+    const { hits } = await server.ask("conversation/recall", usage, params);
     // The excerpt is not the label, because VS Code sorts rows by how well their labels match the query.
     // That would undo the server's ranking.
     const rows = hits.map((hit) => ({

@@ -1,6 +1,5 @@
 import * as vscode from "vscode";
 import type { Controller } from "../controller";
-import { titleOf } from "../format";
 import type { RecallQuery } from "../protocol";
 
 /** Keeps one recalled message from filling the context of the model that asked. */
@@ -14,8 +13,8 @@ export function recallTool(controller: Controller): vscode.LanguageModelTool<Rec
       const usage = await controller.current();
       if (!usage) throw new Error("This workspace has no conversation to recall from.");
       const params = id ? { id, offset, maxTokens: PAGE_TOKENS } : { query };
-      const result = await controller.server.conversationRequest("conversation/recall", usage, params, token);
-      const text = JSON.stringify({ conversation: titleOf(usage), ...result });
+      const result = await controller.server.ask("conversation/recall", usage, params, token);
+      const text = JSON.stringify({ conversation: usage.description.title, ...result });
       return new vscode.LanguageModelToolResult([new vscode.LanguageModelTextPart(text)]);
     },
   };

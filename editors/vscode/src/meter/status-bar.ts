@@ -1,5 +1,5 @@
 import * as vscode from "vscode";
-import { LINKED_COMMANDS } from "./hover";
+import manifest from "../../package.json";
 import { type MeterState, meterView } from "./view";
 
 export class StatusBarMeter implements vscode.Disposable {
@@ -18,7 +18,7 @@ export class StatusBarMeter implements vscode.Disposable {
     this.lastViewJson = JSON.stringify(view);
     const tooltip = new vscode.MarkdownString(view.tooltip, true);
     tooltip.supportHtml = true;
-    tooltip.isTrusted = { enabledCommands: LINKED_COMMANDS.map((name) => `compaction.${name}`) };
+    tooltip.isTrusted = { enabledCommands: manifest.contributes.commands.map(({ command }) => command) };
     this.item.tooltip = tooltip;
     this.item.text = view.text;
     this.item.accessibilityInformation = { label: view.label, role: "button" };

@@ -1,7 +1,6 @@
 // What the status bar item says.
 
-import { formatUsage } from "../format";
-import type { Usage } from "../protocol";
+import type { DescribedUsage } from "../protocol";
 import type { ServerHealth } from "../server/server";
 import { markdownLine } from "../text";
 import { commandLink, hoverMarkdown } from "./hover";
@@ -10,9 +9,9 @@ const ICON = "$(pie-chart)";
 
 export interface MeterState {
   health: ServerHealth;
-  usage: Usage | undefined;
-  isCompacting: boolean;
+  usage: DescribedUsage | undefined;
   isChosen: boolean;
+  whyEmpty: string;
 }
 
 export interface MeterView {
@@ -24,7 +23,7 @@ export interface MeterView {
   background?: "warning" | "error";
 }
 
-export function meterView({ health, usage, isCompacting, isChosen }: MeterState): MeterView {
+export function meterView({ health, usage, isChosen, whyEmpty }: MeterState): MeterView {
   if (health.state === "failed") {
     const links = [commandLink("Restart", "restart"), commandLink("Show Log", "showLog")];
     const tooltip = `${markdownLine(health.problem)}\n\n${links.join(" · ")}`;
@@ -33,15 +32,12 @@ export function meterView({ health, usage, isCompacting, isChosen }: MeterState)
   if (health.state === "starting") {
     return { text: ICON, label: "The compaction server is starting", tooltip: "The compaction server is starting…" };
   }
-  if (!usage) {
-    const tooltip =
-      "**No conversation yet**\n\nStart pi, Claude Code or Codex in this folder, and its context shows here.";
-    return { text: ICON, label: "Context: no conversation", tooltip };
-  }
-  const activity = isCompacting ? " · compacting" : usage.pendingFork ? " · fork ready" : "";
+  if (!usage) return { text: ICON, label: "Context: no conversation", tooltip: markdownLine(whyEmpty) };
+  const { activity, size } = usage.description;
+  const suffix = activity ? ` · ${activity}` : "";
   return {
-    text: `${isCompacting ? "$(sync~spin)" : ICON} ${usage.percent}%${activity}`,
-    label: `Context ${usage.percent}% full, ${formatUsage(usage)}${activity}`,
+    text: `${activity === "compacting" ? "$(sync~spin)" : ICON} ${usage.percent}%${suffix}`,
+    label: `Context ${usage.percent}% full, ${size}${suffix}`,
     tooltip: hoverMarkdown(usage, isChosen),
     background: usage.level === "critical" ? "error" : usage.level === "warning" ? "warning" : undefined,
   };

@@ -2,10 +2,10 @@ import type { ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import * as vscode from "vscode";
+import type * as vscode from "vscode";
 import { type LanguageClient, ResponseError } from "vscode-languageclient/node";
 import { userSetting } from "../configuration";
-import { addressOf, type ConversationAddress, type ConversationRequests } from "../protocol";
+import { addressOf, type ConversationAddress, type Requests } from "../protocol";
 import { errorMessage } from "../text";
 import { QuietLanguageClient } from "./client";
 import { bundledServer, type LaunchOptions, readLaunchOptions, serverPathAdvice, spawnServer } from "./launch";
@@ -32,8 +32,6 @@ interface RunningServer {
 /** Starts the server process, restarts it after a crash or a change of settings, and sends it requests. */
 export class Server {
   health: ServerHealth = { state: "starting" };
-  private readonly healthChanged = new vscode.EventEmitter<ServerHealth>();
-  readonly onDidChangeHealth = this.healthChanged.event;
   private running: RunningServer | undefined;
   private launch: LaunchOptions | undefined;
   private transitions = Promise.resolve();
@@ -43,6 +41,7 @@ export class Server {
     private readonly context: vscode.ExtensionContext,
     private readonly log: vscode.LogOutputChannel,
     private readonly registerHandlers: (client: LanguageClient) => void,
+    private readonly onHealthChange: () => void,
   ) {}
 
   /** If the server is starting, this waits for it. */
@@ -64,13 +63,14 @@ export class Server {
     });
   }
 
-  conversationRequest<Method extends keyof ConversationRequests>(
+  /** Sends a request on the user's behalf. The server then reports the outcome itself, and words errors for the screen. */
+  ask<Method extends keyof Requests>(
     method: Method,
-    address: ConversationAddress,
-    params?: ConversationRequests[Method][0],
+    address: ConversationAddress | undefined,
+    params?: Requests[Method][0],
     token?: vscode.CancellationToken,
-  ): Promise<ConversationRequests[Method][1]> {
-    return this.request(method, { ...params, ...addressOf(address) }, token);
+  ): Promise<Requests[Method][1]> {
+    return this.request(method, { ...params, ...(address && addressOf(address)), forUser: true }, token);
   }
 
   restart(): Promise<void> {
@@ -153,6 +153,6 @@ export class Server {
 
   private setHealth(health: ServerHealth): void {
     this.health = health;
-    this.healthChanged.fire(health);
+    this.onHealthChange();
   }
 }

@@ -7,15 +7,15 @@ import type { Workbench } from "./support/workbench";
 
 export function chatExtension(step: Step, machine: Machine) {
   const report = (name: string) => eventually(() => JSON.parse(machine.read(`${name}.json`)) as unknown);
-  const chooseModel = async (vscode: Workbench, name: string, shown: string) => {
+  const chooseModel = async (vscode: Workbench, name: RegExp | string, shown: string) => {
     await vscode.run("Compaction: Choose Summary Model…");
     await vscode.pick("Choose Summary Model", name);
-    await vscode.page.locator(".statusbar").getByText(`Summary model: ${shown}`).waitFor();
+    await vscode.statusShows(`Summary model: ${shown}`);
   };
   const previewBy = async (vscode: Workbench, author: RegExp) => {
-    assert.match(await vscode.textOf("Summary Preview"), author);
+    assert.match(await vscode.textOf("Preview v"), author);
     await vscode.run("Compaction: Discard Summary");
-    await vscode.tab("Summary Preview").waitFor({ state: "detached" });
+    await vscode.tab("Preview v").waitFor({ state: "detached" });
   };
 
   step("the README's example gets a meter and automatic compaction", async (vscode) => {
@@ -33,7 +33,7 @@ export function chatExtension(step: Step, machine: Machine) {
     const before = await vscode.percent();
     await vscode.run("Compaction: Compact");
     await eventually(async () => (await vscode.percent()) < before);
-    await vscode.press("Compacted: ", "Undo");
+    await vscode.press(": Compacted from", "Undo");
     await eventually(async () => (await vscode.percent()) === before);
     await vscode.clearNotices();
   });
@@ -71,12 +71,15 @@ export function chatExtension(step: Step, machine: Machine) {
   step("the notice's button asks for consent, and automatic compactions then use the model", async (vscode) => {
     await vscode.press("Automatic compaction uses the built-in summariser", "Allow…");
     await consentDialog(vscode).getByRole("button", { name: "Allow" }).click();
-    await vscode.page.locator(".statusbar").getByText("Automatic compaction can now use").waitFor();
+    await vscode.statusShows("Automatic compaction can now use");
     await vscode.run("Companion: Overflow");
     assert.match(String(await report("overflow2")), /The editor's model wrote part 8/);
   });
 
-  step("a model of VS Code writes the summary", async (vscode) => {
+  step("a model of VS Code is marked as chosen, and writes the summary", async (vscode) => {
+    await vscode.run("Compaction: Choose Summary Model…");
+    await vscode.row("Quick Mock").locator(".codicon-check").waitFor();
+    await vscode.page.keyboard.press("Escape");
     await vscode.run("Compaction: Preview Summary");
     await previewBy(vscode, /The editor's model wrote part 8/);
   });
@@ -97,7 +100,15 @@ export function chatExtension(step: Step, machine: Machine) {
         .count(),
       0,
     );
-    await chooseModel(vscode, "Built In", "builtin");
+  });
+
+  step("a restart during a compaction is named as the reason why that ended", async (vscode) => {
+    await vscode.run("Compaction: Compact");
+    await vscode.meterShows("compacting");
+    await vscode.run("Compaction: Restart Server");
+    await vscode.notice(/Chat “Tidy rule 1.*”: The compaction server stopped or was restarted before it answered/);
+    await vscode.clearNotices();
+    await chooseModel(vscode, /Built In/, "builtin");
   });
 
   step("a stored key and the instructions reach the provider, and the key no other", async (vscode) => {
@@ -110,10 +121,10 @@ export function chatExtension(step: Step, machine: Machine) {
     await use(first.baseUrl, 91);
     await vscode.run("Compaction: Set API Key…");
     await vscode.answer("API Key for openai at", "sk-test");
-    await vscode.page.locator(".statusbar").getByText("The key is stored").waitFor();
+    await vscode.statusShows("The key is stored");
     await vscode.run("Compaction: Compact with Instructions…");
     await vscode.answer("Compact with Instructions", "Mind the precedence table");
-    await vscode.press("Compacted: ", "Show Summary");
+    await vscode.press(": Compacted from", "Show Summary");
     await eventually(async () =>
       (await vscode.page.locator(".editor-instance").innerText()).replace(/\s/g, " ").includes("The API's model"),
     );
@@ -121,7 +132,7 @@ export function chatExtension(step: Step, machine: Machine) {
     assert.match(first.requests[0].body, /Mind the precedence table/);
 
     await vscode.run("Compaction: Undo Compaction");
-    await vscode.notice("Undid 1 compaction");
+    await vscode.notice("Went back");
     await vscode.clearNotices();
     await use(second.baseUrl, 92);
     await vscode.run("Compaction: Preview Summary");
@@ -141,7 +152,7 @@ export function chatExtension(step: Step, machine: Machine) {
     await vscode.run("Compaction: Undo Compaction");
     await vscode.meterShows(/17%\s*$/);
     await vscode.run("Compaction: Compact");
-    await vscode.notice("Quit the running pi first");
+    await vscode.notice("in a fork");
     await vscode.run("Compaction: Open Memory File");
     assert.match(await vscode.textOf("project"), /^# Memory.*Never rename the public functions/s);
     await vscode.clearNotices();

@@ -3,6 +3,7 @@
 import { after, before, describe, test } from "node:test";
 import { chatExtension } from "./chat";
 import { followedAgent } from "./followed";
+import { realPi } from "./real-pi";
 import { serverFailures } from "./server";
 import { Machine } from "./support/machine";
 import { packageCompanion, packageExtension } from "./support/package";
@@ -46,6 +47,7 @@ for (const [name, story] of Object.entries({
   "a followed agent": followedAgent,
   "a chat extension": chatExtension,
   "the server": serverFailures,
+  "the real pi": realPi,
 })) {
   describe(name, () => {
     story(step, machine);

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
 import { requiredVariable } from "../environment";
 import type { Machine } from "./support/machine";
 import type { Step } from "./support/step";
@@ -48,6 +49,15 @@ export function serverFailures(step: Step, machine: Machine) {
       process.kill(Number(pid), "SIGKILL");
     }
     await vscode.press("The compaction server stopped twice", "Restart");
+    await vscode.meterShows("17%");
+  });
+
+  step("Restart Server ends a server that hangs", async (vscode) => {
+    const hung = Number(await eventually(() => machine.read("pids").split("\n")[2] || undefined));
+    process.kill(hung, "SIGSTOP");
+    await vscode.run("Compaction: Restart Server");
+    await eventually(() => machine.read("pids").split("\n")[3] || undefined);
+    await eventually(() => !existsSync(`/proc/${hung}`));
     await vscode.meterShows("17%");
   });
 }

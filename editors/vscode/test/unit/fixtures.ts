@@ -1,6 +1,6 @@
-import type { Usage } from "../../src/protocol";
+import type { DescribedUsage, Description } from "../../src/protocol";
 
-export function usage(fields: Partial<Usage> = {}): Usage {
+export function usage(fields: Partial<DescribedUsage> = {}, description: Partial<Description> = {}): DescribedUsage {
   return {
     workspace: "file:///project",
     conversation: "one",
@@ -21,6 +21,20 @@ export function usage(fields: Partial<Usage> = {}): Usage {
     compactions: 0,
     followed: true,
     lastActive: 1000,
+    description: {
+      title: "Tidy the parser",
+      label: "pi “Tidy the parser”",
+      facts: "pi · claude-sonnet-4-5",
+      size: "100,000 of 200,000 tokens · due at 85%",
+      parts: [
+        { name: "User", tokens: 10 },
+        { name: "Assistant", tokens: 24_990 },
+        { name: "Tool results", tokens: 75_000 },
+      ],
+      notes: [],
+      jobs: [],
+      ...description,
+    },
     ...fields,
   };
 }

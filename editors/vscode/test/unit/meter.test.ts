@@ -1,68 +1,55 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import manifest from "../../package.json";
 import { ConversationTracker } from "../../src/conversation-tracker";
-import { DueNotices } from "../../src/meter/due-notices";
 import { hoverMarkdown } from "../../src/meter/hover";
+import { meterView } from "../../src/meter/view";
+import { type DescribedUsage, keyOf } from "../../src/protocol";
 import { usage } from "./fixtures";
 
-const due = usage({ shouldCompact: true, level: "critical" });
+function tracking(...usages: DescribedUsage[]) {
+  const conversations = new ConversationTracker(undefined);
+  for (const one of usages) conversations.usages.set(keyOf(one), one);
+  return conversations;
+}
 
-test("the meter shows the last active conversation, or the chosen one while it exists", () => {
-  const conversations = new ConversationTracker(() => undefined);
-  const [older, newer] = [usage(), usage({ workspace: "file:///other", lastActive: 2000 })];
-  conversations.update(newer);
-  conversations.update(older);
-  assert.equal(conversations.current, newer);
-  conversations.choose(older);
-  assert.equal(conversations.current, older);
-  conversations.remove(older);
-  assert.deepEqual([conversations.current, conversations.isChosen], [newer, false]);
+test("the meter shows the chosen conversation while it exists, else the active terminal's, else the last active", () => {
+  const [first, second, last] = [
+    usage(),
+    usage({ conversation: "two" }),
+    usage({ workspace: "file:///other", lastActive: 2000 }),
+  ];
+  const conversations = tracking(last, first, second);
+  assert.equal(conversations.current, last);
+  conversations.inTerminal = second;
+  assert.equal(conversations.current, second);
+  conversations.chosen = first;
+  assert.equal(conversations.current, first);
+  conversations.usages.delete(keyOf(first));
+  assert.equal(conversations.current, second);
 });
 
-test("a compaction shows as work until it ends, and summarising ahead does not", () => {
-  const conversations = new ConversationTracker(() => undefined);
-  const steps = [
-    ["prefire", "started"],
-    ["full", "started"],
-    ["memory", "started"],
-    ["memory", "finished"],
-    ["full", "cancelled"],
-  ] as const;
-  const shown = steps.map(([kind, state]) => {
-    conversations.updateJob({ ...usage(), kind, state, trigger: "auto" });
-    return conversations.isCompacting(usage());
-  });
-  assert.deepEqual(shown, [false, true, true, true, false]);
+test("a chain of forks is one conversation, and the user's choice follows it", () => {
+  const [original, fork] = [usage({ continuedIn: "fork" }), usage({ conversation: "fork" })];
+  const other = usage({ conversation: "other", lastActive: 2000 });
+  const conversations = tracking(original, fork, other);
+  conversations.chosen = original;
+  assert.deepEqual([conversations.all, conversations.current], [[other, fork], fork]);
 });
 
 test("the user counts as asking only while a manual job runs and no automatic one does", () => {
-  const conversations = new ConversationTracker(() => undefined);
-  const steps = [
-    ["a", "full", "manual", "started"],
-    ["b", "prefire", "auto", "started"],
-    ["b", "prefire", "auto", "failed"],
-    ["a", "full", "manual", "finished"],
-    ["a", "full", "auto", "started"],
-  ] as const;
-  const isAsking = steps.map(([conversation, kind, trigger, state]) => {
-    conversations.updateJob({ ...usage({ conversation }), kind, trigger, state });
-    return conversations.hasOnlyManualJobs;
-  });
-  assert.deepEqual(isAsking, [true, false, true, false, false]);
+  const isAsking = (...jobs: ("auto" | "manual")[]) =>
+    tracking(...jobs.map((job, index) => usage({ conversation: String(index) }, { jobs: [job] }))).hasOnlyManualJobs;
+  assert.deepEqual(
+    [isAsking(), isAsking("manual"), isAsking("manual", "auto"), isAsking("auto")],
+    [false, true, false, false],
+  );
 });
 
-test("a conversation that hovers at the threshold is announced once, and again after it had room", () => {
-  const notices = new DueNotices();
-  const told = [due, usage({ level: "warning" }), due, usage(), due].map((state) => {
-    notices.resetIfBelowWarning(state);
-    return notices.takeNotice(state, 2000);
-  });
-  assert.deepEqual(told, [true, false, false, false, true]);
-});
-
-test("an old conversation is not announced, nor one whose fork is ready", () => {
-  assert.equal(new DueNotices().takeNotice(due, 86_400_000), false);
-  assert.equal(new DueNotices().takeNotice({ ...due, pendingFork: { tokensAfter: 1 } }, 2000), false);
+test("the meter shows what waits, and without a conversation the server's reason", () => {
+  const state = { health: { state: "running" }, isChosen: false, whyEmpty: "The store is damaged" } as const;
+  assert.equal(meterView({ ...state, usage: usage({}, { activity: "waiting" }) }).text, "$(pie-chart) 50% · waiting");
+  assert.equal(meterView({ ...state, usage: undefined }).tooltip, "The store is damaged");
 });
 
 test("bars are as long as their share, and a tiny part still shows", () => {
@@ -73,7 +60,23 @@ test("bars are as long as their share, and a tiny part still shows", () => {
   );
 });
 
-test("only an assumed window comes with an offer to correct it", () => {
-  assert.match(hoverMarkdown(usage({ windowSource: "assumed" }), false), /is assumed.*compaction\.setWindow/);
-  assert.doesNotMatch(hoverMarkdown(usage(), false), /assumed/);
+test("a note is text, and its actions are links to commands that exist", () => {
+  const actions = [
+    { title: "Install", command: "install", params: { agent: "pi" } },
+    { title: "Correct it", command: "window" },
+  ];
+  const hover = hoverMarkdown(usage({}, { notes: [{ kind: "info", message: "[a](command:b)", actions }] }), false);
+  const links = [...hover.matchAll(/\]\(command:([^?)]+)\??([^)]*)\)/g)].map(([, id, query = ""]) => [
+    id,
+    decodeURIComponent(query),
+  ]);
+  assert.deepEqual(links.slice(0, 2), [
+    ["compaction.install", '[{"agent":"pi"}]'],
+    ["compaction.setWindow", ""],
+  ]);
+  const declared = manifest.contributes.commands.map(({ command }) => command);
+  assert.deepEqual(
+    links.filter(([id = ""]) => !declared.includes(id)),
+    [],
+  );
 });

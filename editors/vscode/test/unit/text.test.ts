@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
-import { formatTokens, parseWindow, timeAgo } from "../../src/format";
+import { parseWindow, timeAgo } from "../../src/format";
 import { commandLine } from "../../src/shell";
 import { markdownLine, plainLine } from "../../src/text";
 
@@ -31,17 +31,6 @@ test("Windows shells get their own quoting", () => {
 
 test("a control character is never typed into a terminal", () => {
   assert.throws(() => commandLine(["pi", "a\u0003b"], "/bin/sh"), /control character/);
-});
-
-test("token counts are short", () => {
-  assert.deepEqual([0, 999, 1234, 156_400, 999_999, 1_048_576].map(formatTokens), [
-    "0",
-    "999",
-    "1.23k",
-    "156k",
-    "1M",
-    "1.05M",
-  ]);
 });
 
 test("a window size is read as people type it, and refused where it is ambiguous", () => {

@@ -1,75 +1,73 @@
--- Compacting, microcompacting and undoing.
-local fork = require("compaction.actions.fork")
-local format = require("compaction.format")
+-- Compacting, microcompacting and undoing. The server decides whether that happens in the running agent or in a fork.
 local notify = require("compaction.notify")
 local requests = require("compaction.requests")
 
 local M = {}
 
----Tells the user how a compaction ended. For a followed agent, it offers to resume the fork.
----@param usage compaction.Usage The usage from before the compaction.
----@param outcome compaction.Outcome
-function M.report_outcome(usage, outcome)
-  if outcome.status == "skipped" and usage.pendingFork then
-    notify.info("A fork is already waiting. Resume it, or undo it to compact in another way.")
-  elseif outcome.status == "skipped" then
-    notify.info("Skipped: " .. outcome.reason)
-  elseif usage.followed then
-    fork.offer(usage, outcome)
-  else
-    local done = outcome.cleared and ("Cleared " .. format.pluralise(#outcome.cleared, "tool result")) or "Compacted"
-    notify.warnings(outcome)
-    notify.info(("%s: %s."):format(done, format.size_change(outcome)))
-  end
+-- The user is told how to cancel a compaction only if it takes longer than this.
+local CANCEL_HINT_DELAY_MS = 1000
+
+---@type table<string, fun()> The function that cancels each running compaction, by its progress token.
+local running = {}
+
+---Runs a compaction, with LSP progress, until it ends or is cancelled.
+---@param usage compaction.Usage
+---@param instructions? string
+---@param on_preview? fun(outcome: compaction.Outcome) With this, the compaction is only a preview.
+function M.run(usage, instructions, on_preview)
+  local token = ("compaction-%d"):format(vim.uv.hrtime())
+  local params = { inAgent = true, instructions = instructions, preview = on_preview ~= nil, workDoneToken = token }
+  running[token] = requests.send(usage, "compaction/run", params, on_preview, function()
+    running[token] = nil
+  end)
+  vim.defer_fn(function()
+    if running[token] then
+      notify.info("Compacting… :Compaction cancel stops it.")
+    end
+  end, CANCEL_HINT_DELAY_MS)
 end
 
 ---@param usage compaction.Usage
 ---@param instructions? string
 function M.compact(usage, instructions)
-  requests.run_compaction(usage, { instructions = instructions }, function(outcome)
-    if outcome.status == "skipped" and usage.pendingFork and not instructions then
-      fork.offer(usage)
-    else
-      M.report_outcome(usage, outcome)
-    end
-  end)
+  M.run(usage, instructions)
 end
 
 ---@param usage compaction.Usage
 ---@param instructions? string
 function M.compact_with_instructions(usage, instructions)
   if instructions then
-    return M.compact(usage, instructions)
+    return M.run(usage, instructions)
   end
   vim.ui.input({ prompt = "What should the summary keep? " }, function(answer)
     if answer then
-      M.compact(usage, answer:find("%S") and answer or nil)
+      M.run(usage, answer:find("%S") and answer or nil)
     end
   end)
 end
 
 ---@param usage compaction.Usage
 function M.microcompact(usage)
-  requests.send(usage, "compaction/microcompact", {}, function(outcome)
-    M.report_outcome(usage, outcome)
-  end)
+  requests.send(usage, "compaction/microcompact", { inAgent = true })
 end
 
 ---@param usage compaction.Usage
-function M.undo(usage)
-  requests.send(usage, "compaction/undo", {}, function(result)
-    if #result.undone == 0 then
-      notify.info(("Nothing undone: %s."):format(result.reason))
-    elseif result.usage.pendingFork then
-      notify.info(
-        ("Undone: the fork is back to %s."):format(format.pluralise(result.usage.pendingFork.tokensAfter, "token"))
-      )
-    elseif usage.pendingFork then
-      notify.info("Undone: the pending fork is discarded.")
-    else
-      notify.info(("Undone: back to %s."):format(format.pluralise(result.usage.usedTokens, "token")))
-    end
-  end)
+---@param compaction_id? string
+---@param call { bang?: boolean }
+function M.undo(usage, compaction_id, call)
+  requests.send(usage, "compaction/undo", { inAgent = true, compactionId = compaction_id, force = call.bang })
+end
+
+---Ends whatever is under way or waits: a compaction, a request to the agent, or a fork.
+---@param usage compaction.Usage
+function M.cancel(usage)
+  if next(running) then
+    vim.tbl_map(pcall, running)
+  elseif vim.list_contains(usage.description.jobs, "auto") then
+    notify.info("This compaction is automatic. :Compaction undo stops it.")
+  else
+    requests.send(usage, usage.pendingFork and "conversation/discardFork" or "agent/cancelRequest", {})
+  end
 end
 
 return M

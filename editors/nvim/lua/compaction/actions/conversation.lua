@@ -16,18 +16,17 @@ local SMALLEST_WINDOW = 2000
 local UNIT_FACTORS = { [""] = 1, k = 1e3, m = 1e6 }
 
 function M.choose()
+  local chosen = state.chosen()
   prompt.select(vim.list_extend({ LAST_ACTIVE }, state.list()), {
     prompt = "Conversation:",
     kind = "compaction.conversation",
     format_item = function(item)
       if item == LAST_ACTIVE then
-        return (state.chosen() and "  " or "• ") .. item
+        return (chosen and "  " or "• ") .. item
       end
-      local chosen = state.chosen()
-      local mark = chosen and state.key(chosen) == state.key(item) and "•" or " "
-      local about = ("%s, %s"):format(format.source_name(item), format.last_activity(item))
-      local title = format.title(item, math.max(20, math.min(60, vim.o.columns - #about - 18)))
-      return ("%s %4s  %s (%s)"):format(mark, format.percent(item), title, about)
+      local about = ("%s · %s"):format(item.description.facts, format.time_ago(item.lastActive))
+      local title = format.one_line(item.description.title, math.max(20, vim.o.columns - #about - 18))
+      return ("%s %4s  %s (%s)"):format(item == chosen and "•" or " ", format.percent(item), title, about)
     end,
   }, function(item)
     state.choose(type(item) == "table" and item or nil)
@@ -41,25 +40,18 @@ function M.follow(path)
   end
   -- Command-line completion escapes spaces with a backslash.
   local file = vim.fs.abspath(vim.fs.normalize((path:gsub("\\ ", " "))))
-  local params = { workspace = server.workspace().uri, path = file, follow = true }
-  server.request(
-    "conversation/import",
-    params,
-    requests.reporting_errors(function(usage)
-      state.update(usage)
-      state.choose(usage)
-      notify.info(("Following %s: %s full."):format(format.title(usage, 40), format.percent(usage)))
-    end)
-  )
+  requests.send(nil, "conversation/import", { path = file, follow = true }, function(usage)
+    state.choose(usage)
+    server.watch()
+    notify.info(("Following %s: %s full."):format(format.one_line(usage.title, 40), format.percent(usage)))
+  end)
 end
 
 ---@param usage compaction.Usage
 ---@param phase? string
 function M.set_phase(usage, phase)
   if phase then
-    return requests.send(usage, "conversation/update", { phase = phase }, function(result)
-      notify.info(("The phase is %s."):format(result.phase))
-    end)
+    return requests.send(usage, "conversation/update", { phase = phase })
   end
   prompt.select(M.PHASES, {
     prompt = "Phase:",
@@ -93,22 +85,16 @@ function M.set_window(usage, size)
   if not count and size ~= "auto" then
     return notify.error(("%s is no window size. Try 200000, 200k, 1M or auto."):format(format.one_line(size, 20)))
   end
-  requests.send(usage, "conversation/update", { contextWindow = count or vim.NIL }, function()
-    notify.info(
-      count and ("The window is %s."):format(format.pluralise(count, "token")) or "The window is the model's again."
-    )
-  end)
+  requests.send(usage, "conversation/update", { contextWindow = count or vim.NIL })
 end
 
 ---@param usage compaction.Usage
 function M.delete(usage)
   local what = usage.followed and "its pins and summaries (the transcript stays)" or "its stored text"
-  local question = ("%s: delete %s?"):format(format.title(usage, 24), what)
+  local question = ("%s: delete %s?"):format(usage.description.label, what)
   vim.ui.select({ "Keep", "Delete" }, { prompt = question }, function(choice)
     if choice == "Delete" then
-      requests.send(usage, "conversation/delete", {}, function()
-        notify.info("Deleted.")
-      end)
+      requests.send(usage, "conversation/delete", {})
     end
   end)
 end

@@ -27,27 +27,15 @@ local function selected_text(range)
 end
 
 ---@param usage compaction.Usage
----@param text? string
-local function add_pin(usage, text)
-  if text and text:find("%S") then
-    requests.send(usage, "conversation/pin", { text = text }, function()
-      notify.info("Pinned. Every summary from now on keeps it.")
-    end)
-  elseif text then
-    notify.info("There is no text to pin.")
-  end
-end
-
----@param usage compaction.Usage
 ---@param typed? string
----@param range? [integer, integer]
-function M.pin(usage, typed, range)
-  local text = typed or selected_text(range)
+---@param call { range?: [integer, integer] }
+function M.pin(usage, typed, call)
+  local text = typed or selected_text(call.range)
   if text then
-    return add_pin(usage, text)
+    return requests.send(usage, "conversation/pin", { text = text })
   end
-  vim.ui.input({ prompt = "Pin: " }, function(answer)
-    add_pin(usage, answer)
+  prompt.input({ prompt = "Pin: " }, function(answer)
+    M.pin(usage, answer, call)
   end)
 end
 
@@ -59,9 +47,7 @@ local function show_or_unpin(usage, chosen)
     if action == "Show" then
       buffers.open_read_only({ name = "pin", text = chosen.text, heading = "Pin", address = usage })
     elseif action == "Unpin" then
-      requests.send(usage, "conversation/unpin", { id = chosen.id }, function()
-        notify.info("Unpinned.")
-      end)
+      requests.send(usage, "conversation/unpin", { id = chosen.id })
     end
   end)
 end
@@ -70,10 +56,10 @@ end
 function M.manage(usage)
   requests.send(usage, "conversation/update", {}, function(result)
     if #result.pins == 0 then
-      return notify.info("Nothing is pinned. :Compaction pin adds text or the selection.")
+      return notify.info(usage.description.label .. " has no pins. :Compaction pin adds one.")
     end
     prompt.select(result.pins, {
-      prompt = "Pins:",
+      prompt = ("Pins of %s:"):format(usage.description.label),
       kind = "compaction.pin",
       format_item = function(item)
         return (item.byModel and "(the model's note) " or "") .. format.one_line(item.text, 55)

@@ -19,23 +19,17 @@ local apply_by_buffer = {}
 ---@param preview_id string
 local function apply(buffer, usage, preview_id)
   local body = table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, false), "\n")
+  local params = { previewId = preview_id, body = body, inAgent = true, forUser = true }
   local err, outcome = server.wait(function(callback)
-    return server.request(
-      "compaction/apply",
-      requests.with_address(usage, { previewId = preview_id, body = body }),
-      callback
-    )
+    return server.request("compaction/apply", requests.with_address(usage, params), callback)
   end, APPLY_LIMIT_MS)
-  local is_applied = not err and outcome.status == "compacted"
+  local is_applied = not err and outcome.status ~= "skipped"
   vim.bo[buffer].modified = not is_applied
   vim.schedule(function()
     if is_applied then
       buffers.close(buffer)
-    end
-    if err then
-      notify.error(err.message)
-    else
-      compact.report_outcome(usage, outcome)
+    elseif err then
+      requests.report_error(usage, err)
     end
   end)
 end
@@ -46,7 +40,7 @@ local function open(usage, outcome)
   local buffer = buffers.open_editable({
     name = "preview.md",
     text = outcome.body,
-    heading = ("Preview: %s · :w applies · :q! discards"):format(format.size_change(outcome)),
+    heading = (":w applies · :q! discards · %s"):format(format.size_change(outcome)),
     filetype = "markdown",
     address = usage,
   })
@@ -72,17 +66,14 @@ local function open(usage, outcome)
       apply_by_buffer[buffer] = nil
     end,
   })
-  notify.warnings(outcome)
 end
 
 ---@param usage compaction.Usage
 ---@param instructions? string
 function M.preview(usage, instructions)
-  requests.run_compaction(usage, { preview = true, instructions = instructions }, function(outcome)
+  compact.run(usage, instructions, function(outcome)
     if outcome.status == "preview" then
       open(usage, outcome)
-    else
-      compact.report_outcome(usage, outcome)
     end
   end)
 end

@@ -14,6 +14,9 @@ local BYTES_BEFORE_MATCH = 24
 local function show_message(usage, id)
   requests.send(usage, "conversation/recall", { id = id }, function(result)
     local hit = result.hits[1]
+    for _, attachment in ipairs(vim.list_extend(hit.images or {}, hit.files or {})) do
+      hit.text = ("%s\nAttachment: %s"):format(hit.text, attachment.path or attachment.url)
+    end
     local heading = ("%s · %s"):format(hit.id, hit.role)
     buffers.open_read_only({ name = hit.id, text = hit.text, heading = heading, address = usage })
   end)
@@ -34,10 +37,10 @@ end
 local function search(usage, query)
   requests.send(usage, "conversation/recall", { query = query }, function(result)
     if #result.hits == 0 then
-      return notify.info(("No message matches %s."):format(format.one_line(query, 50)))
+      return notify.info(("%s: No message matches."):format(usage.description.label))
     end
     prompt.select(result.hits, {
-      prompt = "Messages:",
+      prompt = ("Messages of %s:"):format(usage.description.label),
       kind = "compaction.recall",
       format_item = function(hit)
         local excerpt = format.one_line(around_match(hit.text, query), math.max(20, vim.o.columns - 22))

@@ -48,11 +48,11 @@ local function draw(buffer, usage)
   vim.bo[buffer].modifiable = false
 end
 
----@param buffer integer
+---@param rows integer
 ---@return vim.api.keyset.win_config
-local function centred_position(buffer)
+local function centred_position(rows)
   local width = math.max(1, math.min(details_lines.WIDTH + 2 * #MARGIN, vim.o.columns - 2))
-  local height = math.max(1, math.min(vim.api.nvim_buf_line_count(buffer), vim.o.lines - 4))
+  local height = math.max(1, math.min(rows, vim.o.lines - 4))
   return {
     relative = "editor",
     width = width,
@@ -66,11 +66,11 @@ end
 ---@param run fun(subcommand: string, usage: compaction.Usage)
 function M.open(usage, run)
   local buffer = buffers.create_scratch()
-  draw(buffer, usage)
   state.bind_buffer(buffer, usage)
   local frame = { style = "minimal", title = " Context ", border = vim.o.winborder == "" and "rounded" or nil }
-  local window = vim.api.nvim_open_win(buffer, true, vim.tbl_extend("force", centred_position(buffer), frame))
-  vim.wo[window][0].wrap = false
+  local window = vim.api.nvim_open_win(buffer, true, vim.tbl_extend("force", centred_position(1), frame))
+  local options = vim.wo[window][0]
+  options.wrap, options.linebreak, options.breakindent = true, true, true
   vim.bo[buffer].filetype = "compaction"
 
   local function close()
@@ -94,9 +94,10 @@ function M.open(usage, run)
     end
     usage = now
     draw(buffer, usage)
-    vim.api.nvim_win_set_config(window, centred_position(buffer))
+    vim.api.nvim_win_set_config(window, centred_position(vim.api.nvim_win_text_height(window, {}).all))
     return false
   end
+  refresh()
   vim.api.nvim_create_autocmd("User", { pattern = "CompactionUpdate", callback = refresh })
   vim.api.nvim_create_autocmd("VimResized", { callback = refresh })
   vim.api.nvim_create_autocmd("WinLeave", { buffer = buffer, callback = vim.schedule_wrap(close) })

@@ -15,6 +15,7 @@ const QUIET_EDITOR = {
   "editor.minimap.enabled": false,
   "editor.cursorBlinking": "solid",
   "terminal.integrated.gpuAcceleration": "off",
+  "terminal.integrated.localEchoEnabled": "off",
 };
 
 /** A scratch home with a project in it, and a code-server that sees nothing else. */

@@ -31,6 +31,10 @@ export class Workbench {
     await this.meter.filter({ hasText: text }).waitFor();
   }
 
+  async statusShows(text: string) {
+    await this.page.locator(".statusbar").getByText(text).waitFor();
+  }
+
   async percent(): Promise<number> {
     return parseInt(await this.meter.innerText());
   }
@@ -115,6 +119,18 @@ export class Workbench {
     });
   }
 
+  async terminalShows(text: string) {
+    await this.page.locator(".terminal-wrapper.active .xterm-rows").filter({ hasText: text }).waitFor();
+  }
+
+  /** An agent takes a line break that comes with the text for part of a paste. */
+  async enterInTerminal(line: string) {
+    await this.page.locator(".terminal-wrapper.active .xterm-screen").click();
+    await this.page.keyboard.insertText(line);
+    await this.terminalShows(line);
+    await this.page.keyboard.press("Enter");
+  }
+
   clipboard(): Promise<string> {
     return this.page.evaluate("navigator.clipboard.readText()");
   }
@@ -126,7 +142,9 @@ export class Workbench {
 
   async clearNotices() {
     await eventually(() => this.showNotices().then(() => true));
-    await this.page.locator(".notifications-center .codicon-notifications-clear-all").click();
+    // Clearing the notices also hides the centre, but that button is disabled while there are none.
+    const button = (await this.notices.count()) > 0 ? "clear-all" : "hide";
+    await this.page.locator(`.notifications-center .codicon-notifications-${button}`).click();
     await this.page.locator(".notifications-center.visible").waitFor({ state: "hidden" });
   }
 
