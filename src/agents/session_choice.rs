@@ -24,7 +24,7 @@ pub struct FoundSession {
 }
 
 impl FoundSession {
-    fn new(agent: &'static dyn Agent, path: PathBuf) -> Self {
+    pub(super) fn new(agent: &'static dyn Agent, path: PathBuf) -> Self {
         Self { agent, modified_us: clock::modified_us(&path).unwrap_or(0), path }
     }
 

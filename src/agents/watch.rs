@@ -16,6 +16,7 @@ use rustc_hash::FxHashSet;
 use super::agent::{Agent, SessionsInFile};
 use super::files::folders::{SessionFolder, children};
 use super::registry::AGENTS;
+use super::session_choice::FoundSession;
 use crate::error::{ErrorKind, Result};
 
 const RECENT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
@@ -36,7 +37,12 @@ enum Signal {
 }
 
 /// Calls `on_change` with the recent transcripts, oldest first, and then with each that appears, changes or goes.
-pub fn watch(workspace: &Path, on_change: impl Fn(PathBuf) + Send + Sync + 'static) -> Result<Watcher> {
+/// A conversation for whose name `is_passed_over` holds does not count among the recent ones.
+pub fn watch(
+    workspace: &Path,
+    is_passed_over: impl Fn(&str) -> bool + Send + 'static,
+    on_change: impl Fn(PathBuf) + Send + Sync + 'static,
+) -> Result<Watcher> {
     let failed = |error: String| ErrorKind::Unreadable.error(format!("cannot watch the agents' folders: {error}"));
     let (sender, signals) = mpsc::channel();
     let events = sender.clone();
@@ -54,6 +60,7 @@ pub fn watch(workspace: &Path, on_change: impl Fn(PathBuf) + Send + Sync + 'stat
         notifier: RecommendedWatcher::new(forward, config).map_err(|error| failed(error.to_string()))?,
         roots: roots.collect(),
         workspace,
+        is_passed_over: Box::new(is_passed_over),
         watched: BTreeSet::new(),
         own_files: FxHashSet::default(),
         foreign_files: FxHashSet::default(),
@@ -68,6 +75,7 @@ pub fn watch(workspace: &Path, on_change: impl Fn(PathBuf) + Send + Sync + 'stat
 struct SessionFinder {
     notifier: RecommendedWatcher,
     workspace: PathBuf,
+    is_passed_over: Box<dyn Fn(&str) -> bool + Send>,
     roots: Vec<(&'static dyn Agent, SessionFolder)>,
     watched: BTreeSet<PathBuf>,
     own_files: FxHashSet<PathBuf>,
@@ -187,8 +195,18 @@ impl SessionFinder {
         let recent: BTreeSet<(SystemTime, PathBuf)> =
             files.into_iter().filter_map(|path| Some((modified_recently(&path)?, path))).collect();
         let newest_first = recent.into_iter().rev().map(|(_, path)| path);
-        let mut own_files: Vec<PathBuf> =
-            newest_first.flat_map(|path| self.sessions_in(&path)).take(MOST_RECENT_FILES).collect();
+        let mut own_files = Vec::new();
+        for path in newest_first {
+            let sessions = self.sessions_in(&path);
+            let name = self.agent_of(&path).map(|agent| FoundSession::new(agent, path).conversation_name());
+            if !sessions.is_empty() && !name.is_some_and(|name| (self.is_passed_over)(&name)) {
+                own_files.extend(sessions);
+            }
+            if own_files.len() >= MOST_RECENT_FILES {
+                break;
+            }
+        }
+        own_files.truncate(MOST_RECENT_FILES);
         own_files.reverse();
         own_files
     }

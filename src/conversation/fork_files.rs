@@ -65,25 +65,42 @@ pub struct SessionVersion {
     pub transcript_bytes: u64,
 }
 
-/// The one that was written last comes last.
 #[derive(Debug, Clone, Default)]
-pub struct ForkFiles(Vec<Arc<ForkFile>>);
+pub struct ForkFiles {
+    /// The one that was written last comes last.
+    files: Vec<Arc<ForkFile>>,
+    /// The conversations of those that were written before an edit of the session's file.
+    older_than_edit: Vec<String>,
+}
 
 impl ForkFiles {
     pub fn newest_first(&self) -> impl Iterator<Item = &ForkFile> {
-        self.0.iter().rev().map(AsRef::as_ref)
+        self.files.iter().rev().map(AsRef::as_ref)
     }
 
     pub fn pending(&self) -> Option<&ForkFile> {
         self.newest_first().find(|file| file.kind == ForkFileKind::Pending)
     }
 
+    /// Those that the command line compacted, and that are not known to be in use. Newest first.
+    pub fn of_command_line(&self) -> impl Iterator<Item = &ForkFile> {
+        self.newest_first().filter(|file| file.kind == ForkFileKind::Finished && !file.own_compactions.is_empty())
+    }
+
+    pub fn is_older_than_edit(&self, file: &ForkFile) -> bool {
+        self.older_than_edit.contains(&file.conversation)
+    }
+
     pub(super) fn note_written(&mut self, file: Arc<ForkFile>) {
         self.note_removed(&file.conversation);
-        self.0.push(file);
+        self.files.push(file);
     }
 
     pub(super) fn note_removed(&mut self, conversation: &str) {
-        self.0.retain(|file| file.conversation != conversation);
+        self.files.retain(|file| file.conversation != conversation);
+    }
+
+    pub(super) fn note_edit(&mut self) {
+        self.older_than_edit = self.files.iter().map(|file| file.conversation.clone()).collect();
     }
 }

@@ -280,6 +280,7 @@ impl Conversation {
                 self.last_ids.compaction = self.last_ids.compaction.max(compaction);
                 self.last_ids.preview = self.last_ids.preview.max(preview);
             }
+            LogEntry::Numbered(update) if update.follows_edit => self.forks.note_edit(),
             LogEntry::Followed { .. } | LogEntry::Numbered(_) | LogEntry::ForkDiscarded => {}
         }
     }

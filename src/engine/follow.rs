@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::Engine;
+use super::forks::chain;
 use super::forks::stored_session::{self, StoredSession};
 use super::handlers::import;
 use super::session_lookup::conversation_name;
@@ -69,7 +70,11 @@ struct WorkspaceFollower {
 
 impl WorkspaceFollower {
     fn run(mut self, folder: &Path, sender: Sender<FollowerMessage>, messages: &Receiver<FollowerMessage>) {
-        let _watcher = match agents::watch(folder, move |path| _ = sender.send(FollowerMessage::FileChanged(path))) {
+        let store = Arc::clone(&self.engine.services().store);
+        let is_passed_over = move |name: &str| chain::is_represented_by_another(&store, name);
+        let _watcher = match agents::watch(folder, is_passed_over, move |path| {
+            _ = sender.send(FollowerMessage::FileChanged(path))
+        }) {
             Ok(watcher) => watcher,
             Err(error) => return tracing::warn!("cannot follow transcripts: {error}"),
         };

@@ -120,6 +120,7 @@ impl OpenConversation {
 
     /// Every change to the backing goes through here, so that the other two parts learn of it.
     pub(super) fn change_backing<T>(&mut self, change: impl FnOnce(&mut Backing, &Store) -> T) -> T {
+        let was_edited = self.backing.is_edited();
         let result = change(&mut self.backing, &self.services.store);
         let changes = self.backing.take_changes();
         if changes.newsworthy {
@@ -128,7 +129,7 @@ impl OpenConversation {
         if changes.rewritten {
             self.usage_reporter.note_rewrite();
         }
-        if changes.taken_back {
+        if changes.taken_back || (self.backing.is_edited() && !was_edited) {
             self.cancel_compaction();
         }
         self.compactor.drop_stale_first_pass(self.backing.conversation(), &self.settings);

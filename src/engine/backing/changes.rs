@@ -6,6 +6,6 @@ pub struct BackingChanges {
     pub newsworthy: bool,
     /// The context may have changed in another way than by growing.
     pub rewritten: bool,
-    /// There was an undo, a rewind or a deletion, by whichever process.
+    /// There was an undo, a rewind, a deletion or an edit of the file, by whichever process.
     pub taken_back: bool,
 }

@@ -99,8 +99,7 @@ impl Backing {
         let mut entries = Vec::new();
         self.log().each_entry_before_overlay(store, |entry| entries.push(entry))?;
         entries.extend(file_entries);
-        entries
-            .extend(overlay::entries_in_force(self.log().overlay(), self.file_ids().is_some_and(FileIdMap::is_edited)));
+        entries.extend(overlay::entries_in_force(self.log().overlay(), self.is_edited()));
         Ok(EntryBatch { entries, originals })
     }
 
@@ -177,6 +176,17 @@ impl Backing {
         self.log_mut().changes().newsworthy = true;
         self.rebuild_derived();
         self.reread_if_edited()
+    }
+
+    /// Stores what the ids of a followed file stand for, as any write does, and nothing else.
+    pub fn note_messages_of_file(&mut self, store: &Store) -> Result<()> {
+        let Some(path) = self.transcript().and_then(Transcript::path).map(PathBuf::from) else { return Ok(()) };
+        self.write(store, |_| Ok((LogEntry::Followed { path }.into(), ())))
+    }
+
+    /// Whether a message of the file was removed or rewritten since the last write.
+    pub fn is_edited(&self) -> bool {
+        self.file_ids().is_some_and(FileIdMap::is_edited)
     }
 
     /// Records that the messages are in the file at `path`, without reading it.
@@ -312,7 +322,7 @@ impl Backing {
             && !batch.entries.is_empty()
         {
             // What stays in memory needs no ids for later, but it must not count as older than an edit.
-            if !matches!(self, Self::Ephemeral(_)) || self.file_ids().is_some_and(FileIdMap::is_edited) {
+            if !matches!(self, Self::Ephemeral(_)) || self.is_edited() {
                 let update = self.log().numbering().update_for(&transcript.messages(&transcript.branch()));
                 batch.entries.splice(..0, update.map(|update| LogEntry::Numbered(Arc::new(update))));
             }

@@ -225,7 +225,10 @@ impl StoredLog {
                 let written = written.iter().map(|id| headers.get(id.as_ref()?).copied().cloned()).collect();
                 self.numbering = StoredNumbering::of_version_1_fork(written, last_inherited);
             }
-            LogEntry::Numbered(update) => self.numbering.apply(update),
+            LogEntry::Numbered(update) => {
+                self.changes.taken_back |= update.follows_edit;
+                self.numbering.apply(update);
+            }
             _ => {}
         }
     }

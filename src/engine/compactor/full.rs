@@ -106,6 +106,10 @@ fn prepare(
         return Err(busy());
     }
     let snapshot = CompactionSnapshot::take(open, params, trigger);
+    // A model can take minutes. If the user edits the transcript meanwhile, that must show and end the compaction.
+    if snapshot.as_ref().is_ok_and(|snapshot| snapshot.model.is_some()) {
+        open.change_backing(Backing::note_messages_of_file)?;
+    }
     if let Ok(CompactionSnapshot { is_preview, .. }) = snapshot {
         let (cancel, ended) = (cancel.clone(), ended.clone());
         open.compactor_mut().set_running(RunningCompaction { is_preview, trigger, cancel, ended, _lock: lock });

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashSet;
 
-use super::stored_session::StoredSession;
-use crate::conversation::{ContextMessage, ForkFile, MessageFlag, OriginalMessage};
+use super::stored_session::{self, StoredSession};
+use crate::conversation::{Conversation, ForkFile, MessageFlag, OriginalMessage};
 use crate::engine::backing::Backing;
 use crate::error::Result;
 use crate::format::Format;
@@ -18,7 +18,7 @@ pub fn continuation(backing: &Backing, store: &Store) -> Result<Option<ForkFile>
     let conversation = backing.conversation();
     let has_all_work = |fork: &&ForkFile| match (backing.transcript(), backing.log().followed_path()) {
         (None, Some(path)) => clock::modified_us(path) <= clock::modified_us(&fork.path),
-        _ => !has_work_after(conversation.history.from(0), fork),
+        _ => !has_work_after(conversation, fork),
     };
     let forks = conversation.forks.newest_first().filter(has_all_work);
     let Some(mut newest) = last_written_to(forks).cloned() else { return Ok(None) };
@@ -37,9 +37,16 @@ pub fn continuation(backing: &Backing, store: &Store) -> Result<Option<ForkFile>
     Ok(Some(newest))
 }
 
+/// Whether another session stands for this one in a list, as far as the store and the times of the files tell.
+pub fn is_represented_by_another(store: &Store, name: &str) -> bool {
+    let Ok(Some(session)) = StoredSession::named(store, name) else { return false };
+    let is_later = |fork: &ForkFile| clock::modified_us(&session.path) <= clock::modified_us(&fork.path);
+    stored_session::is_unused_fork(store, name) || last_written_to(session.forks().iter()).is_some_and(is_later)
+}
+
 /// Commands such as the one that quits the agent are no work.
-fn has_work_after(messages: &[ContextMessage], fork: &ForkFile) -> bool {
-    let headers = messages.iter().rev().map(|message| &message.header);
+pub fn has_work_after(session: &Conversation, fork: &ForkFile) -> bool {
+    let headers = session.history.from(0).iter().rev().map(|message| &message.header);
     let mut later = headers.take_while(|header| Some(header.id) > fork.made_from.last_message);
     later.any(|header| header.is_reply() || header.is(MessageFlag::UserWords))
 }

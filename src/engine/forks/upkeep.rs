@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::removal;
 use super::stored_session::StoredSession;
 use super::writer::{self, ForkPlace};
+use super::{chain, removal};
 use crate::agents::fork_file::{self, Existing};
 use crate::conversation::{EntryBatch, ForkFile, ForkFileKind, LogEntry, Pin};
 use crate::engine::backing::Backing;
@@ -55,12 +55,27 @@ pub fn pending_file(backing: &mut Backing, services: &Services) -> Result<Option
     }
 }
 
+/// A fork of the command line that no agent has written to, and that lacks none of the session's work.
+pub fn waiting_command_line_fork(backing: &Backing) -> Option<ForkFile> {
+    let conversation = backing.conversation();
+    let file = conversation.forks.of_command_line().next()?;
+    (file::size(&file.path) == Some(file.bytes) && !chain::has_work_after(conversation, file)).then(|| file.clone())
+}
+
 fn settle_locked(backing: &mut Backing, services: &Services) -> Result<()> {
     backing.catch_up(&services.store)?;
     if let Some((Step::Publish, file)) = next_step(backing) {
         publish_staged(file)?;
     }
-    let Some((step, file)) = next_step(backing).map(|(step, file)| (step, file.clone())) else { return Ok(()) };
+    // Each step settles one fork.
+    for _ in 0..backing.conversation().forks.newest_first().count() {
+        let Some((step, file)) = next_step(backing).map(|(step, file)| (step, file.clone())) else { break };
+        take_step(backing, services, step, file)?;
+    }
+    Ok(())
+}
+
+fn take_step(backing: &mut Backing, services: &Services, step: Step, file: ForkFile) -> Result<()> {
     match step {
         Step::Publish => Ok(()),
         Step::Release => note(backing, services, finished(file), None),
@@ -69,7 +84,7 @@ fn settle_locked(backing: &mut Backing, services: &Services) -> Result<()> {
             note(backing, services, finished(file), Some(LogEntry::ForkDiscarded))
         }
         Step::Remove if removal::remove_if_unused(backing, services, &file)? => Ok(()),
-        Step::Remove => note(backing, services, finished(file), None),
+        Step::Remove => note(backing, services, ForkFile { own_compactions: Vec::new(), ..finished(file) }, None),
         Step::Refresh => refresh(backing, services, file, Existing::ReplaceUnnoticed),
         Step::PassOnPins => {
             let file = pass_on_pins(backing, services, file)?;
@@ -87,6 +102,11 @@ fn next_step(backing: &Backing) -> Option<(Step, &ForkFile)> {
     let latest = conversation.forks.newest_first().find(|file| !file.path.as_os_str().is_empty())?;
     if fork_file::staging_path(&latest.path).exists() {
         return Some((Step::Publish, latest));
+    }
+    // Such a fork may hold words that the user has since removed.
+    let is_stale = |file: &&ForkFile| backing.is_edited() || conversation.forks.is_older_than_edit(file);
+    if let Some(file) = conversation.forks.of_command_line().find(is_stale) {
+        return Some((Step::Remove, file));
     }
     let lacks_pins = |file: &ForkFile| file.pins != conversation.pins || file.workflow != conversation.workflow;
     let Some(file) = conversation.forks.pending() else {

@@ -11,11 +11,12 @@ use crate::engine::OpenConversation;
 use crate::engine::forks::upkeep;
 use crate::error::{Error, ErrorKind, Result};
 
-/// How to go on: in the pending fork, or else in the session to which the work has moved.
+/// How to go on: in the pending fork, in the session to which the work has moved, or in the command line's fork.
 pub fn resume(open: &mut OpenConversation, _: NoParams) -> Result<ResumeResult> {
     let pending = if open.conversation().source.is_agent() { open.change_forks(upkeep::pending_file)? } else { None };
     let losses = open.usage().pending_fork.map(|fork| fork.losses).unwrap_or_default();
-    let Some(file) = pending.or_else(|| open.continuation().cloned()) else {
+    let other = || open.continuation().cloned().or_else(|| upkeep::waiting_command_line_fork(open.backing()));
+    let Some(file) = pending.or_else(other) else {
         return Err(ErrorKind::StaleFork.error(
             "There is no fork to resume. If there was one, it was undone, or the agent has since compacted or gone \
              back, or the transcript was edited. Compact again to get a new one.",

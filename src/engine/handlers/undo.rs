@@ -135,7 +135,7 @@ fn from_wanted(mut ids: Vec<CompactionId>, wanted: Option<&str>) -> Vec<Compacti
 }
 
 fn unknown_id() -> Error {
-    ErrorKind::NotFound.error("No compaction with this id can be undone. `compaction/history` lists the compactions.")
+    ErrorKind::NotFound.error("No compaction with this id can be undone. The history lists those that can.")
 }
 
 /// `file` was that of the pending fork before the undo.
@@ -154,15 +154,18 @@ fn done(open: &mut OpenConversation, undone: Vec<String>) -> UndoResult {
 fn remove_command_line_fork(open: &mut OpenConversation, wanted: Option<&str>) -> Result<Option<UndoResult>> {
     let rewrites_in_agent = open.conversation().rewrites.authors().len();
     let is_last_step = |file: &&ForkFile| {
-        file.kind == ForkFileKind::Finished
-            && file.made_from.rewrites_in_agent == rewrites_in_agent
+        file.made_from.rewrites_in_agent == rewrites_in_agent
             && !from_wanted(file.own_compactions.clone(), wanted).is_empty()
     };
-    let Some(file) = open.conversation().forks.newest_first().find(is_last_step).cloned() else { return Ok(None) };
+    let Some(file) = open.conversation().forks.of_command_line().find(is_last_step).cloned() else { return Ok(None) };
     let is_removed = open.change_forks(|backing, services| {
         let _lock = writer::lock(backing, services)?;
         removal::remove_if_unused(backing, services, &file)
     })?;
+    if !is_removed && writer::is_unchanged(&file) {
+        let reason = "an agent may have the fork open; quit that agent, or undo in the fork itself";
+        return Ok(Some(UndoResult::skipped(reason, open.usage())));
+    }
     let undone = file.own_compactions.iter().rev().map(ToString::to_string).collect();
     Ok(is_removed.then(|| UndoResult { removed_fork: Some(file.path), ..done(open, undone) }))
 }

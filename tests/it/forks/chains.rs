@@ -3,7 +3,8 @@
 use serde_json::json;
 
 use super::{Scene, names};
-use crate::support::session::{ALL_AGENTS, Agent};
+use crate::support::session::{ALL_AGENTS, Agent, Session};
+use crate::support::transcripts::announced;
 
 #[test]
 fn lists_show_the_newest_session_and_the_original_says_where_the_work_went_on() {
@@ -45,4 +46,18 @@ fn an_original_in_which_work_goes_on_too_is_listed_again() {
     assert_eq!(scene.listed(json!({})).len(), 2);
     scene.session = original;
     assert_eq!(scene.error("conversation/resume", json!({}))["data"]["kind"], "staleFork");
+}
+
+#[test]
+fn a_long_chain_crowds_no_other_session_out() {
+    let mut scene = Scene::new(Agent::Pi);
+    let other = Session::new(&scene.sandbox, Agent::Codex);
+    other.work("other");
+    for round in 0..8 {
+        scene.ask("compaction/microcompact", json!({}));
+        scene.resume(&format!("t{round}"));
+    }
+    scene.restart();
+    announced(&mut scene.editor, &scene.session.path);
+    assert_eq!(scene.listed(json!({})), [scene.session.name.clone(), other.name]);
 }

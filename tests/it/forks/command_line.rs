@@ -15,6 +15,7 @@ fn the_same_fork_is_written_once_and_undo_removes_it() {
     for undo_in_fork in [false, true] {
         let fork = scene.session.fork(&scene.sandbox.json(&["compact", "--fork"]));
         assert_eq!(scene.sandbox.json(&["compact", "--fork"])["path"], fork.path);
+        assert_eq!(scene.sandbox.json(&["resume"])["path"], fork.path);
         let undone = scene.sandbox.json(&["undo", if undo_in_fork { &fork.path } else { &scene.session.path }]);
         assert_eq!(json!([undone["undone"], undone["removedFork"]]), json!([["c1"], fork.path]));
         assert_eq!((scene.agent_files().len(), scene.stored_conversations()), (1, 1));

@@ -126,3 +126,28 @@ fn a_reply_that_is_still_growing_is_no_edit() {
     scene.session.add(vec![part("Second half.")]);
     assert!(scene.fork_context().contains("Second half."));
 }
+
+#[test]
+fn an_edit_while_a_model_writes_the_summary_cancels_it() {
+    let mut scene = Scene::new(Agent::Pi);
+    scene.editor = scene.sandbox.server_with(json!({"followTranscripts": true, "provider": {"api": "editor"}}));
+    let run = scene.editor.send("compaction/run", json!({"conversation": scene.session.name}));
+    scene.editor.wait(|message| message["method"] == "compaction/complete");
+    scene.session.replace("reply-west", "clean");
+    scene.usage();
+    assert_eq!(scene.editor.response(run)["error"]["code"], -32800);
+}
+
+#[test]
+fn an_edit_removes_the_unused_forks_of_the_command_line_too() {
+    let mut scene = Scene::new(Agent::Codex);
+    let [unused, used] =
+        ["compact", "microcompact"].map(|command| scene.session.fork(&scene.sandbox.json(&[command, "--fork"])));
+    used.work("later");
+    scene.session.replace("ask-north", "clean");
+    scene.usage();
+    assert!(!unused.exists() && used.exists());
+    let fresh = scene.session.fork(&scene.sandbox.json(&["compact", &scene.session.path, "--fork"]));
+    scene.usage();
+    assert!(!fresh.text().contains("ask-north"));
+}

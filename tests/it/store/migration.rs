@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{assert_storage_error, database, execute};
 use crate::support::messages::user;
+use crate::support::transcripts::{lines, records};
 use crate::support::{Client, Sandbox, stress};
 
 const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/forks-version-1");
@@ -93,6 +94,26 @@ fn a_released_fork_can_be_undone_previewed_and_forked_again() {
         ask(&mut server, agent, "conversation/export", json!({"path": path}));
         let found = sandbox.text(&["recall", path.to_str().unwrap(), "Walk the rows"]);
         assert!(found.contains("Walk the rows."), "{agent}: {found}");
+    }
+}
+
+#[test]
+fn a_message_that_the_first_release_missed_shifts_no_id_and_voids_no_pending_fork() {
+    let sandbox = with_released_forks();
+    // That release skipped these records, so it would have stored the same for this file.
+    let queued = ["enqueue", "remove"]
+        .map(|operation| json!({"type": "queue-operation", "operation": operation, "content": "Mind the wasps."}));
+    let mut all = records(&fixture("claude-code.jsonl"));
+    let place = all.iter().position(|record| record["uuid"] == "a5000").unwrap();
+    all.splice(place..place, queued);
+    sandbox.write("home/claude-code.jsonl", lines(&all));
+    for _ in 0..2 {
+        let mut server = server(&sandbox);
+        assert_answers_as_released(&mut server);
+        let found = ask(&mut server, "claude-code", "conversation/recall", json!({"query": "wasps"}));
+        assert_eq!(found["hits"][0]["id"], "m15");
+        // The second round reads the ids that this write stores.
+        ask(&mut server, "claude-code", "conversation/update", json!({"maxOutputTokens": 1_000}));
     }
 }
 
