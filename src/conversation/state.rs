@@ -229,6 +229,8 @@ impl Conversation {
                     ..self.begin_agent_rewrite(opening.iter().map(|header| header.id).collect())
                 };
                 let time = opening.last().and_then(|header| header.time).unwrap_or(record.time);
+                // The agent's summary takes the place of ours, and the user's edits outlast both.
+                self.adapter.edits = self.user_edits().clone();
                 self.rewrites.push_agent_compaction(opening, &kept, &self.history);
                 self.context_rewritten();
                 self.meter.agent_compacted(self.tokens_by_role.total());

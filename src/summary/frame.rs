@@ -20,10 +20,15 @@ pub fn body(through: MessageId, user_edits: &UserEdits, mut sections: Sections) 
         "{SUMMARY_TITLE}\nThis replaces the messages up to {through}; any of them can be recalled by its id. It is a record, \
          not a new request. Messages after it are newer and take precedence.\n\n"
     );
-    if !user_edits.added.is_empty() {
-        let _ = writeln!(body, "{ADDED_HEADING}\n{}\n", user_edits.added.join("\n"));
+    if let Some(added) = added_by_user(user_edits) {
+        let _ = writeln!(body, "{added}\n");
     }
     body + &sections.render()
+}
+
+/// The section of the lines that the user wrote into earlier summaries.
+pub(super) fn added_by_user(UserEdits { added, .. }: &UserEdits) -> Option<String> {
+    if added.is_empty() { None } else { Some(format!("{ADDED_HEADING}\n{}", added.join("\n"))) }
 }
 
 /// The whole text that enters the context.

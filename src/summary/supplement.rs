@@ -4,10 +4,10 @@ use rustc_hash::FxHashSet;
 
 use super::draft::{Draft, Entry, NO_ROOM};
 use super::facts::{Facts, Timeline};
-use super::sections::{self, HEADINGS};
+use super::sections::{self, HEADINGS, Sections};
 use super::weights::Kind;
-use super::{SummaryInput, allocator, frame};
-use crate::conversation::{MessageOrigin, OriginalMessage, Pin};
+use super::{SummaryInput, allocator, edits, frame};
+use crate::conversation::{MessageOrigin, OriginalMessage, Pin, UserEdits};
 use crate::format::{Role, SUPPLEMENT_TITLE};
 
 const INTRODUCTION: &str = "A program took these from the original messages. They are a record, not a new request, and \
@@ -33,6 +33,7 @@ pub fn supplement(
     input: &SummaryInput,
     still_known: &[OriginalMessage],
     pins: &[Pin],
+    user_edits: &UserEdits,
     limits: SupplementLimits,
 ) -> String {
     let timeline = Timeline::of(input);
@@ -43,11 +44,14 @@ pub fn supplement(
     KnownText::of(still_known).mark(&mut draft);
 
     // The pins come first, so that they are the last to suffer if the agent cuts the text after all.
-    let start = frame::summary(&format!("{SUPPLEMENT_TITLE}\n{INTRODUCTION}"), pins, &input.workflow);
+    let mut start = frame::summary(&format!("{SUPPLEMENT_TITLE}\n{INTRODUCTION}"), pins, &input.workflow);
+    start.extend(frame::added_by_user(user_edits).map(|added| format!("\n\n{added}")));
     let context = allocator::WeightContext { phase: input.workflow.phase, focus: &facts.focus, follows_story: false };
     let mut budget = limits.tokens;
     while budget >= LEAST_TOKENS {
-        let text = start.clone() + &render(&allocator::fit(&draft, budget, &context));
+        let mut sections = Sections(allocator::fit(&draft, budget, &context).try_into().unwrap_or_default());
+        edits::repeat_deletions(&mut sections, &user_edits.deletions);
+        let text = start.clone() + &render(&sections.0);
         if limits.characters.is_none_or(|most| text.encode_utf16().count() <= most) {
             return text;
         }

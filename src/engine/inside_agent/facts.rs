@@ -33,5 +33,5 @@ pub fn facts(open: &mut OpenConversation, max_tokens: Option<u64>, max_character
         open.policy().summary_budget(open.settings().max_summary_tokens) * SHARE_OF_SUMMARY_BUDGET_PERCENT / 100;
     let limits =
         summary::SupplementLimits { tokens: usual.min(max_tokens.unwrap_or(u64::MAX)), characters: max_characters };
-    Ok(summary::supplement(&input, &still_known, &conversation.pins, limits))
+    Ok(summary::supplement(&input, &still_known, &conversation.pins, conversation.user_edits(), limits))
 }

@@ -68,6 +68,23 @@ fn what_the_summary_says_is_left_out_but_never_a_pin() {
 }
 
 #[test]
+fn the_users_edits_of_a_summary_hold_in_the_facts_of_its_fork() {
+    let sandbox = Sandbox::new();
+    let codex = worked(&sandbox);
+    codex.turn("More.", &filler(9_000));
+    let preview = sandbox.json(&["compact", &codex.path, "--preview", "--keep-recent-tokens", "0"]);
+    let kept = preview["body"].as_str().unwrap().lines().filter(|line| !line.contains(REPORT));
+    let edited = sandbox.write("edited.md", Vec::from_iter(kept.chain(["The scale was mended."])).join("\n"));
+    let fork = sandbox.json(&["apply", &codex.path, "--preview-id", "v1", "--body-file", &edited, "--fork"]);
+    let mut codex = codex;
+    codex.path = fork["path"].as_str().unwrap().to_owned();
+    codex.turn("Go on.", "Done.");
+    compact(&codex, None);
+    let text = start(&codex, "compact").unwrap();
+    assert!(text.contains("The scale was mended.") && !text.contains(REPORT), "{text}");
+}
+
+#[test]
 fn each_compaction_gets_one_addition_even_if_the_user_quit_after_it() {
     let sandbox = Sandbox::new();
     let codex = worked(&sandbox);
