@@ -3,7 +3,7 @@
 set -eu
 cd "$(dirname "$0")"
 
-# Node and pi's types come from the agents that the tests run.
+# Node and the agents' types come from the agents that the tests run.
 agents=$(../tests/agents/install)
 PATH=$agents/node/bin:$PATH
 
@@ -11,5 +11,7 @@ if ! cmp -s package-lock.json node_modules/.installed-lock; then
   npm ci --ignore-scripts --no-audit --no-fund --loglevel=error
   cp package-lock.json node_modules/.installed-lock
 fi
-ln -sfn "$agents/node_modules/@earendil-works" node_modules/@earendil-works
+for scope in @earendil-works @opencode-ai; do
+  ln -sfn "$agents/node_modules/$scope" "node_modules/$scope"
+done
 npm run --silent lint

@@ -6,14 +6,13 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::adapter::Adapter;
+use super::databases::SessionDatabases;
 use super::files::folders::{SessionFolder, is_in_workspace, search_first_records};
 use super::files::input::TranscriptFile;
 use super::files::record_session::RecordSession;
 use super::hook_protocol::{HookProtocol, NeutralHooks};
-use super::session::SessionReader;
 use crate::actions::Toolset;
 use crate::conversation::ConversationSource;
-use crate::error::Result;
 
 pub trait Agent: Sync {
     /// The name in the protocol and in the store.
@@ -36,16 +35,15 @@ pub trait Agent: Sync {
     /// A session without records, which is then given those of `file`.
     fn empty_session(&self, file: Option<Arc<TranscriptFile>>) -> Box<dyn RecordSession>;
 
-    /// Opens a session that has no file of its own, such as one in a database. `path` comes from `sessions_in`.
-    /// The answer is `None` for every other path, which is then read as a file of records.
-    fn open_database_session(&self, _path: &Path) -> Option<Result<Box<dyn SessionReader>>> {
+    /// For an agent whose folders hold databases of many sessions, and not a file for each.
+    fn databases(&self) -> Option<&'static dyn SessionDatabases> {
         None
     }
 
     /// The folders in which the agent may keep sessions of `workspace`.
     fn session_folders(&self, workspace: &Path) -> Vec<SessionFolder>;
 
-    /// Which of the user's sessions in `workspace` a file in one of those folders holds.
+    /// Whether a file in one of those folders, or a session in a database, is a session of the user's in `workspace`.
     fn sessions_in(&self, file: &Path, workspace: &Path) -> SessionsInFile;
 
     fn hook_protocol(&self) -> &'static dyn HookProtocol {
@@ -108,9 +106,8 @@ pub enum SessionsInFile {
     Own,
     /// The file is a session of another folder, or of a subagent.
     Foreign,
-    /// The workspace's sessions for now. The answer may change with the file: a new file does not name its
-    /// folder yet, and a database gains sessions.
-    SoFar(Vec<PathBuf>),
+    /// A new file does not name its folder yet.
+    Undecided,
 }
 
 impl SessionsInFile {

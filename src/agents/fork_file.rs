@@ -88,6 +88,12 @@ pub fn copy_state(parent: (&str, &Path), fork: (&str, &Path)) -> Result<()> {
     Ok(())
 }
 
+/// Where the fork lies now, if its agent has imported it into a database. Such an agent never writes to the fork's file.
+pub fn imported(conversation: &str) -> Option<PathBuf> {
+    let (agent, session_id) = agent_and_session(conversation)?;
+    agent.databases()?.path_of(session_id)
+}
+
 fn state_folder(conversation: &str, path: &Path) -> Option<PathBuf> {
     let (agent, session_id) = agent_and_session(conversation)?;
     agent.state_folder(session_id, path)

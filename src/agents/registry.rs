@@ -4,7 +4,8 @@ use super::agent::Agent;
 use crate::conversation::ConversationSource;
 
 /// A file belongs to the first agent that recognises it.
-pub const AGENTS: &[&dyn Agent] = &[&super::pi::Pi, &super::claude_code::ClaudeCode, &super::codex::Codex];
+pub const AGENTS: &[&dyn Agent] =
+    &[&super::pi::Pi, &super::claude_code::ClaudeCode, &super::codex::Codex, &super::opencode::Opencode];
 
 /// `None` for a host's own conversation, and for an agent that only a newer release knows.
 pub fn find_agent(source: &ConversationSource) -> Option<&'static dyn Agent> {

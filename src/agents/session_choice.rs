@@ -11,8 +11,8 @@ use uuid::Uuid;
 use super::agent::{Agent, SessionReference, SessionsInFile};
 use super::files::folders::{SessionFolder, children, is_in_workspace};
 use super::registry::{AGENTS, agent_and_session, agent_names};
-use crate::clock;
-use crate::error::{ErrorKind, Result};
+use super::transcript::modified_us;
+use crate::error::{Error, ErrorKind, Result};
 
 const SHORT_ID_CHARACTERS: usize = 8;
 const UUID_CHARACTERS: usize = 36;
@@ -25,7 +25,7 @@ pub struct FoundSession {
 
 impl FoundSession {
     pub(super) fn new(agent: &'static dyn Agent, path: PathBuf) -> Self {
-        Self { agent, modified_us: clock::modified_us(&path).unwrap_or(0), path }
+        Self { agent, modified_us: modified_us(&path).unwrap_or(0), path }
     }
 
     pub fn agent_name(&self) -> &'static str {
@@ -37,8 +37,11 @@ impl FoundSession {
         last_characters(&self.name(), SHORT_ID_CHARACTERS).to_owned()
     }
 
-    /// The name of its conversation, if the file's name ends with a UUID, as that of every fork does.
+    /// The name of its conversation, if it lies in a database or its file's name ends with a UUID, as every fork's does.
     pub fn conversation_name(&self) -> String {
+        if self.agent.databases().is_some() {
+            return self.agent.source().conversation_name(&self.path.file_name().unwrap_or_default().to_string_lossy());
+        }
         self.agent.source().conversation_name(last_characters(&self.name(), UUID_CHARACTERS))
     }
 
@@ -50,14 +53,16 @@ impl FoundSession {
     fn has_id(&self, id: &str) -> bool {
         let (name, id) = (self.name(), id.trim().to_lowercase());
         let uuid = last_characters(&name, UUID_CHARACTERS);
-        !id.is_empty() && (name.ends_with(&id) || (Uuid::try_parse(uuid).is_ok() && uuid.starts_with(&id)))
+        let own_id = if Uuid::try_parse(uuid).is_ok() { uuid } else { &name };
+        !id.is_empty() && (name.ends_with(&id) || own_id.starts_with(&id))
     }
 }
 
 pub fn latest_session(folder: &Path, is_wanted: impl Fn(&FoundSession) -> bool) -> Result<FoundSession> {
     project_sessions(folder).find(is_wanted).ok_or_else(|| {
+        let causes: String = unreadable_databases(folder).iter().map(|error| format!("\n{error}")).collect();
         ErrorKind::NotFound.error(format!(
-            "There is no session of {} in {}. Go to a project's folder, or name a transcript.",
+            "There is no session of {} in {}. Go to a project's folder, or name a transcript.{causes}",
             agent_names(),
             folder.display()
         ))
@@ -104,7 +109,7 @@ pub fn calling_session(folder: &Path) -> Result<Option<FoundSession>> {
     for &agent in AGENTS {
         let found = match agent.calling_session() {
             None => continue,
-            Some(SessionReference::Path(path)) if path.exists() => Some(FoundSession::new(agent, path)),
+            Some(SessionReference::Path(path)) if modified_us(&path).is_some() => Some(FoundSession::new(agent, path)),
             Some(SessionReference::Path(_)) => None,
             // The shell may have left the session's folder, so all projects are searched.
             Some(SessionReference::Id(id)) => {
@@ -130,11 +135,8 @@ pub fn project_sessions(folder: &Path) -> impl Iterator<Item = FoundSession> + u
     let folders = project_folders(folder);
     let (folder, top) = (folders[0].clone(), folders[folders.len() - 1].clone());
     let files = session_files(&folders, Some(&top));
-    let sessions = files.into_iter().flat_map(move |file| match file.agent.sessions_in(&file.path, &top) {
-        SessionsInFile::Own => vec![file],
-        SessionsInFile::Foreign => Vec::new(),
-        SessionsInFile::SoFar(paths) => paths.into_iter().map(|path| FoundSession { path, ..file }).collect(),
-    });
+    let sessions =
+        files.into_iter().filter(move |file| matches!(file.agent.sessions_in(&file.path, &top), SessionsInFile::Own));
     sessions.filter(move |session| match session.agent.working_folder(&session.path) {
         Some(cwd) => is_in_workspace(&cwd, &folder) || folder.starts_with(real_path(&cwd)),
         None => false,
@@ -167,7 +169,7 @@ fn session_files(project_folders: &[PathBuf], workspace: Option<&Path>) -> Vec<F
             while let Some(folder) = folders.pop() {
                 for child in children(&folder) {
                     if root.may_hold(&child) {
-                        files.push(FoundSession::new(agent, child));
+                        files.extend(sessions_of_file(agent, child, workspace).unwrap_or_default());
                     } else if root.levels_left(&child).is_some()
                         && workspace.is_none_or(|workspace| root.concerns(&child, workspace) == Some(true))
                     {
@@ -179,6 +181,28 @@ fn session_files(project_folders: &[PathBuf], workspace: Option<&Path>) -> Vec<F
     }
     files.sort_by_key(|file| Reverse(file.modified_us));
     files
+}
+
+fn sessions_of_file(agent: &'static dyn Agent, file: PathBuf, workspace: Option<&Path>) -> Result<Vec<FoundSession>> {
+    let Some(databases) = agent.databases() else { return Ok(vec![FoundSession::new(agent, file)]) };
+    let sessions = databases.list(&file, &|cwd| workspace.is_none_or(|workspace| is_in_workspace(cwd, workspace)))?;
+    Ok(sessions
+        .into_iter()
+        .map(|found| FoundSession { agent, path: found.path, modified_us: found.modified_us })
+        .collect())
+}
+
+/// Why the sessions in some databases are left out of every search.
+pub fn unreadable_databases(folder: &Path) -> Vec<Error> {
+    let mut errors = Vec::new();
+    for agent in AGENTS {
+        let Some(databases) = agent.databases() else { continue };
+        for root in agent.session_folders(folder) {
+            let files = children(&root.path).filter(|file| root.may_hold(file));
+            errors.extend(files.filter_map(|file| databases.list(&file, &|_| false).err()));
+        }
+    }
+    errors
 }
 
 fn real_path(path: &Path) -> PathBuf {

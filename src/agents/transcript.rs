@@ -7,6 +7,7 @@ use super::files::file_reader::FileReader;
 use super::files::input::TranscriptFile;
 use super::registry::AGENTS;
 use super::session::{Change, Session, SessionReader};
+use crate::clock;
 use crate::conversation::{ActiveBranch, ConversationSource, FileMessages};
 use crate::error::Result;
 use crate::format::Format;
@@ -19,7 +20,7 @@ pub struct Transcript {
 impl Transcript {
     pub fn open(path: &Path, format: Option<Format>) -> Result<Self> {
         let path = crate::file::absolute(path);
-        let reader = match AGENTS.iter().find_map(|agent| agent.open_database_session(&path)) {
+        let reader = match AGENTS.iter().find_map(|agent| agent.databases()?.open(&path)) {
             Some(opened) => opened?,
             None => Box::new(FileReader::open(TranscriptFile::Named(path.clone()), format)?),
         };
@@ -72,6 +73,12 @@ impl Transcript {
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()
     }
+}
+
+/// When the session at `path` last changed, or `None` if it does not exist.
+pub fn modified_us(path: &Path) -> Option<i64> {
+    clock::modified_us(path)
+        .or_else(|| Some(AGENTS.iter().find_map(|agent| agent.databases()?.find(path))?.modified_us))
 }
 
 #[cfg(test)]

@@ -10,9 +10,7 @@ use crate::json;
 pub fn unsupported_format(record: &Value) -> Option<&'static str> {
     let has = |field: &str| record.get(field).is_some();
     let kind = json::kind(record);
-    if record["info"].is_object() && has("parts") {
-        Some("a session of opencode")
-    } else if has("role") && record["message"].is_object() && kind.is_empty() && !has("content") {
+    if has("role") && record["message"].is_object() && kind.is_empty() && !has("content") {
         Some("a transcript of Cursor")
     } else if kind.contains('.') && record["data"].is_object() && has("id") {
         Some("a session of GitHub Copilot CLI")

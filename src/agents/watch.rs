@@ -2,11 +2,11 @@
 //!
 //! Folders are watched one by one. Where an agent's folder does not exist yet, its nearest ancestor is.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::mpsc::{self, Receiver, Sender};
-use std::time::{Duration, SystemTime};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use indexmap::IndexSet;
 use notify::event::ModifyKind;
@@ -14,6 +14,8 @@ use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, Recurs
 use rustc_hash::FxHashSet;
 
 use super::agent::{Agent, SessionsInFile};
+use super::database_watch::DatabaseWatch;
+use super::databases::{changed_file, containing_file};
 use super::files::folders::{SessionFolder, children};
 use super::registry::AGENTS;
 use super::session_choice::FoundSession;
@@ -65,6 +67,7 @@ pub fn watch(
         own_files: FxHashSet::default(),
         foreign_files: FxHashSet::default(),
         foreign_folders: FxHashSet::default(),
+        databases: BTreeMap::new(),
     };
     finder.watch_new_folders().into_iter().for_each(&on_change);
     let thread = std::thread::Builder::new().name("transcripts".into());
@@ -81,26 +84,40 @@ struct SessionFinder {
     own_files: FxHashSet<PathBuf>,
     foreign_files: FxHashSet<PathBuf>,
     foreign_folders: FxHashSet<PathBuf>,
+    databases: BTreeMap<PathBuf, DatabaseWatch>,
 }
 
 impl SessionFinder {
     fn run(&mut self, signals: &Receiver<Signal>, on_change: impl Fn(PathBuf)) {
-        while let Ok(first) = signals.recv() {
+        loop {
+            let next_look = self.databases.values().filter_map(DatabaseWatch::next_look).min();
+            let patience = next_look.map_or(Duration::MAX, |time| time.saturating_duration_since(Instant::now()));
+            let first = match signals.recv_timeout(patience) {
+                Err(RecvTimeoutError::Disconnected) => return,
+                received => received.ok(),
+            };
             let mut changed = IndexSet::new();
             let mut folders_changed = false;
-            for signal in std::iter::once(first).chain(signals.try_iter()) {
+            for signal in first.into_iter().chain(signals.try_iter()) {
                 let Signal::Event(event) = signal else { return };
                 folders_changed |= self.note_event(event, &mut changed);
             }
             if folders_changed {
                 changed.extend(self.own_files.iter().filter(|path| !path.exists()).cloned());
+                self.databases.values_mut().for_each(DatabaseWatch::note_write);
                 changed.extend(self.watch_new_folders());
             }
             for path in changed {
-                if path.exists() {
-                    self.sessions_in(&path).into_iter().for_each(&on_change);
-                } else if self.own_files.remove(&path) {
+                let is_gone = !containing_file(&path).exists();
+                let is_news = if is_gone { self.own_files.remove(&path) } else { self.is_own(&path) };
+                if is_news {
                     on_change(path);
+                }
+            }
+            for database in self.databases.values_mut() {
+                if database.next_look().is_some_and(|time| time <= Instant::now()) {
+                    let (changed, gone) = database.look(&self.workspace);
+                    gone.into_iter().chain(changed.into_iter().map(|session| session.path)).for_each(&on_change);
                 }
             }
         }
@@ -110,13 +127,19 @@ impl SessionFinder {
     fn note_event(&mut self, event: Event, changed: &mut IndexSet<PathBuf>) -> bool {
         if event.need_rescan() {
             changed.extend(self.own_files.iter().cloned());
+            self.databases.values_mut().for_each(DatabaseWatch::note_write);
             self.watched.clear();
             return true;
         }
         let same_file = matches!(event.kind, EventKind::Modify(kind) if !matches!(kind, ModifyKind::Name(_)));
         let mut folders_changed = false;
         for path in event.paths {
-            if self.agent_of(&path).is_some() {
+            if let Some(database) = self.database_at(changed_file(&path)) {
+                // When root reads a database, SQLite sets the owner of its log, and that must not wake us again.
+                if !matches!(event.kind, EventKind::Modify(ModifyKind::Metadata(_))) {
+                    database.note_write();
+                }
+            } else if self.agent_of(&path).is_some() {
                 if !same_file {
                     self.foreign_files.remove(&path);
                 }
@@ -139,6 +162,11 @@ impl SessionFinder {
     /// The agent in one of whose folders `file` lies.
     fn agent_of(&self, file: &Path) -> Option<&'static dyn Agent> {
         self.roots.iter().find(|(_, root)| root.may_hold(file)).map(|(agent, _)| *agent)
+    }
+
+    fn database_at(&mut self, file: &Path) -> Option<&mut DatabaseWatch> {
+        let databases = self.agent_of(file)?.databases()?;
+        Some(self.databases.entry(file.to_owned()).or_insert_with(|| DatabaseWatch::new(databases, file.to_owned())))
     }
 
     /// Watches the folders that are not watched yet, and returns the recent transcripts in them.
@@ -192,48 +220,58 @@ impl SessionFinder {
     }
 
     fn most_recent(&mut self, files: Vec<PathBuf>) -> Vec<PathBuf> {
-        let recent: BTreeSet<(SystemTime, PathBuf)> =
-            files.into_iter().filter_map(|path| Some((modified_recently(&path)?, path))).collect();
+        let workspace = self.workspace.clone();
+        let mut recent = BTreeSet::new();
+        for file in files {
+            match self.database_at(&file) {
+                Some(database) => recent.extend(database.look(&workspace).0.into_iter().filter_map(|session| {
+                    let since_1970 = Duration::from_micros(session.modified_us.try_into().ok()?);
+                    Some((if_recent(UNIX_EPOCH.checked_add(since_1970)?)?, session.path))
+                })),
+                None => recent.extend(modified_recently(&file).map(|time| (time, file))),
+            }
+        }
         let newest_first = recent.into_iter().rev().map(|(_, path)| path);
         let mut own_files = Vec::new();
         for path in newest_first {
-            let sessions = self.sessions_in(&path);
-            let name = self.agent_of(&path).map(|agent| FoundSession::new(agent, path).conversation_name());
-            if !sessions.is_empty() && !name.is_some_and(|name| (self.is_passed_over)(&name)) {
-                own_files.extend(sessions);
+            let agent = self.agent_of(containing_file(&path)).filter(|_| self.is_own(&path));
+            if agent.is_some_and(|agent| {
+                !(self.is_passed_over)(&FoundSession::new(agent, path.clone()).conversation_name())
+            }) {
+                own_files.push(path);
             }
             if own_files.len() >= MOST_RECENT_FILES {
                 break;
             }
         }
-        own_files.truncate(MOST_RECENT_FILES);
         own_files.reverse();
         own_files
     }
 
-    fn sessions_in(&mut self, file: &Path) -> Vec<PathBuf> {
-        if self.foreign_files.contains(file) {
-            return Vec::new();
+    fn is_own(&mut self, session: &Path) -> bool {
+        if self.foreign_files.contains(session) {
+            return false;
         }
-        if self.own_files.contains(file) {
-            return vec![file.to_owned()];
+        // A database has listed only the workspace's sessions.
+        if self.own_files.contains(session) || session.parent().is_some_and(|file| self.databases.contains_key(file)) {
+            return true;
         }
-        match self.agent_of(file).map(|agent| agent.sessions_in(file, &self.workspace)) {
-            Some(SessionsInFile::Own) => {
-                self.own_files.insert(file.to_owned());
-                vec![file.to_owned()]
-            }
+        match self.agent_of(session).map(|agent| agent.sessions_in(session, &self.workspace)) {
+            Some(SessionsInFile::Own) => self.own_files.insert(session.to_owned()),
             Some(SessionsInFile::Foreign) | None => {
-                self.foreign_files.insert(file.to_owned());
-                Vec::new()
+                self.foreign_files.insert(session.to_owned());
+                false
             }
-            Some(SessionsInFile::SoFar(sessions)) => sessions,
+            Some(SessionsInFile::Undecided) => false,
         }
     }
 }
 
 /// The time of the last change, if it is recent.
 fn modified_recently(path: &Path) -> Option<SystemTime> {
-    let modified = fs::metadata(path).ok()?.modified().ok()?;
+    if_recent(fs::metadata(path).ok()?.modified().ok()?)
+}
+
+fn if_recent(modified: SystemTime) -> Option<SystemTime> {
     if modified >= SystemTime::now() - RECENT { Some(modified) } else { None }
 }

@@ -96,6 +96,17 @@ pub struct CompactHookParams {
     pub model_reply: Option<String>,
     /// Why it gave no answer.
     pub model_error: Option<String>,
+    pub agents_cut: Option<AgentsCut>,
+}
+
+/// Where the tail begins, for an agent that chooses that itself.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum AgentsCut {
+    /// After the last of these records.
+    After(Vec<String>),
+    /// There is no tail.
+    End,
 }
 
 #[derive(Debug, Serialize)]

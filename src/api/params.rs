@@ -124,6 +124,9 @@ pub struct RunParams {
     /// What the running agent's own model wrote when it was asked for the summary, or why it wrote nothing.
     #[serde(skip)]
     pub agent_model_answer: Option<Result<String, String>>,
+    /// The position of the tail's first message, where the running agent has chosen it.
+    #[serde(skip)]
+    pub agents_cut: Option<usize>,
 }
 
 #[derive(Debug, Deserialize)]

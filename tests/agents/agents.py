@@ -137,3 +137,30 @@ class Codex(Agent):
 
     def resume_arguments(self, transcript: Path) -> list[str]:
         return ["resume", transcript.stem[-36:]]
+
+
+class Opencode(Agent):
+    source = program = "opencode"
+
+    def configure(self, url: str) -> None:
+        self.environment |= {
+            "ANTHROPIC_API_KEY": "dummy",
+            "OPENCODE_DISABLE_MODELS_FETCH": "1",
+            "OPENCODE_DISABLE_AUTOUPDATE": "1",
+            # Before it loads a plugin, opencode tries to download its own package for plugins.
+            "npm_config_offline": "true",
+        }
+        settings = {
+            "enabled_providers": ["anthropic"],
+            "provider": {"anthropic": {"options": {"baseURL": f"{url}/v1"}}},
+        }
+        self.write(".config/opencode/opencode.json", json.dumps(settings))
+        (self.home / "bin").mkdir()
+        (self.home / "bin/opencode").symlink_to(self.packages / f"opencode-{PLATFORM}/bin/opencode")
+        self.environment["PATH"] += f":{self.home}/bin"
+
+    def command(self, resume: list[str], text: str) -> list[str]:
+        return [str(self.home / "bin/opencode"), "run", *resume, text]
+
+    def resume_arguments(self, transcript: Path) -> list[str]:
+        return ["--session", transcript.name]

@@ -81,8 +81,10 @@ def messages(reply: Reply) -> Iterator[str]:
         ),
         ({"type": "text", "text": ""}, [{"type": "text_delta", "text": reply.text}]),
     ]
+    if not reply.text:
+        blocks.pop()
     for call in reply.calls:
-        # pi speaks this API too, and spells its tools in lower case.
+        # pi and opencode speak this API too, and spell their tools in lower case.
         if "bash" in reply.tools:
             name, arguments = call.named("write", "path").encode("bash", "command")
         else:

@@ -21,6 +21,7 @@ mod meter;
 mod microcompaction;
 mod model;
 mod nothing_lost;
+mod opencode;
 mod operations;
 mod recall;
 mod secrets;

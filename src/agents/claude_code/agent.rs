@@ -77,7 +77,7 @@ impl Agent for ClaudeCode {
         let first_cwd = match search_first_records(file, start) {
             Some((_, true)) => return SessionsInFile::Foreign,
             Some((cwd, false)) => cwd,
-            None => return SessionsInFile::SoFar(Vec::new()),
+            None => return SessionsInFile::Undecided,
         };
         let started_here = is_in_workspace(&first_cwd, workspace);
         if !started_here && parent_folder_named(Some(file), &project_folder_name(&first_cwd)).is_some() {
@@ -87,7 +87,7 @@ impl Agent for ClaudeCode {
             Some(cwd) if is_in_workspace(&cwd, workspace) => SessionsInFile::Own,
             None if started_here => SessionsInFile::Own,
             // The file may have been moved here before the record of that move was written.
-            _ => SessionsInFile::SoFar(Vec::new()),
+            _ => SessionsInFile::Undecided,
         }
     }
 

@@ -59,7 +59,7 @@ impl Agent for Codex {
                 None => Some(SessionsInFile::by_working_folder(cwd, workspace)),
             }
         });
-        found.unwrap_or(SessionsInFile::SoFar(Vec::new()))
+        found.unwrap_or(SessionsInFile::Undecided)
     }
 
     fn working_folder(&self, session: &Path) -> Option<PathBuf> {

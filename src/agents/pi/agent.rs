@@ -70,7 +70,7 @@ impl Agent for Pi {
     fn sessions_in(&self, file: &Path, workspace: &Path) -> SessionsInFile {
         match search_first_records(file, |record| record["cwd"].as_str().map(PathBuf::from)) {
             Some(cwd) => SessionsInFile::by_working_folder(&cwd, workspace),
-            None => SessionsInFile::SoFar(Vec::new()),
+            None => SessionsInFile::Undecided,
         }
     }
 

@@ -45,6 +45,9 @@ pub async fn list(
     let folder = crate::workspace::to_path(&workspace);
     let found = folder.iter().flat_map(|folder| session_choice::project_sessions(folder));
     let mut found = found.filter(|session| include_forks || !listing::is_unused_fork(engine, session));
+    for error in folder.iter().flat_map(|folder| session_choice::unreadable_databases(folder)) {
+        terminal::warn(&error.to_string());
+    }
     let mut sessions = Vec::new();
     while sessions.len() < limit
         && let Some(session) = found.next()

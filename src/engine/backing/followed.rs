@@ -2,7 +2,7 @@
 
 use super::message_reader::{MessageCache, add_to_cache};
 use super::stored_log::StoredLog;
-use crate::agents::{Change, Transcript};
+use crate::agents::{self, Change, Transcript, fork_file};
 use crate::conversation::{ActiveBranch, Conversation, EntryBatch, FileIdMap, LogEntry, overlay, plan_branch};
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::ConversationRow;
@@ -83,7 +83,8 @@ impl FollowedTranscript {
             }
             self.log.changes().newsworthy = true;
         } else if let Some(path) = self.log.followed_path() {
-            match Transcript::open(path, None) {
+            let imported = self.log.state().origin.as_ref().and_then(|_| fork_file::imported(&self.log.key().name));
+            match Transcript::open(imported.as_deref().unwrap_or(path), None) {
                 Err(error) if is_gone(&error) => return Ok(()),
                 opened => self.transcript = Some(opened?),
             }
@@ -135,12 +136,12 @@ impl FollowedTranscript {
                 state.apply(entry);
             }
             if !self.is_unused_fork(transcript, &branch) {
-                self.last_active_us = transcript.path().and_then(clock::modified_us).unwrap_or_else(clock::now_us);
+                self.last_active_us = transcript.path().and_then(agents::modified_us).unwrap_or_else(clock::now_us);
             }
         } else if let (Some(origin), Some(path)) = (&state.origin, self.log.followed_path())
             && file::size(path) != Some(origin.bytes)
         {
-            self.last_active_us = clock::modified_us(path).unwrap_or(0);
+            self.last_active_us = agents::modified_us(path).unwrap_or(0);
         }
 
         let overlay = overlay::entries_in_force(self.log.overlay(), self.ids.is_edited());

@@ -25,6 +25,8 @@ use crate::{tokens, workspace};
 
 /// The introduction and the nine headings take most of this.
 const LEAST_SUMMARY_TOKENS: u64 = 200;
+/// An agent that has chosen its cut compacts even if that frees nothing, and its own summary would be about this long.
+const LEAST_TOKENS_AT_AGENTS_CUT: u64 = 1_000;
 
 /// Why a compaction would gain nothing, as the end of a sentence.
 pub type SkipReason = String;
@@ -68,6 +70,11 @@ impl CompactionSnapshot {
     pub fn take(open: &OpenConversation, params: &RunParams, trigger: Trigger) -> Result<Self, SkipReason> {
         let (conversation, policy) = (open.conversation(), open.policy());
         let keep = params.keep_recent_tokens.unwrap_or(open.settings().keep_recent_tokens);
+        if let Some(cut) = params.agents_cut {
+            let span = conversation.span(cut).filter(|_| cut::is_valid(conversation, cut));
+            let span = span.ok_or("no summary can end where the agent's tail begins")?;
+            return Self::of_span(open, span, None, params, trigger);
+        }
         let cut = cut::choose(conversation, keep, &policy);
         let is_worthwhile =
             cut > conversation.cut() || unread::shortening(conversation, cut, 0, None, &policy).saving > 0;
@@ -93,7 +100,10 @@ impl CompactionSnapshot {
         trigger: Trigger,
     ) -> Result<Self, SkipReason> {
         let (conversation, settings, policy) = (open.conversation(), open.settings(), open.policy());
-        let largest_useful_body = largest_useful_body(conversation, span, unread_limit, &policy);
+        let mut largest_useful_body = largest_useful_body(conversation, span, unread_limit, &policy);
+        if params.agents_cut.is_some() {
+            largest_useful_body = largest_useful_body.max(LEAST_TOKENS_AT_AGENTS_CUT);
+        }
         if largest_useful_body < LEAST_SUMMARY_TOKENS {
             return Err(
                 "the messages before the kept tail are shorter than a summary would be, so there is nothing to free"

@@ -3,12 +3,13 @@
 use rustc_hash::FxHashSet;
 
 use super::stored_session::{self, StoredSession};
+use crate::agents::{self, fork_file};
 use crate::conversation::{Conversation, ForkFile, MessageFlag, OriginalMessage};
 use crate::engine::backing::Backing;
 use crate::error::Result;
+use crate::file;
 use crate::format::Format;
 use crate::store::{ConversationKey, Store};
-use crate::{clock, file};
 
 /// The newest session of the chain, if the work went on in a fork and not in this session.
 pub fn continuation(backing: &Backing, store: &Store) -> Result<Option<ForkFile>> {
@@ -17,7 +18,7 @@ pub fn continuation(backing: &Backing, store: &Store) -> Result<Option<ForkFile>
     }
     let conversation = backing.conversation();
     let has_all_work = |fork: &&ForkFile| match (backing.transcript(), backing.log().followed_path()) {
-        (None, Some(path)) => clock::modified_us(path) <= clock::modified_us(&fork.path),
+        (None, Some(path)) => agents::modified_us(path) <= modified_us(fork),
         _ => !has_work_after(conversation, fork),
     };
     let forks = conversation.forks.newest_first().filter(has_all_work);
@@ -29,7 +30,7 @@ pub fn continuation(backing: &Backing, store: &Store) -> Result<Option<ForkFile>
         let forks = StoredSession::read(store, &key)?.map(|session| session.forks()).unwrap_or_default();
         // Reading each transcript on the way would be slow, so the times of the files decide here.
         if let Some(later) = last_written_to(forks.iter())
-            && clock::modified_us(&newest.path) <= clock::modified_us(&later.path)
+            && modified_us(&newest) <= modified_us(later)
         {
             newest = later.clone();
         }
@@ -40,7 +41,7 @@ pub fn continuation(backing: &Backing, store: &Store) -> Result<Option<ForkFile>
 /// Whether another session stands for this one in a list, as far as the store and the times of the files tell.
 pub fn is_represented_by_another(store: &Store, name: &str) -> bool {
     let Ok(Some(session)) = StoredSession::named(store, name) else { return false };
-    let is_later = |fork: &ForkFile| clock::modified_us(&session.path) <= clock::modified_us(&fork.path);
+    let is_later = |fork: &ForkFile| agents::modified_us(&session.path) <= modified_us(fork);
     stored_session::is_unused_fork(store, name) || last_written_to(session.forks().iter()).is_some_and(is_later)
 }
 
@@ -52,8 +53,13 @@ pub fn has_work_after(session: &Conversation, fork: &ForkFile) -> bool {
 }
 
 fn last_written_to<'a>(forks: impl Iterator<Item = &'a ForkFile>) -> Option<&'a ForkFile> {
-    let resumed = forks.filter(|fork| file::size(&fork.path).is_some_and(|size| size != fork.bytes));
-    resumed.max_by_key(|fork| clock::modified_us(&fork.path))
+    let has_grown = |fork: &ForkFile| file::size(&fork.path).is_some_and(|size| size != fork.bytes);
+    let resumed = forks.filter(|fork| has_grown(fork) || fork_file::imported(&fork.conversation).is_some());
+    resumed.max_by_key(|fork| modified_us(fork))
+}
+
+fn modified_us(fork: &ForkFile) -> Option<i64> {
+    agents::modified_us(fork_file::imported(&fork.conversation).as_ref().unwrap_or(&fork.path))
 }
 
 /// All that is stored of the chain to which `key` belongs. `first_message` is the conversation's.

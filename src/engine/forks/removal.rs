@@ -15,6 +15,7 @@ pub fn is_in_use(backing: &Backing, services: &Services, file: &ForkFile) -> boo
     let cwd = backing.transcript().and_then(Transcript::cwd).or(folder.as_deref());
     let session = SessionTag::new(backing.conversation().source.name(), &file.conversation);
     !writer::is_unchanged(file)
+        || fork_file::imported(&file.conversation).is_some()
         || !services.listeners.of_session(&session).is_empty()
         || fork_file::may_be_open(&file.conversation, cwd, file.written_ms)
 }

@@ -99,4 +99,5 @@ pub fn is_unused_fork(store: &Store, name: &str) -> bool {
     };
     // The second look is for a refresh that took place between reading the store and looking at the file.
     read().is_some_and(|session| has_written_size(&session) || read().as_ref().is_some_and(has_written_size))
+        && fork_file::imported(name).is_none()
 }

@@ -59,7 +59,8 @@ pub fn pending_file(backing: &mut Backing, services: &Services) -> Result<Option
 pub fn waiting_command_line_fork(backing: &Backing) -> Option<ForkFile> {
     let conversation = backing.conversation();
     let file = conversation.forks.of_command_line().next()?;
-    (file::size(&file.path) == Some(file.bytes) && !chain::has_work_after(conversation, file)).then(|| file.clone())
+    let is_unused = file::size(&file.path) == Some(file.bytes) && fork_file::imported(&file.conversation).is_none();
+    (is_unused && !chain::has_work_after(conversation, file)).then(|| file.clone())
 }
 
 fn settle_locked(backing: &mut Backing, services: &Services) -> Result<()> {
@@ -108,16 +109,18 @@ fn next_step(backing: &Backing) -> Option<(Step, &ForkFile)> {
     if let Some(file) = conversation.forks.of_command_line().find(is_stale) {
         return Some((Step::Remove, file));
     }
+    let is_imported = |file: &ForkFile| fork_file::imported(&file.conversation).is_some();
     let lacks_pins = |file: &ForkFile| file.pins != conversation.pins || file.workflow != conversation.workflow;
     let Some(file) = conversation.forks.pending() else {
         let is_waiting = latest.kind == ForkFileKind::Finished && file::size(&latest.path) == Some(latest.bytes);
-        return (is_waiting && lacks_pins(latest)).then_some((Step::PassOnPins, latest));
+        return (is_waiting && lacks_pins(latest) && !is_imported(latest)).then_some((Step::PassOnPins, latest));
     };
     let (then, now) = (file.made_from, writer::session_version(backing));
     // Each refresh stores the whole past, so it waits for the end of the agent's turn.
     let last = conversation.unsummarised().iter().rev().map(|message| &message.header).find(|it| !it.is_instruction());
     let turn_has_ended = last.is_some_and(|last| last.is_reply() && last.calls.is_empty());
     let step = match file::size(&file.path) {
+        _ if is_imported(file) => Step::NoteResumed,
         None => Step::Release,
         Some(size) if size != file.bytes => Step::NoteResumed,
         _ if backing.without_pending_fork().is_none() => Step::Remove,

@@ -67,9 +67,9 @@ pub fn prune(engine: &Engine, workspace: Option<&str>, age: Duration, dry_run: b
     // An agent may have moved or compressed a session's file.
     let in_agents_folders = LazyCell::new(session_choice::all_conversation_names);
     old.retain(|listed| match StoredSession::read(store, &listed.key) {
-        Ok(Some(session)) if clock::modified_us(&session.path) > Some(limit) => false,
+        Ok(Some(session)) if agents::modified_us(&session.path) > Some(limit) => false,
         Ok(Some(session)) if is_needed_to_go_on(&session) => {
-            !session.path.exists() && !in_agents_folders.contains(&listed.key.name)
+            agents::modified_us(&session.path).is_none() && !in_agents_folders.contains(&listed.key.name)
         }
         Ok(_) => true,
         // We cannot tell whether it is in use, so it stays.

@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use notify::{RecommendedWatcher, RecursiveMode, Watcher};
+use notify::event::ModifyKind;
+use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 
-use crate::agents::Transcript;
+use crate::agents::{Transcript, changed_file, containing_file};
 use crate::api::params::ImportParams;
 use crate::api::usage::Usage;
 use crate::conversation::{ConversationSource, StoredNumbering, plan_branch};
@@ -109,9 +110,13 @@ fn follow_and_watch(open: &mut OpenConversation, transcript: Transcript, format:
 
 fn watch_file(open: &OpenConversation, path: &Path, format: Option<Format>) -> notify::Result<RecommendedWatcher> {
     let (queue, file) = (open.queue(), Arc::<Path>::from(path));
+    let watched = containing_file(path);
+    let watched_name = watched.file_name().map(ToOwned::to_owned);
     let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
         let concerns_file = |event: notify::Event| {
-            !event.kind.is_access() && event.paths.iter().any(|path| path.file_name() == file.file_name())
+            // Our own reading of a database can change the metadata of its log.
+            !matches!(event.kind, EventKind::Access(_) | EventKind::Modify(ModifyKind::Metadata(_)))
+                && event.paths.iter().any(|path| changed_file(path).file_name() == watched_name.as_deref())
         };
         if event.is_ok_and(concerns_file)
             && let Some(queue) = queue.upgrade()
@@ -126,7 +131,7 @@ fn watch_file(open: &OpenConversation, path: &Path, format: Option<Format>) -> n
         }
     })?;
     // The folder is watched, since a file that is replaced would take its watch with it.
-    watcher.watch(path.parent().unwrap_or(path), RecursiveMode::NonRecursive)?;
+    watcher.watch(watched.parent().unwrap_or(watched), RecursiveMode::NonRecursive)?;
     Ok(watcher)
 }
 

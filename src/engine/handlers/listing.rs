@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::agents;
 use crate::agents::session_choice::{self, FoundSession};
 use crate::api::params::ListParams;
 use crate::api::results::ListResult;
@@ -100,7 +101,7 @@ pub fn is_unused_fork(engine: &Engine, session: &FoundSession) -> bool {
     let (store, name) = (&engine.services().store, session.conversation_name());
     let has_parent = || -> Option<bool> {
         let fork = StoredSession::named(store, &name).ok()??;
-        Some(fork.relative(store, fork.parent()?).ok()??.path.exists())
+        Some(agents::modified_us(&fork.relative(store, fork.parent()?).ok()??.path).is_some())
     };
     stored_session::is_unused_fork(store, &name) && has_parent() == Some(true)
 }

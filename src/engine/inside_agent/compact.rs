@@ -5,8 +5,10 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::microcompact::replaced_results;
-use crate::api::hooks::{CompactHookParams, CompactHookReply};
+use crate::api::hooks::{AgentsCut, CompactHookParams, CompactHookReply};
 use crate::api::params::RunParams;
 use crate::api::results::{CompactionOutcome, OutcomeStatus};
 use crate::conversation::{ContextMessage, LogEntry, MessageFlag, RECALL_HEADING, RewriteInAgent, Trigger};
@@ -39,7 +41,7 @@ pub async fn compact(
     };
     let must_ask = asks_agent_model && agent_model_answer.is_none();
     let run = RunParams { instructions: params.instructions, agent_model_answer, ..RunParams::default() };
-    let (run, prompt) = queue.call_unprepared(move |open| Ok(prepare(open, run, must_ask))).await?;
+    let (run, prompt) = queue.call_unprepared(move |open| Ok(prepare(open, run, params.agents_cut, must_ask))).await?;
     if let Some(prompt) = prompt {
         return Ok(CompactHookReply::AskModel { prompt });
     }
@@ -51,8 +53,14 @@ pub async fn compact(
 }
 
 /// Returns the params to run with, and the prompt for the agent's model if that has to be asked first.
-fn prepare(open: &mut OpenConversation, mut run: RunParams, must_ask: bool) -> (RunParams, Option<String>) {
+fn prepare(
+    open: &mut OpenConversation,
+    mut run: RunParams,
+    agents_cut: Option<AgentsCut>,
+    must_ask: bool,
+) -> (RunParams, Option<String>) {
     open.change_backing(|backing, _| backing.make_ephemeral());
+    run.agents_cut = agents_cut.map(|cut| position_of(open, cut));
     let snapshot = CompactionSnapshot::take(open, &run, Trigger::Manual).or_else(|_| {
         // The agent compacts in any case, so a session that fits in the tail is summarised whole.
         run.keep_recent_tokens = Some(0);
@@ -63,6 +71,15 @@ fn prepare(open: &mut OpenConversation, mut run: RunParams, must_ask: bool) -> (
         _ => None,
     };
     (run, prompt)
+}
+
+fn position_of(open: &OpenConversation, cut: AgentsCut) -> usize {
+    let conversation = open.conversation();
+    let AgentsCut::After(records) = cut else { return conversation.history.len() };
+    let summarised: FxHashSet<String> = records.into_iter().collect();
+    let ids = Vec::from_iter(conversation.unsummarised().iter().map(|message| message.header.id));
+    let is_summarised = |records: &Vec<String>| records.iter().any(|record| summarised.contains(record));
+    conversation.cut() + open.backing().record_ids(&ids).iter().rposition(is_summarised).map_or(0, |last| last + 1)
 }
 
 pub(super) fn hand_to_agent(

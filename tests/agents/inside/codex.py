@@ -75,6 +75,7 @@ def test_pins_and_facts_follow_compact_the_threshold_and_a_resume(trial: Trial) 
     thread.server.close()
     for text in ["After the compaction.", "Once more."]:
         assert_added_once(trial.turn(text, ["resume", thread.id])[0])
+    assert len(trial.cli_json("history", thread.transcript)["compactions"]) == 3
 
 
 @core

@@ -108,7 +108,7 @@ class ScriptedModel:
                 return 200, "text/event-stream", f"event: response.failed\ndata: {failed}\n\n"
             return 400, "application/json", json.dumps({"type": "error", "error": error})
         calls = [replace(call, id=call.id or f"call_{number}_{index}") for index, call in enumerate(answer.calls)]
-        text = answer.text or f"Reply {number} is done."
+        text = f"Reply {number} is done." if answer.text is None else answer.text
         request.reply = Reply(number, request.body["model"], text, calls, answer.prompt_tokens or len(raw) // 4, 40)
         request.reply.tools = offered_tools(request.body)
         return 200, "text/event-stream", "".join(ENCODERS[path](request.reply))

@@ -83,7 +83,6 @@ fn the_file_of_another_agent_is_refused_by_its_formats_name() {
         ("Gemini CLI", vec![json!({"sessionId": "s", "projectHash": "p", "messages": [gemini_message]})]),
         ("Gemini CLI", vec![json!({"sessionId": "s", "projectHash": "p"}), gemini_message.clone()]),
         ("Gemini API", vec![json!([{"role": "user", "parts": [{"text": "Prune."}]}])]),
-        ("opencode", vec![json!({"info": {"id": "s"}, "messages": [{"info": {"role": "user"}, "parts": parts}]})]),
         ("Qwen Code", vec![json!({"type": "user", "uuid": "a", "parentUuid": null, "message": {"parts": parts}})]),
         ("Droid", vec![json!({"type": "session_start", "id": "s"}), json!({"type": "message", "message": {}})]),
     ] {

@@ -1,0 +1,6 @@
+//! Sessions of opencode, in its database and as exports. tests/agents/inside runs the real opencode.
+
+mod database;
+mod following;
+mod hooks;
+mod reading;
