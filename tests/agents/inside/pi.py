@@ -347,7 +347,7 @@ def test_going_back_while_pi_works_restores_cleared_results_and_compact_works_af
     work(trial, session, "south")
     session.compact()
     editor = FollowingEditor(trial)
-    gate = begin_long_turn(trial, session)
+    gate = begin_long_turn(trial, lambda text: session.call("prompt", message=text))
     queued = editor.send_to_agent("compaction/undo", compactionId="c1")
     assert (queued["status"], queued["undone"]) == ("queued", ["c2", "c1"])
     gate.touch()
@@ -358,6 +358,26 @@ def test_going_back_while_pi_works_restores_cleared_results_and_compact_works_af
 
     assert session.compact() == []
     assert_ours(session.say("Go on.")[0])
+
+
+def test_a_resumed_fork_goes_back_in_place_as_far_as_its_start_and_then_by_another_fork(trial: Trial) -> None:
+    parent = started(trial)
+    work(trial, parent, "north")
+    parent.close()
+    session = PiSession(trial, "--session", trial.cli_json("compact", "--fork")["path"])
+    work(trial, session, "south")
+    in_fork = trial.model.requests[-1]
+    session.compact()
+    session.say("Said in between.")
+    editor = FollowingEditor(trial)
+    editor.have_done("compaction/undo")
+    [request] = session.say("Go on.")
+    assert_same_prefix(request, in_fork)
+    assert_ours(request)
+
+    assert editor.ask("compaction/undo", inAgent=True)["target"] == "fork"
+    [resumed] = trial.turn("And now?", ["--session", editor.ask("conversation/resume")["path"]])
+    assert all(text in resumed.text for text in ("middle-of-north-0", "middle-of-south-0", "Said in between."))
 
 
 def test_the_facts_after_pis_own_summary_go_with_the_next_compaction(trial: Trial) -> None:
