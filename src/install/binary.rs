@@ -12,6 +12,12 @@ pub fn stable_path(data: &Path) -> PathBuf {
     data.join("bin").join(format!("{}{EXE_SUFFIX}", env!("CARGO_PKG_NAME")))
 }
 
+/// The path to write into a command that is run later: that of the copy if there is one, and else our own.
+pub fn lasting_path(data: &Path) -> io::Result<PathBuf> {
+    let copy = stable_path(data);
+    if copy.exists() { Ok(copy) } else { env::current_exe() }
+}
+
 /// Makes the copy equal to the running binary, and returns whether it had to change. The caller holds the lock.
 pub fn update(data: &Path) -> io::Result<bool> {
     let (running, copy) = (env::current_exe()?, stable_path(data));

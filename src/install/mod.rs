@@ -14,6 +14,7 @@ pub mod report_text;
 mod target;
 mod uninstaller;
 
+pub use binary::lasting_path;
 pub use doctor::{AdapterState, DoctorReport, doctor};
 pub use installer::{InstallReport, follow_upgrade, install};
 pub use last_call::record_call;

@@ -14,14 +14,15 @@ from pathlib import Path
 import registry
 from agents import Pi
 from harness import Trial
-from orchard import PIN, TITLE, WISH, assert_ours, weigh
+from orchard import PIN, TITLE, WISH, assert_ours, stable_binary, weigh
 from pi_session import PiSession
 from scenarios import raise_loopback
 from scripted_model import Answer
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 CORPUS = os.environ.get("COMPACTION_LS_CORPUS")
-TRANSCRIPT = Path(CORPUS, "claude-code-plain.jsonl") if CORPUS else REPOSITORY / "examples/session.jsonl"
+SAMPLE = REPOSITORY / "examples/session.jsonl"
+TRANSCRIPT = Path(CORPUS, "claude-code-plain.jsonl") if CORPUS else SAMPLE
 
 
 class User:
@@ -83,6 +84,9 @@ def assert_the_adapter_works(user: User) -> None:
 def test_the_adapter_that_npx_installs_outlives_the_cache(user: User) -> None:
     assert_compacts(user, "npx", "--yes", "compaction-ls")
     user.run("npx", "--yes", "compaction-ls", "install", "pi")
+    user.run("npx", "--yes", "compaction-ls", "compact", SAMPLE, "--keep-recent-tokens", "0", "--fork")
+    [fork] = user.home.glob(".pi/agent/sessions/*/*.jsonl")
+    assert f"{stable_binary(user.trial)} recall" in fork.read_text()
     assert list(user.home.glob(".npm/_npx/*/node_modules/@compaction-ls/*/compaction-ls"))
     shutil.rmtree(user.home / ".npm")
     assert_the_adapter_works(user)

@@ -13,7 +13,7 @@ use crate::engine::backing::context_messages::{self, LoadedContextItem};
 use crate::error::{ErrorKind, Result};
 use crate::store::Store;
 use crate::summary::frame;
-use crate::{json, text, tokens, workspace};
+use crate::{install, json, text, tokens, workspace};
 
 pub struct ForkContent {
     pub fork: Fork,
@@ -94,7 +94,7 @@ fn hash(fork: &Fork, conversation: &Conversation) -> u64 {
 
 /// Names the binary and the data folder, since the agent's shell may know neither.
 fn recall_note(store: &Store, name: &str) -> String {
-    let binary = std::env::current_exe().unwrap_or_else(|_| "compaction-ls".into());
+    let binary = install::lasting_path(store.folder()).unwrap_or_else(|_| "compaction-ls".into());
     let (binary, home) = (binary.to_string_lossy(), store.folder().to_string_lossy());
     // Linux appends " (deleted)" to the path once an upgrade has replaced the binary.
     let words = [binary.trim_end_matches(" (deleted)"), "recall", "--home", &home, "--conversation", name];
