@@ -9,6 +9,7 @@ use crate::conversation::Trigger;
 use crate::store::ConversationKey;
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct WatchParams {
     /// The folders' URIs. Without any, the client's default workspace is watched.
     #[serde(default)]
@@ -18,12 +19,14 @@ pub struct WatchParams {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ChosenConversation {
     pub workspace: String,
     pub conversation: String,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct WatchResult {
     /// What to tell the user for as long as there is no conversation.
@@ -31,6 +34,7 @@ pub struct WatchResult {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct DescribedUsage<'a> {
     #[serde(flatten)]
     pub usage: &'a Usage,
@@ -38,6 +42,7 @@ pub struct DescribedUsage<'a> {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Description {
     /// The session's name, if it has one, and the start of the user's first message.
     pub title: String,
@@ -56,12 +61,14 @@ pub struct Description {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct ContextPart {
     pub name: &'static str,
     pub tokens: u64,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Notice {
     #[serde(flatten)]
     pub key: Option<ConversationKey>,
@@ -72,6 +79,7 @@ pub struct Notice {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum NoticeKind {
     /// A small success, which may disappear by itself.
@@ -87,6 +95,7 @@ pub enum NoticeKind {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Action {
     pub title: &'static str,
     pub command: ClientCommand,
@@ -97,6 +106,7 @@ pub struct Action {
 
 /// A client leaves out the actions whose command it does not have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub enum ClientCommand {
     Compact,
@@ -131,6 +141,7 @@ impl Notice {
 }
 
 #[derive(Debug, Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct TerminalsParams {
     /// The id of the process that each of the editor's terminals started.
     #[serde(default)]
@@ -138,11 +149,13 @@ pub struct TerminalsParams {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct TerminalsResult {
     pub agents: Vec<AgentInTerminal>,
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct AgentInTerminal {
     pub terminal: u32,
     /// Absent if the agent has no session yet, or if we cannot tell which of several it is.
@@ -151,6 +164,7 @@ pub struct AgentInTerminal {
 }
 
 #[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct ResumeInTerminal {
     #[serde(flatten)]
@@ -164,6 +178,7 @@ pub struct ResumeInTerminal {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
 pub enum ResumeStep {
     /// The agent still runs in `terminal`, and takes `resumeInput` there.

@@ -10,8 +10,10 @@ use schemars::transform::{RecursiveTransform, RestrictFormats};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
+use super::editor;
 use super::editor_model::{CompleteParams, CompleteResult};
 use crate::api::agents::*;
+use crate::api::editor::*;
 use crate::api::events::JobStatus;
 use crate::api::params::*;
 use crate::api::results::*;
@@ -51,13 +53,29 @@ fn protocol() -> Protocol {
     protocol.request::<SetupParams, SetupResult<UninstallReport>>("agent/uninstall");
     protocol.request_without_params::<SetupResult<DoctorReport>>("agent/doctor");
     protocol.request::<RecordOfferParams, RecordOfferResult>("agent/recordOffer");
+    protocol.request::<WatchParams, WatchResult>("editor/watch");
+    protocol.request::<TerminalsParams, TerminalsResult>("editor/terminals");
+    protocol.request::<TerminalsParams, ResumeInTerminal>("editor/resume");
 
     protocol.notification::<Usage>("context/usage");
     protocol.notification::<JobStatus>("compaction/status");
     protocol.notification::<ConversationKey>("conversation/removed");
     protocol.notification::<RequestEnded>("agent/requestEnded");
+    protocol.notification::<DescribedUsage>("editor/conversation");
+    protocol.notification::<Notice>("editor/notice");
     protocol.server_request::<CompleteParams, CompleteResult>("compaction/complete");
     protocol
+}
+
+/// What every request may carry.
+#[derive(JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[expect(dead_code, reason = "only its schema is used")]
+struct CommonParams {
+    #[serde(flatten)]
+    address: ConversationAddress,
+    /// The user asked for this, and is to be told in `editor/notice` how it ended.
+    for_user: Option<bool>,
 }
 
 #[derive(JsonSchema)]
@@ -94,13 +112,12 @@ impl Protocol {
     }
 
     fn request<Params: JsonSchema, Result: JsonSchema>(&mut self, method: &str) {
-        let params =
-            json!({"allOf": [self.read.subschema_for::<ConversationAddress>(), self.read.subschema_for::<Params>()]});
+        let params = json!({"allOf": [self.read.subschema_for::<CommonParams>(), self.read.subschema_for::<Params>()]});
         self.requests.insert(method.into(), exchange(params, self.written.subschema_for::<Result>()));
     }
 
     fn request_without_params<Result: JsonSchema>(&mut self, method: &str) {
-        let params = self.read.subschema_for::<ConversationAddress>();
+        let params = self.read.subschema_for::<CommonParams>();
         self.requests.insert(method.into(), exchange(params.into(), self.written.subschema_for::<Result>()));
     }
 
@@ -172,7 +189,8 @@ fn absent_is_not_null(schema: &mut Schema) {
 #[test]
 fn every_method_has_its_types() {
     let typed: BTreeSet<String> = protocol().requests.into_iter().map(|(method, _)| method).collect();
-    let served: BTreeSet<String> = methods::ALL.iter().map(|method| method.0.to_owned()).collect();
+    let served: BTreeSet<String> =
+        methods::ALL.iter().map(|method| method.0).chain(editor::METHODS).map(str::to_owned).collect();
     assert_eq!(typed, served, "add the method to src/lsp/schema.rs");
 }
 

@@ -7,7 +7,7 @@ import { StatusBarMeter } from "./meter/status-bar";
 import { commandAction, openSettings, showError, showInfo, showNotice, showWarning } from "./notify";
 import {
   addressOf,
-  type CompletionRequest,
+  type CompleteParams,
   type ConversationAddress,
   type DescribedUsage,
   isAddress,
@@ -107,7 +107,7 @@ export class Controller {
   }
 
   private registerHandlers(client: LanguageClient): void {
-    client.onRequest("compaction/complete", (request: CompletionRequest, token: vscode.CancellationToken) =>
+    client.onRequest("compaction/complete", (request: CompleteParams, token: vscode.CancellationToken) =>
       complete(request, this.consentGuard, token),
     );
     client.onNotification("context/usage", this.usageChanged.fire.bind(this.usageChanged));

@@ -14,6 +14,7 @@ export type WindowSource = "set" | "reported" | "assumed";
 export type UsageLevel = "ok" | "warning" | "critical";
 export type UsageBasis = "reported" | "estimated";
 export type Phase = "idle" | "clarifying" | "goal_drafting" | "goal_active" | "goal_verifying" | "reviewing";
+export type PendingForkKind = "compaction" | "undo";
 export type AdapterPresence = ("installed" | "missing") | "running";
 export type RewriteKind = "full" | "micro" | "undo";
 export type RecalledAttachment =
@@ -32,10 +33,32 @@ export type SummariserKind = "builtin" | "model";
  */
 export type RewriteTarget = "agent" | "fork" | "conversation";
 export type JobKind = "full" | "micro" | "prefire" | "memory";
-export type Trigger = "auto" | "manual";
+export type HistoryTrigger = ("auto" | "manual") | "unknown";
+export type SummaryAuthor = "builtin" | "model" | "agent";
 export type AdapterState = ("agentNotFound" | "notInstalled" | "active") | "broken" | "notCalledYet";
+export type ResumeStep = "pasteInput" | "typeCommand" | "newTerminal";
+export type Trigger = "auto" | "manual";
 export type JobState = "started" | "finished" | "failed" | "cancelled";
 export type RequestEnd = "finished" | "failed" | "cancelled" | "expired";
+export type NoticeKind = ("info" | "warning") | "confirmation" | "question" | "due" | "automatic";
+/**
+ * A client leaves out the actions whose command it does not have.
+ */
+export type ClientCommand =
+  | "compact"
+  | "preview"
+  | "microcompact"
+  | "undo"
+  | "cancel"
+  | "resume"
+  | "copy"
+  | "showSummary"
+  | "window"
+  | "install"
+  | "declineInstall"
+  | "doctor"
+  | "openSettings"
+  | "restart";
 export type Api = ("openai" | "anthropic" | "gemini" | "ollama") | "editor";
 
 /**
@@ -49,105 +72,132 @@ export interface Protocol {
 }
 export interface Requests {
   "conversation/append": {
-    params: ConversationAddress & MessagesParams;
+    params: CommonParams & MessagesParams;
     result: AppendResult;
   };
   "conversation/sync": {
-    params: ConversationAddress & MessagesParams;
+    params: CommonParams & MessagesParams;
     result: SyncResult;
   };
   "conversation/context": {
-    params: ConversationAddress & ContextParams;
+    params: CommonParams & ContextParams;
     result: ContextResult;
   };
   "conversation/usage": {
-    params: ConversationAddress;
+    params: CommonParams;
     result: Usage;
   };
   "conversation/update": {
-    params: ConversationAddress & UpdateParams;
+    params: CommonParams & UpdateParams;
     result: UpdateResult;
   };
   "conversation/list": {
-    params: ConversationAddress;
+    params: CommonParams & ListParams;
     result: ListResult;
   };
   "conversation/delete": {
-    params: ConversationAddress;
+    params: CommonParams;
     result: null;
   };
   "conversation/pin": {
-    params: ConversationAddress & PinParams;
+    params: CommonParams & PinParams;
     result: PinResult;
   };
   "conversation/unpin": {
-    params: ConversationAddress & UnpinParams;
+    params: CommonParams & UnpinParams;
     result: null;
   };
   "conversation/recall": {
-    params: ConversationAddress & RecallParams;
+    params: CommonParams & RecallParams;
     result: RecallResult;
   };
   "conversation/recallTool": {
-    params: ConversationAddress & RecallToolParams;
+    params: CommonParams & RecallToolParams;
     result: RecallToolResult;
   };
   "conversation/import": {
-    params: ConversationAddress & ImportParams;
+    params: CommonParams & ImportParams;
     result: Usage;
   };
   "conversation/export": {
-    params: ConversationAddress & ExportParams;
+    params: CommonParams & ExportParams;
     result: ExportResult;
   };
+  "conversation/resume": {
+    params: CommonParams;
+    result: ResumeResult;
+  };
+  "conversation/discardFork": {
+    params: CommonParams;
+    result: DiscardForkResult;
+  };
   "conversation/memory": {
-    params: ConversationAddress;
+    params: CommonParams;
     result: MemoryResult;
   };
   "compaction/run": {
-    params: ConversationAddress & RunParams;
+    params: CommonParams & RunParams;
     result: RoutedCompactionOutcome;
   };
   "compaction/apply": {
-    params: ConversationAddress & ApplyParams;
+    params: CommonParams & ApplyParams;
     result: RoutedCompactionOutcome;
   };
   "compaction/microcompact": {
-    params: ConversationAddress & MicrocompactParams;
+    params: CommonParams & MicrocompactParams;
     result: RoutedMicrocompactResult;
   };
   "compaction/undo": {
-    params: ConversationAddress & UndoParams;
+    params: CommonParams & UndoParams;
     result: RoutedUndoResult;
   };
   "compaction/history": {
-    params: ConversationAddress & HistoryParams;
+    params: CommonParams & HistoryParams;
     result: HistoryResult;
   };
   "agent/cancelRequest": {
-    params: ConversationAddress;
+    params: CommonParams;
     result: CancelRequestResult;
   };
   "agent/install": {
-    params: ConversationAddress & SetupParams;
+    params: CommonParams & SetupParams;
     result: InstallReportWithText;
   };
   "agent/uninstall": {
-    params: ConversationAddress & SetupParams;
+    params: CommonParams & SetupParams;
     result: UninstallReportWithText;
   };
   "agent/doctor": {
-    params: ConversationAddress;
+    params: CommonParams;
     result: DoctorReportWithText;
   };
   "agent/recordOffer": {
-    params: ConversationAddress & RecordOfferParams;
+    params: CommonParams & RecordOfferParams;
     result: RecordOfferResult;
   };
+  "editor/watch": {
+    params: CommonParams & WatchParams;
+    result: WatchResult;
+  };
+  "editor/terminals": {
+    params: CommonParams & TerminalsParams;
+    result: TerminalsResult;
+  };
+  "editor/resume": {
+    params: CommonParams & TerminalsParams;
+    result: ResumeInTerminal;
+  };
 }
-export interface ConversationAddress {
+/**
+ * What every request may carry.
+ */
+export interface CommonParams {
   workspace?: string | null;
   conversation?: string | null;
+  /**
+   * The user asked for this, and is to be told in `editor/notice` how it ended.
+   */
+  forUser?: boolean | null;
 }
 export interface MessagesParams {
   messages: unknown[];
@@ -168,6 +218,10 @@ export interface Usage {
   workspace: string;
   conversation: string;
   title: string;
+  /**
+   * The session's name in its agent.
+   */
+  name?: string;
   source: ConversationSource;
   model: string | null;
   usedTokens: number;
@@ -186,6 +240,18 @@ export interface Usage {
   path?: string;
   pendingFork?: PendingFork;
   agent?: AgentUsage;
+  /**
+   * The folder in which the agent ran.
+   */
+  cwd?: string;
+  /**
+   * The conversation that this one was forked from.
+   */
+  forkOf?: string;
+  /**
+   * The newest conversation of the chain, if the work went on in a fork and not here.
+   */
+  continuedIn?: string;
   /**
    * Milliseconds since 1970; 0 for a fork that no agent has resumed.
    */
@@ -210,6 +276,15 @@ export interface TokenBreakdown {
 }
 export interface PendingFork {
   tokensAfter: number;
+  kind: PendingForkKind;
+  /**
+   * What the fork cannot take along, in whole sentences.
+   */
+  losses: string[];
+  /**
+   * Its file, once that is written.
+   */
+  path?: string;
 }
 /**
  * Whether we are inside the agent of a followed session.
@@ -304,6 +379,12 @@ export interface Pin {
    */
   byModel?: boolean;
 }
+export interface ListParams {
+  /**
+   * List every session of a chain of forks.
+   */
+  includeForks?: boolean | null;
+}
 export interface ListResult {
   conversations: Usage[];
 }
@@ -367,6 +448,25 @@ export interface ExportResult {
   path: string;
   resumeCommand?: string[];
   cwd?: string;
+}
+export interface ResumeResult {
+  /**
+   * The conversation that the command opens.
+   */
+  conversation: string;
+  path: string;
+  resumeCommand?: string[];
+  cwd?: string;
+  /**
+   * What to type into the running agent instead of restarting it.
+   */
+  resumeInput?: string;
+  losses: string[];
+}
+export interface DiscardForkResult {
+  discarded: boolean;
+  usage: Usage;
+  warnings?: string[];
 }
 export interface MemoryResult {
   path: string;
@@ -436,6 +536,10 @@ export interface RoutedMicrocompactResult {
 export interface UndoParams {
   compactionId?: string | null;
   inAgent?: boolean | null;
+  /**
+   * Go back even if the earlier context does not fit the window.
+   */
+  force?: boolean | null;
 }
 /**
  * A result, with two more fields if the request had `inAgent`.
@@ -443,8 +547,24 @@ export interface UndoParams {
 export interface RoutedUndoResult {
   status: OutcomeStatus;
   reason?: string;
+  /**
+   * Newest first.
+   */
   undone: string[];
   usage: Usage;
+  /**
+   * It was skipped because the earlier context does not fit the window.
+   */
+  exceedsWindow?: boolean;
+  /**
+   * The size of the earlier context, if the agent had taken the compaction up.
+   */
+  tokensAfter?: number;
+  /**
+   * The file of an unused fork that was removed.
+   */
+  removedFork?: string;
+  warnings?: string[];
   target?: RewriteTarget;
   /**
    * Whole sentences for the user.
@@ -458,9 +578,12 @@ export interface HistoryResult {
   compactions: HistoryEntry[];
 }
 export interface HistoryEntry {
+  /**
+   * Such as `c2`, or `a1` for an agent's own.
+   */
   id: string;
   kind: JobKind;
-  trigger: Trigger;
+  trigger: HistoryTrigger;
   time: number;
   tokensBefore: number;
   tokensAfter: number;
@@ -470,7 +593,7 @@ export interface HistoryEntry {
    */
   inAgent?: boolean;
   summary?: string;
-  summarizer?: SummariserKind;
+  summarizer?: SummaryAuthor;
   phase?: Phase;
   cleared?: string[];
 }
@@ -568,11 +691,73 @@ export interface RecordOfferParams {
 export interface RecordOfferResult {
   isFirst: boolean;
 }
+export interface WatchParams {
+  /**
+   * The folders' URIs. Without any, the client's default workspace is watched.
+   */
+  workspaces?: string[];
+  /**
+   * A conversation that the user has chosen. It is loaded however old it is.
+   */
+  chosen?: ChosenConversation | null;
+}
+export interface ChosenConversation {
+  workspace: string;
+  conversation: string;
+}
+export interface WatchResult {
+  /**
+   * What to tell the user for as long as there is no conversation.
+   */
+  whyEmpty: string;
+}
+export interface TerminalsParams {
+  /**
+   * The id of the process that each of the editor's terminals started.
+   */
+  terminals?: number[];
+}
+export interface TerminalsResult {
+  agents: AgentInTerminal[];
+}
+export interface AgentInTerminal {
+  terminal: number;
+  /**
+   * The URI of the folder's canonical path.
+   */
+  workspace?: string;
+  conversation?: string;
+}
+export interface ResumeInTerminal {
+  /**
+   * The conversation that the command opens.
+   */
+  conversation: string;
+  path: string;
+  resumeCommand?: string[];
+  cwd?: string;
+  /**
+   * What to type into the running agent instead of restarting it.
+   */
+  resumeInput?: string;
+  losses: string[];
+  /**
+   * The command for a POSIX shell, with a change into the agent's folder.
+   */
+  commandLine: string;
+  /**
+   * The terminal in which the session ran.
+   */
+  terminal?: number;
+  next: ResumeStep;
+}
 export interface Notifications {
   "context/usage": Usage;
   "compaction/status": JobStatus;
   "conversation/removed": ConversationKey;
   "agent/requestEnded": RequestEnded;
+  "editor/conversation": DescribedUsage;
+  "editor/notice": Notice;
 }
 export interface JobStatus {
   /**
@@ -604,6 +789,113 @@ export interface RequestEnded {
   kind: RewriteKind;
   state: RequestEnd;
   message: string;
+}
+export interface DescribedUsage {
+  /**
+   * The URI of the folder's canonical path.
+   */
+  workspace: string;
+  conversation: string;
+  title: string;
+  /**
+   * The session's name in its agent.
+   */
+  name?: string;
+  source: ConversationSource;
+  model: string | null;
+  usedTokens: number;
+  contextWindow: number;
+  windowSource: WindowSource;
+  percent: number;
+  thresholdPercent: number;
+  shouldCompact: boolean;
+  level: UsageLevel;
+  basis: UsageBasis;
+  breakdown: TokenBreakdown;
+  reclaimableTokens: number;
+  phase: Phase;
+  compactions: number;
+  followed: boolean;
+  path?: string;
+  pendingFork?: PendingFork;
+  agent?: AgentUsage;
+  /**
+   * The folder in which the agent ran.
+   */
+  cwd?: string;
+  /**
+   * The conversation that this one was forked from.
+   */
+  forkOf?: string;
+  /**
+   * The newest conversation of the chain, if the work went on in a fork and not here.
+   */
+  continuedIn?: string;
+  /**
+   * Milliseconds since 1970; 0 for a fork that no agent has resumed.
+   */
+  lastActive: number;
+  /**
+   * Only in a list.
+   */
+  storedBytes?: number;
+  /**
+   * What is wrong with the conversation's file.
+   */
+  warnings?: string[];
+  description: Description;
+}
+export interface Description {
+  /**
+   * The session's name, if it has one, and the start of the user's first message.
+   */
+  title: string;
+  /**
+   * A short name for the conversation, which begins with its agent.
+   */
+  label: string;
+  /**
+   * The agent, the model and the like, on one line. It holds no text of the conversation.
+   */
+  facts: string;
+  size: string;
+  parts: ContextPart[];
+  notes: Notice[];
+  /**
+   * A word or two for the meter, while something is under way or waits for the user.
+   */
+  activity?: string;
+  /**
+   * Who started each job that is running.
+   */
+  jobs: Trigger[];
+}
+export interface ContextPart {
+  name: string;
+  tokens: number;
+}
+export interface Notice {
+  /**
+   * The URI of the folder's canonical path.
+   */
+  workspace?: string;
+  conversation?: string;
+  kind: NoticeKind;
+  message: string;
+  /**
+   * The most likely next step comes first.
+   */
+  actions: Action[];
+}
+export interface Action {
+  title: string;
+  command: ClientCommand;
+  /**
+   * What the command is to add to its request.
+   */
+  params?: {
+    [k: string]: unknown;
+  };
 }
 export interface ServerRequests {
   "compaction/complete": {

@@ -10,7 +10,7 @@ import { exchange, start } from "./server";
 
 /** Params allow more fields, since each is made of two parts. In all else a field that the schema lacks is a fault. */
 function closed(key: string, value: unknown): unknown {
-  const isParams = /Params$|^ConversationAddress$/.test(key);
+  const isParams = /Params$/.test(key);
   const hasFields = typeof value === "object" && value !== null && "properties" in value;
   return hasFields && !isParams ? { ...value, additionalProperties: false } : value;
 }
@@ -70,6 +70,9 @@ test("what the server really takes and sends fits the schema, for every method",
   const sample = join(__dirname, "../../../examples/session.jsonl");
   const { conversation } = await request("conversation/import", { path: sample, follow: true });
   await request("compaction/run", { conversation, keepRecentTokens: 0, inAgent: true });
+  await request("editor/watch", {});
+  await request("editor/terminals", { terminals: [] });
+  await request("editor/resume", { conversation, forUser: true });
   await request("conversation/resume", { conversation });
   await request("conversation/discardFork", { conversation });
   await request("agent/cancelRequest", { conversation });

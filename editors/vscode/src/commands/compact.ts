@@ -4,14 +4,14 @@ import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
 import { WorkDoneProgress } from "vscode-languageclient/node";
 import type { Controller } from "../controller";
-import type { ActionParams, Outcome, Usage } from "../protocol";
+import type { ActionParams, RoutedCompactionOutcome, Usage } from "../protocol";
 import { plainLine } from "../text";
 
 export async function compact(
   { server }: Controller,
   usage: Usage,
   options: { instructions?: string; preview?: boolean } = {},
-): Promise<Outcome> {
+): Promise<RoutedCompactionOutcome> {
   const { client } = await server.whenRunning();
   const title = options.preview ? "Preview" : "Compacting";
   return vscode.window.withProgress(

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import type { Controller } from "../controller";
 import { openSettings, showInfo } from "../notify";
-import { addressOf, type ConversationAddress } from "../protocol";
+import { addressOf, type ConversationAddress, type RecalledAttachment } from "../protocol";
 
 const SCHEME = "compaction";
 /**
@@ -48,11 +48,10 @@ async function read({ server }: Controller, query: DocumentQuery): Promise<strin
   if (query.kind === "summary") return (await server.ask("compaction/history", query)).compactions.find(hasId)?.summary;
   const [hit] = (await server.ask("conversation/recall", query, { id: query.id })).hits;
   const attachments = [...(hit?.images ?? []), ...(hit?.files ?? [])];
-  return (
-    hit &&
-    [
-      hit.text,
-      ...attachments.map(({ path, url }) => `Attachment: ${url ?? vscode.Uri.file(path ?? "").toString()}`),
-    ].join("\n")
-  );
+  return hit && [hit.text, ...attachments.map((attachment) => `Attachment: ${placeOf(attachment)}`)].join("\n");
+}
+
+function placeOf(attachment: RecalledAttachment): string {
+  if ("url" in attachment) return attachment.url;
+  return "path" in attachment ? vscode.Uri.file(attachment.path).toString() : attachment.mimeType;
 }

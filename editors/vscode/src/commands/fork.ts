@@ -3,7 +3,7 @@
 import * as vscode from "vscode";
 import type { Controller } from "../controller";
 import { showInStatusBar } from "../notify";
-import type { Usage } from "../protocol";
+import type { ResumeResult, Usage } from "../protocol";
 import { commandLine } from "../shell";
 
 export async function resume({ server, terminals }: Controller, usage: Usage): Promise<void> {
@@ -14,11 +14,16 @@ export async function resume({ server, terminals }: Controller, usage: Usage): P
   // The brackets mark the text as pasted, so that the agent takes none of it for a key.
   if (own && fork.next === "pasteInput") own.sendText(`\x1b[200~${fork.resumeInput ?? ""}\x1b[201~`, false);
   // The command is typed into the user's shell, because their profile often sets the agent's PATH and keys.
-  else terminal.sendText(commandLine(fork.resumeCommand, vscode.env.shell));
+  else terminal.sendText(resumeCommandLine(fork));
 }
 
 export async function copyResumeCommand({ server }: Controller, usage: Usage): Promise<void> {
-  const { resumeCommand, cwd } = await server.ask("conversation/resume", usage);
-  await vscode.env.clipboard.writeText(commandLine(resumeCommand, vscode.env.shell));
-  showInStatusBar(`Copied. Quit the running agent, then run it${cwd ? ` in ${cwd}` : ""}`);
+  const fork = await server.ask("conversation/resume", usage);
+  await vscode.env.clipboard.writeText(resumeCommandLine(fork));
+  showInStatusBar(`Copied. Quit the running agent, then run it${fork.cwd ? ` in ${fork.cwd}` : ""}`);
+}
+
+function resumeCommandLine({ resumeCommand, path }: ResumeResult): string {
+  if (!resumeCommand) throw new Error(`The fork is ${path}, but its agent cannot resume it from there.`);
+  return commandLine(resumeCommand, vscode.env.shell);
 }

@@ -1,7 +1,7 @@
 import * as vscode from "vscode";
 import { LSPErrorCodes, ResponseError } from "vscode-languageclient/node";
 import { userSetting } from "../configuration";
-import type { CompletionRequest } from "../protocol";
+import type { CompleteParams } from "../protocol";
 import { summaryModel } from "../server/settings";
 import { errorMessage } from "../text";
 import type { ConsentGuard } from "./consent";
@@ -9,7 +9,7 @@ import { pickModel } from "./pick";
 
 /** Answers `compaction/complete` with one of VS Code's language models. */
 export async function complete(
-  { prompt, model: wanted }: CompletionRequest,
+  { prompt, model: wanted }: CompleteParams,
   consentGuard: ConsentGuard,
   token: vscode.CancellationToken,
 ): Promise<{ text: string }> {

@@ -1,12 +1,12 @@
 import * as vscode from "vscode";
 import type { Controller } from "../controller";
-import type { RecallQuery } from "../protocol";
+import type { RecallParams } from "../protocol";
 
 /** Keeps one recalled message from filling the context of the model that asked. */
 const PAGE_TOKENS = 4000;
 
 /** Lets a chat model read the metered conversation's original messages. */
-export function recallTool(controller: Controller): vscode.LanguageModelTool<RecallQuery> {
+export function recallTool(controller: Controller): vscode.LanguageModelTool<RecallParams> {
   return {
     prepareInvocation: () => ({ invocationMessage: "Recalling from the conversation" }),
     async invoke({ input: { id, offset, query } }, token) {

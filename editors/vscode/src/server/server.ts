@@ -67,9 +67,9 @@ export class Server {
   ask<Method extends keyof Requests>(
     method: Method,
     address: ConversationAddress | undefined,
-    params?: Requests[Method][0],
+    params?: Requests[Method]["params"],
     token?: vscode.CancellationToken,
-  ): Promise<Requests[Method][1]> {
+  ): Promise<Requests[Method]["result"]> {
     return this.request(method, { ...params, ...(address && addressOf(address)), forUser: true }, token);
   }
 

@@ -4,7 +4,7 @@ import manifest from "../../package.json";
 import { ConversationTracker } from "../../src/conversation-tracker";
 import { hoverMarkdown } from "../../src/meter/hover";
 import { meterView } from "../../src/meter/view";
-import { type DescribedUsage, keyOf } from "../../src/protocol";
+import { type Action, type DescribedUsage, keyOf } from "../../src/protocol";
 import { usage } from "./fixtures";
 
 function tracking(...usages: DescribedUsage[]) {
@@ -61,7 +61,7 @@ test("bars are as long as their share, and a tiny part still shows", () => {
 });
 
 test("a note is text, and its actions are links to commands that exist", () => {
-  const actions = [
+  const actions: Action[] = [
     { title: "Install", command: "install", params: { agent: "pi" } },
     { title: "Correct it", command: "window" },
   ];
