@@ -39,6 +39,11 @@ pub enum Error {
 }
 
 impl Error {
+    /// True if the store as a whole cannot be used.
+    pub fn is_store_failure(&self) -> bool {
+        matches!(self, Self::Failed { kind: ErrorKind::Storage, .. })
+    }
+
     pub fn invalid(field: impl Into<String>, problem: impl ToString) -> Self {
         Self::Invalid { field: field.into(), problem: problem.to_string() }
     }

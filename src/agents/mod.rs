@@ -34,5 +34,5 @@ pub use fork::{Fork, ForkMessage};
 pub use registry::{AGENTS, agent_and_session, agent_names, find_agent};
 pub use session::Change;
 pub use toolsets::{read_actions, repeatable_tools, tool_purpose};
-pub use transcript::{Transcript, modified_us};
+pub use transcript::{ClosedTranscript, Transcript, modified_us};
 pub use watch::watch;

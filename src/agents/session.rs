@@ -15,6 +15,14 @@ pub trait Session: Send {
 
     fn branch(&self) -> ActiveBranch;
 
+    /// The branch without its steps before `first_step`. A session whose reader reports [`Change::Extended`] gives
+    /// this without looking at those steps.
+    fn branch_from(&self, first_step: usize) -> ActiveBranch {
+        let mut branch = self.branch();
+        branch.steps.drain(..first_step);
+        branch
+    }
+
     /// The records that the agent gave an id, in the order in which it wrote them. Its hooks name a cut by these ids.
     fn records(&self) -> RecordIds<'_>;
 
@@ -76,5 +84,9 @@ pub enum Change {
     None,
     /// What was read before is still there.
     Grew,
+    /// As `Grew`, from a reader that knows how many steps at the start of the branch are as they were.
+    Extended {
+        unchanged_steps: usize,
+    },
     Replaced,
 }

@@ -15,6 +15,14 @@ use crate::format::Format;
 pub struct Transcript {
     reader: Box<dyn SessionReader>,
     path: Option<PathBuf>,
+    /// The format that the user named.
+    format: Option<Format>,
+}
+
+/// What is needed to open a transcript again.
+pub struct ClosedTranscript {
+    pub path: PathBuf,
+    pub format: Option<Format>,
 }
 
 impl Transcript {
@@ -24,11 +32,16 @@ impl Transcript {
             Some(opened) => opened?,
             None => Box::new(FileReader::open(TranscriptFile::Named(path.clone()), format)?),
         };
-        Ok(Self { reader, path: Some(path) })
+        Ok(Self { reader, path: Some(path), format })
     }
 
     pub fn from_reader(input: impl Read, format: Option<Format>) -> Result<Self> {
-        Ok(Self { reader: Box::new(FileReader::open(TranscriptFile::spool(input)?, format)?), path: None })
+        Ok(Self { reader: Box::new(FileReader::open(TranscriptFile::spool(input)?, format)?), path: None, format })
+    }
+
+    /// `None` for a stream.
+    pub fn close(self) -> Option<ClosedTranscript> {
+        Some(ClosedTranscript { path: self.path?, format: self.format })
     }
 
     /// Reads what the agent has written since the last time.

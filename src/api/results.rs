@@ -51,8 +51,12 @@ pub struct UpdateResult {
 
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
 pub struct ListResult {
     pub conversations: Vec<Usage>,
+    /// Why the store cannot be read. Only followed conversations are then listed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub store_error: Option<String>,
 }
 
 #[derive(Debug, Serialize)]

@@ -54,6 +54,9 @@ pub struct Usage {
     /// Only in a list.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stored_bytes: Option<u64>,
+    /// Why the store cannot be read. The figures then come from the agent's file alone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub store_error: Option<String>,
     /// What is wrong with the conversation's file.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,

@@ -1,7 +1,6 @@
 //! Which tool results can be cleared.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::conversation::{ContextMessage, Conversation, MessageId, RawSize};
@@ -29,6 +28,11 @@ impl ClearingRule {
     fn lists(&self, message: &ContextMessage, index: usize) -> bool {
         let tool = message.results[index].tool.as_deref().unwrap_or_default();
         self.tools.iter().any(|listed| listed.eq_ignore_ascii_case(tool))
+    }
+
+    /// What clearing the message's results of listed tools would free.
+    fn saving(&self, message: &ContextMessage) -> u64 {
+        savings(message).filter(|(index, _)| self.lists(message, *index)).map(|(_, saving)| saving).sum()
     }
 
     /// With an age of 0 a clock that runs ahead of ours must not protect anything.
@@ -98,14 +102,26 @@ fn duration(seconds: u64) -> String {
     }
 }
 
-/// The running total of what a rule would free, for a conversation that only grows.
+/// The running total of what a rule would free, for a conversation that changes only at its end.
 #[derive(Debug, Default)]
 pub struct ReclaimableTokens {
     rule: ClearingRule,
     scanned: usize,
-    old: u64,
-    ageing: BinaryHeap<Reverse<(i64, u64)>>,
-    untimed: bool,
+    /// In the order of the messages.
+    counted: Vec<CountedResults>,
+    /// Those of them that were too young when we last looked.
+    ageing: BTreeSet<CountedResults>,
+    /// The saving of all the others.
+    total: u64,
+    has_untimed: bool,
+}
+
+/// The results of one message.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct CountedResults {
+    time: Option<i64>,
+    position: usize,
+    saving: u64,
 }
 
 impl ReclaimableTokens {
@@ -113,24 +129,41 @@ impl ReclaimableTokens {
         if self.rule != *rule {
             *self = Self { rule: rule.clone(), ..Self::default() };
         }
-        for message in conversation.history.from(self.scanned.max(conversation.cut())) {
-            for (_, saving) in savings(message).filter(|(index, _)| rule.lists(message, *index)) {
-                match message.header.time {
-                    Some(time) => self.ageing.push(Reverse((time, saving))),
-                    None => self.untimed = true,
-                }
+        let first = self.scanned.max(conversation.cut());
+        for (message, position) in conversation.history.from(first).iter().zip(first..) {
+            let results = CountedResults { time: message.header.time, position, saving: rule.saving(message) };
+            if results.saving > 0 {
+                self.counted.push(results);
+                self.ageing.insert(results);
+                self.has_untimed |= results.time.is_none();
             }
         }
         self.scanned = conversation.history.len();
-        if self.untimed {
-            return rule.select(conversation, now, false).saving;
-        }
-        while let Some(Reverse((time, saving))) = self.ageing.peek()
-            && *time <= rule.latest_old_time(now)
+        while let Some(results) = self.ageing.first()
+            && results.time <= Some(rule.latest_old_time(now))
         {
-            self.old += saving;
-            self.ageing.pop();
+            self.total += results.saving;
+            self.ageing.pop_first();
         }
-        self.old
+        self.total - if self.has_untimed && rule.age_secs > 0 { untimed_in_tail(conversation, rule) } else { 0 }
     }
+
+    /// Call this when the messages from `position` on have changed.
+    pub fn forget_from(&mut self, position: usize) {
+        self.scanned = self.scanned.min(position);
+        while let Some(results) = self.counted.pop_if(|results| results.position >= position) {
+            if !self.ageing.remove(&results) {
+                self.total -= results.saving;
+            }
+        }
+    }
+}
+
+fn untimed_in_tail(conversation: &Conversation, rule: &ClearingRule) -> u64 {
+    let mut to_end = RawSize::default();
+    let tail = conversation.unsummarised().iter().rev().take_while(|message| {
+        to_end += message.size();
+        conversation.meter.tokens(to_end) <= rule.tail_tokens
+    });
+    tail.filter(|message| message.header.time.is_none()).map(|message| rule.saving(message)).sum()
 }

@@ -107,6 +107,13 @@ impl History {
         self.hashes.truncate(self.len());
     }
 
+    /// Replaces the messages from `position` on by those of `other`, which is the same before that.
+    pub(super) fn continue_like(&mut self, other: &Self, position: usize) {
+        self.truncate(position);
+        self.messages.extend_from_slice(other.from(position));
+        self.hashes.extend_from_slice(&other.hashes[position..]);
+    }
+
     pub(super) fn release_before(&mut self, position: usize) {
         let released = self.messages.drain(..self.index(position));
         self.released.extend(released.map(|message| message.stub()));

@@ -12,6 +12,7 @@ mod context_message;
 mod entry;
 mod fork_files;
 mod fork_start;
+mod growth;
 mod header;
 mod history;
 mod id;
@@ -43,6 +44,7 @@ pub use entry::{
     ShortenedResult, SummariserKind, Trigger,
 };
 pub use fork_files::{ForkFile, ForkFileKind, ForkOrigin, SessionVersion};
+pub use growth::{BranchProgress, Growth};
 pub use header::{MessageFlag, MessageHeader};
 pub use id::{CompactionId, MessageId, PinId, PreviewId};
 pub use meter::TokenBreakdown;

@@ -20,6 +20,8 @@ pub struct Rewrites {
     permanent: usize,
     /// Rewrites that are part of an agent's file were taken back, which only a fork can carry out.
     went_back: bool,
+    /// The model wrote the latest messages after one of those, so their signed thinking is invalid.
+    went_back_drops_thinking: bool,
     agent_compactions: usize,
     agent_opening: Vec<MessageId>,
     by_agent: Vec<AgentRewrite>,
@@ -242,9 +244,10 @@ impl Rewrites {
     pub(super) fn push_agent_compaction(&mut self, opening: Vec<MessageHeader>, kept: &[MessageId], history: &History) {
         let end = history.len();
         let kept: FxHashSet<MessageId> = kept.iter().copied().collect();
-        let candidates = history.from(0);
-        let first_kept = candidates.iter().position(|message| kept.contains(&message.header.id));
-        let cut = first_kept.map_or(end, |index| end - candidates.len() + index);
+        // Kept messages are near the end, and a long history has many compactions.
+        let newest_first = history.from(0).iter().rev().zip((0..end).rev());
+        let first_kept = newest_first.filter(|(message, _)| kept.contains(&message.header.id)).take(kept.len()).last();
+        let cut = first_kept.map_or(end, |(_, position)| position);
         self.agent_opening = opening.iter().map(|header| header.id).collect();
         self.agent_compactions += 1;
         self.past_openings.push(ContextOpening {
@@ -284,7 +287,22 @@ impl Rewrites {
         self.by_agent.push(rewrite);
     }
 
+    /// Pending rewrites are applied after all of a followed file's messages. So this extends them over the messages
+    /// from `position` on, which the file has gained since.
+    pub(super) fn extend_pending(&mut self, history: &mut History, position: usize) {
+        let mut drops_thinking = false;
+        for rewrite in &mut self.stack[self.permanent..] {
+            rewrite.end = history.len();
+            drops_thinking |= rewrite.drops_thinking && rewrite.thinking_kept_from.is_none();
+        }
+        for message in history.range_mut(position, usize::MAX) {
+            message.edits.without_thinking = drops_thinking;
+            message.follows_undone_rewrite = self.went_back_drops_thinking;
+        }
+    }
+
     pub(super) fn make_permanent(&mut self) {
+        self.went_back_drops_thinking = false;
         (self.permanent, self.went_back) = (self.stack.len(), false);
     }
 
@@ -298,6 +316,7 @@ impl Rewrites {
     pub(super) fn go_back(&mut self, keep: usize, keep_thinking: bool, history: &mut History) {
         let first_undone = self.stack.drain(keep.min(self.stack.len())..).next();
         if let Some(rewrite) = first_undone.filter(|_| !keep_thinking) {
+            self.went_back_drops_thinking = true;
             for message in history.range_mut(rewrite.end, usize::MAX) {
                 message.follows_undone_rewrite = true;
             }

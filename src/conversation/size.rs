@@ -1,7 +1,7 @@
 //! Counted sizes, before calibration.
 
 use std::iter::Sum;
-use std::ops::{AddAssign, Sub};
+use std::ops::{AddAssign, Sub, SubAssign};
 
 use crate::format::MediaCost;
 
@@ -57,6 +57,17 @@ impl AddAssign for TokensByRole {
         self.assistant += other.assistant;
         self.tool_calls += other.tool_calls;
         self.tool_results += other.tool_results;
+    }
+}
+
+impl SubAssign for TokensByRole {
+    fn sub_assign(&mut self, other: Self) {
+        self.system = self.system - other.system;
+        self.summary = self.summary - other.summary;
+        self.user = self.user - other.user;
+        self.assistant = self.assistant - other.assistant;
+        self.tool_calls = self.tool_calls - other.tool_calls;
+        self.tool_results = self.tool_results - other.tool_results;
     }
 }
 

@@ -51,7 +51,7 @@ pub struct Conversation {
     pub(super) observed_model: Option<String>,
     leading_system: Vec<ContextMessage>,
     /// The number of messages that the last usage report covered.
-    reported_through: usize,
+    pub(super) reported_through: usize,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -85,6 +85,19 @@ impl Conversation {
 
     pub fn used(&self) -> u64 {
         self.meter.used(self.tokens_by_role.total())
+    }
+
+    /// A copy of only what decides the window.
+    pub fn outline(&self) -> Self {
+        Self {
+            source: self.source.clone(),
+            options: self.options.clone(),
+            meter: self.meter.clone(),
+            adapter: AdapterState { window: self.adapter.window.clone(), ..AdapterState::default() },
+            agent_windows: self.agent_windows.clone(),
+            observed_model: self.observed_model.clone(),
+            ..Self::default()
+        }
     }
 
     /// What [`Self::used`] would be after `entry`.
@@ -178,7 +191,7 @@ impl Conversation {
                 self.note_message_ids([&header]);
                 self.tokens_by_role += self.history.push(header).tokens_by_role();
             }
-            LogEntry::Report { report, through, current } => self.take_report(report, through, current),
+            LogEntry::Report { report, through, current } => _ = self.take_report(report, through, current),
             LogEntry::HintsMoved(ids) => {
                 for message in self.leading_system.iter_mut().chain(self.history.range_mut(0, usize::MAX)) {
                     message.hint_moved |= ids.contains(&message.header.id);
@@ -325,9 +338,10 @@ impl Conversation {
         }
     }
 
-    fn take_report(&mut self, report: UsageReport, through: usize, current: bool) {
+    /// Returns the position of the reply to which this adds hidden thinking, and the tokens that it adds.
+    pub(super) fn take_report(&mut self, report: UsageReport, through: usize, current: bool) -> Option<(usize, u64)> {
         if through < self.cut() {
-            return;
+            return None;
         }
         let newer = self.history.from(through);
         let all = self.tokens_by_role.total() - newer.iter().map(ContextMessage::size).sum();
@@ -336,14 +350,14 @@ impl Conversation {
         let before_reply = unreported.iter().rposition(|message| message.header.role != Role::Assistant);
         let reply = &mut unreported[before_reply.map_or(0, |index| index + 1)..];
         let reply_size = reply.iter().map(ContextMessage::size).sum();
-        let thinker = reply.iter_mut().find(|message| message.holds_thinking());
+        let thinker = reply.iter().position(ContextMessage::holds_thinking);
         let messages = ReportedMessages { all, reply: reply_size, reply_holds_thinking: thinker.is_some() };
         let hidden_thinking = self.meter.take_report(report, messages, current);
-        if let Some(thinker) = thinker {
-            thinker.hidden_thinking += hidden_thinking;
-            self.tokens_by_role.assistant.exact += hidden_thinking;
-        }
         self.reported_through = through;
+        let thinker = thinker?;
+        reply[thinker].hidden_thinking += hidden_thinking;
+        self.tokens_by_role.assistant.exact += hidden_thinking;
+        Some((through - reply.len() + thinker, hidden_thinking))
     }
 
     fn take_preview(&mut self, mut preview: Arc<Preview>) {

@@ -4,7 +4,7 @@ use super::backing::Backing;
 use super::services::Services;
 use crate::agents;
 use crate::api::agents::{AdapterPresence, AgentUsage, RewriteKind, WaitingRequest};
-use crate::conversation::{AgentRequest, ConversationSource};
+use crate::conversation::{AgentRequest, Conversation, ConversationSource};
 use crate::install::{self, SetupState};
 use crate::store::{Listener, SessionTag};
 
@@ -32,8 +32,7 @@ pub fn agent_name(backing: &Backing) -> &'static str {
         .map_or("The agent", |agent| agent.display_name())
 }
 
-pub fn agent_usage(services: &Services, backing: &Backing) -> Option<AgentUsage> {
-    let conversation = backing.conversation();
+pub fn agent_usage(services: &Services, backing: &Backing, conversation: &Conversation) -> Option<AgentUsage> {
     let agent = agents::find_agent(&conversation.source).filter(|_| backing.is_followed())?;
     agent.adapter()?;
     let (name, listeners) = (agent.display_name(), listeners(services, backing));

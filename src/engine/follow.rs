@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use futures::executor::block_on;
@@ -10,11 +11,12 @@ use indexmap::IndexSet;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::Engine;
 use super::forks::chain;
 use super::forks::stored_session::{self, StoredSession};
 use super::handlers::import;
+use super::queue::QueuedState;
 use super::session_lookup::conversation_name;
+use super::{Engine, OpenConversation};
 use crate::agents::{self, Transcript};
 use crate::conversation::{EntryBatch, LogEntry};
 use crate::store::ConversationKey;
@@ -31,7 +33,13 @@ enum FollowerMessage {
 /// One thread for each followed workspace.
 pub struct WorkspaceFollowers {
     engine: Arc<Engine>,
-    threads: Mutex<FxHashMap<String, Sender<FollowerMessage>>>,
+    threads: Mutex<FxHashMap<String, FollowerThread>>,
+}
+
+struct FollowerThread {
+    /// `None` once it has been told to stop.
+    sender: Option<Sender<FollowerMessage>>,
+    handle: JoinHandle<()>,
 }
 
 impl WorkspaceFollowers {
@@ -42,21 +50,26 @@ impl WorkspaceFollowers {
     /// Follows exactly these workspaces from now on.
     pub fn set_workspaces(&self, workspaces: &[String]) {
         let mut threads = self.threads.lock();
-        for (_, thread) in threads.extract_if(|workspace, _| !workspaces.contains(workspace)) {
-            let _ = thread.send(FollowerMessage::Stop);
+        for (_, thread) in threads.iter_mut().filter(|(workspace, _)| !workspaces.contains(workspace)) {
+            let _ = thread.sender.take().map(|sender| sender.send(FollowerMessage::Stop));
         }
         for workspace in workspaces {
-            if !threads.contains_key(workspace)
+            if threads.get(workspace).is_none_or(|thread| thread.sender.is_none())
                 && let Some(folder) = workspace::to_path(workspace)
             {
                 let (sender, messages) = mpsc::channel();
-                threads.insert(workspace.clone(), sender.clone());
+                let (stopping, own_sender) = (threads.remove(workspace), sender.clone());
                 let follower = WorkspaceFollower {
                     engine: Arc::clone(&self.engine),
                     workspace: workspace.clone(),
                     followed: FxHashMap::default(),
                 };
-                std::thread::spawn(move || follower.run(&folder, sender, &messages));
+                let handle = std::thread::spawn(move || {
+                    // Otherwise the earlier thread could end by taking away the meters that this one has brought.
+                    let _ = stopping.map(|thread| thread.handle.join());
+                    follower.run(&folder, own_sender, &messages);
+                });
+                threads.insert(workspace.clone(), FollowerThread { sender: Some(sender), handle });
             }
         }
     }
@@ -84,20 +97,20 @@ impl WorkspaceFollower {
                 self.update(path);
             }
         }
-        for key in self.followed.into_values() {
-            self.engine.conversation(key).post(|open| {
-                open.change_backing(|backing, _| backing.unfollow());
-                open.publish_usage();
-            });
+        // These include the older sessions that a request has named.
+        for (_, queue) in self.engine.open_conversations().iter().filter(|(key, _)| key.workspace == self.workspace) {
+            queue.post(OpenConversation::stop_following);
         }
     }
 
     /// Waits until the file is read, so that the newest conversation is announced last.
     fn update(&mut self, path: PathBuf) {
         if let Some(key) = self.followed.get(&path) {
-            // Every request first catches up with the file, so asking anything is enough.
             let still_there =
-                self.engine.conversation(key.clone()).call(|open| Ok(open.backing().transcript().is_some()));
+                self.engine.conversation(key.clone()).call_unprepared(|open| match open.before_request() {
+                    Err(error) if !error.is_store_failure() => Err(error),
+                    _ => Ok(open.backing().transcript().is_some()),
+                });
             if block_on(still_there).unwrap_or(true) {
                 return;
             }
@@ -110,7 +123,11 @@ impl WorkspaceFollower {
         if stored_session::is_unused_fork(&self.engine.services().store, &key.name) {
             return;
         }
-        match block_on(self.engine.conversation(key.clone()).call_unprepared(|open| import::follow(open, transcript))) {
+        let followed = self.engine.conversation(key.clone()).call_unprepared(|open| {
+            let followed = import::follow(open, transcript);
+            open.unless_metered(followed)
+        });
+        match block_on(followed) {
             Ok(()) => {
                 self.tell_earlier_sessions(&key.name);
                 self.followed.insert(path, key);
@@ -127,7 +144,9 @@ impl WorkspaceFollower {
         while chain.last().and_then(parent_of).is_some_and(|parent| chain.insert(parent)) {}
         for (key, queue) in self.engine.open_conversations() {
             if key.name != fork && chain.contains(&key.name) {
-                let _ = block_on(queue.call_unprepared(|_| Ok(())));
+                // Only the parent can have had this fork pending, so the others need not be loaded again.
+                let is_parent = chain.get_index(1) == Some(&key.name);
+                let _ = block_on(queue.call_unprepared(move |open| if is_parent { open.catch_up() } else { Ok(()) }));
             }
         }
     }

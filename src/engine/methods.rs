@@ -30,7 +30,7 @@ pub const ALL: &[Method] = &[
     ("conversation/append", |call| call.enqueue(messages::append)),
     ("conversation/sync", |call| call.require_name()?.enqueue(messages::sync)),
     ("conversation/context", |call| Ok(call.cancellable(messages::context(call.queue(), call.params()?)))),
-    ("conversation/usage", |call| call.enqueue(|open, _: NoParams| Ok(open.usage()))),
+    ("conversation/usage", |call| Ok(reply(call.queue().call_unprepared(OpenConversation::usage_even_without_store)))),
     ("conversation/update", |call| call.with_object::<Goal>("goal").enqueue(workflow::update)),
     ("conversation/list", |call| {
         Ok(call.cancellable(listing::list(Arc::clone(&call.engine), call.workspace.clone(), call.params()?)))

@@ -17,6 +17,7 @@ mod queue;
 mod registry;
 mod services;
 mod session_lookup;
+mod unloading;
 mod usage;
 
 pub use compactor::RunControl;

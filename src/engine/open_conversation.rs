@@ -10,6 +10,7 @@ use super::compactor::Compactor;
 use super::forks::{chain, upkeep};
 use super::queue::{QueuedState, RequestQueue};
 use super::services::Services;
+use super::unloading::{IDLE_TIME, RecentlyUsed, UnloadedConversation, UsePattern};
 use super::usage::UsageReporter;
 use super::{limits, session_lookup};
 use crate::api::events::{Event, JobKind, JobState, JobStatus};
@@ -32,6 +33,12 @@ pub struct OpenConversation {
     usage_reporter: UsageReporter,
     /// Set for a file that a client asked to follow by its path.
     file_watcher: Option<RecommendedWatcher>,
+    recently_used: Arc<RecentlyUsed<ConversationQueue>>,
+    use_pattern: UsePattern,
+    /// Set while the backing is empty, to save memory.
+    unloaded: Option<Box<UnloadedConversation>>,
+    /// We followed it until the client switched that off.
+    was_followed: bool,
 }
 
 impl OpenConversation {
@@ -40,6 +47,7 @@ impl OpenConversation {
         settings: Arc<Settings>,
         key: ConversationKey,
         queue: Weak<ConversationQueue>,
+        recently_used: Arc<RecentlyUsed<ConversationQueue>>,
     ) -> Self {
         let backing = Backing::new(key.clone());
         Self {
@@ -51,6 +59,10 @@ impl OpenConversation {
             compactor: Compactor::default(),
             usage_reporter: UsageReporter::default(),
             file_watcher: None,
+            recently_used,
+            use_pattern: UsePattern::default(),
+            unloaded: None,
+            was_followed: false,
         }
     }
 
@@ -101,7 +113,9 @@ impl OpenConversation {
     pub(super) fn set_settings(&mut self, settings: Arc<Settings>) {
         self.settings = settings;
         self.compactor.set_backoff(None);
-        self.compactor.drop_stale_first_pass(self.backing.conversation(), &self.settings);
+        if self.unloaded.is_none() {
+            self.compactor.drop_stale_first_pass(self.backing.conversation(), &self.settings);
+        }
     }
 
     pub(super) fn keep_file_watcher(&mut self, watcher: RecommendedWatcher) {
@@ -110,7 +124,71 @@ impl OpenConversation {
 
     /// Takes in what other processes stored, and what the agent wrote.
     pub(super) fn catch_up(&mut self) -> Result<()> {
+        self.note_use();
         self.change_backing(Backing::catch_up)
+    }
+
+    /// Passes over a failure of the store if there is a file to meter, since the usage then names that failure.
+    pub fn unless_metered(&self, result: Result<()>) -> Result<()> {
+        match result {
+            Err(error) if error.is_store_failure() && self.backing.transcript().is_some() => Ok(()),
+            result => result,
+        }
+    }
+
+    /// As [`Self::usage`], for a request that has not been prepared.
+    pub fn usage_even_without_store(&mut self) -> Result<Usage> {
+        let prepared = self.before_request();
+        self.unless_metered(prepared).map(|()| self.usage())
+    }
+
+    /// Keeps this conversation loaded, and lets the one that was used least recently go.
+    pub(super) fn note_use(&mut self) {
+        self.use_pattern.note_use(self.unloaded.take().is_some());
+        if self.services.is_server()
+            && let Some(least_recent) = self.recently_used.note_use(&self.queue)
+        {
+            least_recent.post(Self::unload_when_idle);
+        }
+    }
+
+    fn unload_when_idle(&mut self) {
+        if self.unloaded.is_some() || self.recently_used.contains(&self.queue) {
+            return;
+        }
+        let usage = self.usage();
+        let waits_for_agent = usage.agent.as_ref().is_some_and(|agent| agent.request.is_some());
+        if waits_for_agent || self.compactor.running().is_some() || self.use_pattern.is_in_use() {
+            let queue = self.queue();
+            self.services.runtime.spawn(async move {
+                tokio::time::sleep(IDLE_TIME).await;
+                queue.upgrade().inspect(|queue| queue.post(Self::unload_when_idle));
+            });
+            return;
+        }
+        self.unloaded = Some(Box::new(UnloadedConversation::of(&self.backing, usage)));
+        self.backing.unload();
+        self.usage_reporter.note_rewrite();
+    }
+
+    /// What is remembered of an unloaded conversation, if that still holds.
+    pub(super) fn unloaded(&self) -> Option<&UnloadedConversation> {
+        self.unloaded.as_deref().filter(|unloaded| unloaded.is_current(&self.backing, &self.services.store))
+    }
+
+    /// For a conversation that we found by ourselves. One that a client asked to follow stays as it is.
+    pub(super) fn stop_following(&mut self) {
+        if self.backing.is_followed() && self.file_watcher.is_none() {
+            self.cancel_compaction();
+            self.usage_reporter.withdrawal(&self.key).into_iter().for_each(|event| self.services.emit(event));
+            (self.backing, self.unloaded) = (Backing::new(self.backing.log().key().clone()), None);
+            (self.usage_reporter, self.was_followed) = (UsageReporter::default(), true);
+        }
+    }
+
+    /// Requests still work on such a conversation. But nothing would move its meter, so it is neither announced nor listed.
+    pub(super) fn is_no_longer_followed(&self) -> bool {
+        self.was_followed && !self.settings.follow_transcripts && self.file_watcher.is_none()
     }
 
     /// Plans a batch of entries on the newest state and stores it, while no other process can write.
@@ -120,6 +198,10 @@ impl OpenConversation {
 
     /// Every change to the backing goes through here, so that the other two parts learn of it.
     pub(super) fn change_backing<T>(&mut self, change: impl FnOnce(&mut Backing, &Store) -> T) -> T {
+        if self.unloaded.is_some() {
+            // The change itself meets any failure again, and reports it.
+            let _ = self.catch_up();
+        }
         let was_edited = self.backing.is_edited();
         let result = change(&mut self.backing, &self.services.store);
         let changes = self.backing.take_changes();
@@ -128,6 +210,9 @@ impl OpenConversation {
         }
         if changes.rewritten {
             self.usage_reporter.note_rewrite();
+        }
+        if let Some(position) = changes.renewed_from {
+            self.usage_reporter.note_renewal(position);
         }
         if changes.taken_back || (self.backing.is_edited() && !was_edited) {
             self.cancel_compaction();
@@ -183,9 +268,17 @@ impl OpenConversation {
     }
 
     pub(super) fn publish_usage(&mut self) {
-        if self.services.is_server()
-            && let Some(event) = self.usage_reporter.news(&self.key, &self.backing, &self.settings, &self.services)
-        {
+        if !self.services.is_server() || self.is_no_longer_followed() {
+            return;
+        }
+        let Self { key, backing, settings, services, usage_reporter, .. } = self;
+        let event = match &self.unloaded {
+            Some(unloaded) => {
+                unloaded.usage(backing, settings, services).and_then(|it| usage_reporter.news_while_unloaded(it))
+            }
+            None => usage_reporter.news(key, backing, settings, services),
+        };
+        if let Some(event) = event {
             self.services.emit(event);
         }
     }

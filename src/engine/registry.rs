@@ -8,6 +8,7 @@ use parking_lot::RwLock;
 use super::compactor::automatic;
 use super::open_conversation::{ConversationQueue, OpenConversation};
 use super::services::{Mode, Services};
+use super::unloading::RecentlyUsed;
 use crate::settings::{AppPaths, Settings};
 use crate::store::{ConversationKey, Listeners};
 
@@ -17,6 +18,7 @@ pub struct Engine {
     services: Arc<Services>,
     settings: RwLock<Arc<Settings>>,
     conversations: DashMap<ConversationKey, Arc<ConversationQueue>>,
+    recently_used: Arc<RecentlyUsed<ConversationQueue>>,
 }
 
 impl Engine {
@@ -26,6 +28,7 @@ impl Engine {
             services: Arc::new(Services::new(paths, mode)),
             settings: RwLock::new(Arc::new(settings)),
             conversations: DashMap::new(),
+            recently_used: RecentlyUsed::new(),
         })
     }
 
@@ -45,7 +48,13 @@ impl Engine {
     pub fn conversation(&self, key: ConversationKey) -> Arc<ConversationQueue> {
         let queue = self.conversations.entry(key.clone()).or_insert_with(|| {
             ConversationQueue::new(self.services.runtime.clone(), |queue| {
-                OpenConversation::new(Arc::clone(&self.services), self.settings(), key, queue)
+                OpenConversation::new(
+                    Arc::clone(&self.services),
+                    self.settings(),
+                    key,
+                    queue,
+                    Arc::clone(&self.recently_used),
+                )
             })
         });
         Arc::clone(&queue)

@@ -23,10 +23,11 @@ fn canonical(path: &Path) -> String {
 
 pub fn follow(backing: &mut Backing, store: &Store, transcript: Transcript) -> Result<()> {
     let mut log_key = backing.log().key().clone();
-    // A session's id is unique, so what is stored for it counts from whichever workspace.
+    // A session's id is unique, so what is stored for it counts from whichever workspace. A store that fails
+    // here also fails below.
     if backing.log().row().is_none()
         && log_key.name == conversation_name(&transcript)
-        && let Some(workspace) = store.workspaces_with(&log_key.name)?.into_iter().next()
+        && let Some(workspace) = store.workspaces_with(&log_key.name).into_iter().flatten().next()
     {
         log_key.workspace = workspace;
     }

@@ -7,7 +7,7 @@ use crate::agents::Transcript;
 use crate::api::events::Event;
 use crate::api::usage::{PendingFork, PendingForkKind, Usage, UsageBasis};
 use crate::compaction::microcompaction::ReclaimableTokens;
-use crate::conversation::{ForkFile, RawSize};
+use crate::conversation::{Conversation, ForkFile, RawSize};
 use crate::settings::Settings;
 use crate::store::ConversationKey;
 use crate::{clock, secrets};
@@ -33,6 +33,10 @@ impl UsageReporter {
     /// The running total of reclaimable tokens holds only while the context merely grows.
     pub fn note_rewrite(&mut self) {
         self.reclaimable = ReclaimableTokens::default();
+    }
+
+    pub fn note_renewal(&mut self, first_position: usize) {
+        self.reclaimable.forget_from(first_position);
     }
 
     /// For a followed conversation this is the agent's real context, without a pending fork.
@@ -85,9 +89,10 @@ impl UsageReporter {
                 losses: transcript.map(|transcript| transcript.session().fork_losses()).unwrap_or_default(),
                 path: with_fork.forks.pending().map(|file| file.path.clone()),
             }),
-            agent: agent_presence::agent_usage(services, backing),
+            agent: agent_presence::agent_usage(services, backing, with_fork),
             last_active: backing.last_active_us() / 1000,
             stored_bytes: None,
+            store_error: backing.log().failure().map(str::to_owned),
             warnings: transcript.map(|transcript| transcript.warnings()).unwrap_or_default(),
         }
     }
@@ -103,12 +108,41 @@ impl UsageReporter {
         let changed = std::mem::take(&mut self.changed_since_opening);
         // A fork that no agent has resumed has no time of last activity, and is not shown.
         if !backing.exists() || backing.last_active_us() == 0 {
-            return self.published.take().map(|_| Event::Removed(key.clone()));
+            return self.withdrawal(key);
         }
         let usage = self.usage(key, backing, settings, services);
+        self.news_of(usage, changed)
+    }
+
+    /// The event that takes the meter away, if the client has one.
+    pub fn withdrawal(&mut self, key: &ConversationKey) -> Option<Event> {
+        self.published.take().map(|_| Event::Removed(key.clone()))
+    }
+
+    /// For an unloaded conversation. It is no news to a client that has no meter for it.
+    pub fn news_while_unloaded(&mut self, usage: Usage) -> Option<Event> {
+        self.published.as_ref()?;
+        self.news_of(usage, false)
+    }
+
+    fn news_of(&mut self, usage: Usage, changed: bool) -> Option<Event> {
         let is_news = self.published.as_ref().map_or(changed, |published| *published != usage);
         let event = is_news.then(|| Event::Usage(Box::new(usage.clone())));
         self.published = Some(usage);
         event
+    }
+}
+
+/// An earlier usage of the conversation, with what the settings now make of it.
+pub fn with_present_limits(usage: Usage, conversation: &Conversation, settings: &Settings) -> Usage {
+    let (policy, used) = (limits::policy(conversation, settings), usage.used_tokens);
+    Usage {
+        context_window: policy.window,
+        window_source: limits::window(conversation, settings).source,
+        percent: policy.percent(used),
+        threshold_percent: policy.threshold_percent,
+        should_compact: policy.is_due(used),
+        level: policy.level(used),
+        ..usage
     }
 }

@@ -84,6 +84,13 @@ impl Transaction<'_> {
         Ok(self.connection.prepare_cached("SELECT 1 FROM conversations WHERE id = ?")?.exists([row.0])?)
     }
 
+    /// The conversation's row, and the number of its entries.
+    pub fn log_position(&self, key: &ConversationKey) -> Result<(Option<ConversationRow>, i64)> {
+        let Some(row) = self.find(key)? else { return Ok((None, 0)) };
+        let mut query = self.connection.prepare_cached("SELECT max(sequence) FROM entries WHERE conversation = ?")?;
+        Ok((Some(row), query.query_row([row.0], |row| row.get::<_, Option<i64>>(0))?.unwrap_or(0)))
+    }
+
     /// The workspaces that have a conversation of this name.
     pub fn workspaces_with(&self, name: &str) -> Result<Vec<String>> {
         let mut query =

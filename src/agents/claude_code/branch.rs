@@ -1,21 +1,38 @@
 //! Lists the messages on the path to the last record, with the agent's compactions between them.
 
-use rustc_hash::FxHashSet;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::messages::JoinedMessage;
+use super::path::ActivePath;
 use super::tree::{Entry, RecordTree};
 use super::without_new_summary;
 use crate::agents::files::record;
+use crate::agents::files::tracked_vec::TrackedVec;
 use crate::conversation::{BranchStep, MessageOrigin, OriginalMessage, ResultClearedByAgent};
 use crate::format::Role;
 
-pub struct BranchSteps<'a> {
-    pub steps: Vec<BranchStep>,
+#[derive(Default)]
+pub struct BranchSteps {
+    pub steps: TrackedVec<BranchStep>,
     /// The first reply of the model that is in use, and its step.
-    pub model_reply: Option<&'a JoinedMessage>,
+    pub model_reply: Option<usize>,
     pub model_since: usize,
+    /// The messages that have a step.
+    pub messages: IndexSet<usize, FxBuildHasher>,
+    /// The records beside the path that the agent has lost.
+    pub skipped_nodes: IndexSet<usize, FxBuildHasher>,
+    /// The steps depend only on the records and the messages with lower indices than these.
+    pub nodes_read: usize,
+    pub messages_read: usize,
+}
+
+/// Adds the steps of records in the order of the path. To read a compaction, it must have begun at the root.
+pub struct StepLister<'a> {
+    pub branch: &'a mut BranchSteps,
+    tree: &'a RecordTree,
     messages: &'a [JoinedMessage],
-    listed: Vec<bool>,
+    path: &'a ActivePath,
     last_compaction: Option<LastCompaction>,
     /// The compactions before that one which have not been undone.
     earlier_compactions: Vec<EarlierCompaction>,
@@ -36,64 +53,68 @@ struct EarlierCompaction {
     replies_before_tail: usize,
 }
 
-impl<'a> BranchSteps<'a> {
-    pub fn collect(tree: &RecordTree, messages: &'a [JoinedMessage]) -> Self {
-        let listed = vec![false; messages.len()];
-        let mut branch = Self {
-            steps: Vec::new(),
-            model_reply: None,
-            model_since: 0,
+impl<'a> StepLister<'a> {
+    pub fn new(
+        branch: &'a mut BranchSteps,
+        tree: &'a RecordTree,
+        messages: &'a [JoinedMessage],
+        path: &'a ActivePath,
+    ) -> Self {
+        Self {
+            branch,
+            tree,
             messages,
-            listed,
+            path,
             last_compaction: None,
             earlier_compactions: Vec::new(),
             replies: Vec::new(),
-        };
-        let path = tree.path_to(tree.leaf);
-        let (mut visited, mut on_path) = (vec![false; tree.nodes.len()], vec![false; messages.len()]);
-        for node in &path {
-            visited[*node] = true;
-            if let Some(message) = tree.nodes[*node].entry.leading_message() {
-                on_path[message] = true;
-            }
         }
-        for node in path {
-            match &tree.nodes[node].entry {
-                Entry::Message(message) | Entry::Results { reply: message, .. } => {
-                    branch.add(*message, BranchStep::Message)
-                }
-                Entry::Copy { kept, cleared, .. } if branch.listed[*kept] => {
-                    branch.last_compaction.iter_mut().for_each(|compaction| compaction.is_by_mod = true);
-                    branch.keep(*kept);
-                    if let Some(result) = cleared {
-                        BranchStep::push_cleared(&mut branch.steps, *result);
-                    }
-                }
-                Entry::Copy { kept, .. } => branch.add(*kept, BranchStep::Message),
-                Entry::Boundary(preserved) => branch.add_compaction(preserved),
-                Entry::Link => {
-                    let skipped = tree.skipped_at(node, &mut visited);
-                    for message in skipped.into_iter().filter_map(|node| tree.nodes[node].entry.leading_message()) {
-                        if !on_path[message] {
-                            branch.add(message, BranchStep::OutOfContext);
-                        }
-                    }
+    }
+
+    pub fn add_record(&mut self, node: usize) {
+        self.branch.nodes_read = self.branch.nodes_read.max(node + 1);
+        match &self.tree.nodes[node].entry {
+            Entry::Message(message) | Entry::Results { reply: message, .. } => self.add(*message, BranchStep::Message),
+            Entry::Copy { kept, cleared, .. } if self.branch.messages.contains(kept) => {
+                self.last_compaction.iter_mut().for_each(|compaction| compaction.is_by_mod = true);
+                self.keep(*kept);
+                if let Some(result) = cleared {
+                    BranchStep::push_cleared(self.branch.steps.all_mut(), *result);
                 }
             }
+            Entry::Copy { kept, .. } => self.add(*kept, BranchStep::Message),
+            Entry::Boundary(preserved) => self.add_compaction(preserved),
+            Entry::Link => self.add_skipped_at(node),
         }
-        branch.finish_last_compaction();
-        let is_removed = without_new_summary::is_removed;
-        branch.model_since -= branch.steps[..branch.model_since].iter().filter(|step| is_removed(step)).count();
-        branch.steps.retain(|step| !is_removed(step));
-        branch
+    }
+
+    /// Call this after the last record that belongs to a compaction.
+    pub fn finish_compactions(&mut self) {
+        self.finish_last_compaction();
+        let BranchSteps { steps, model_since, .. } = self.branch;
+        *model_since -= steps[..*model_since].iter().filter(|step| without_new_summary::is_removed(step)).count();
+        steps.all_mut().retain(|step| !without_new_summary::is_removed(step));
+    }
+
+    fn add_skipped_at(&mut self, link: usize) {
+        let is_new = |node| !self.path.nodes.contains(&node) && self.branch.skipped_nodes.insert(node);
+        for node in self.tree.skipped_at(link, is_new) {
+            self.branch.nodes_read = self.branch.nodes_read.max(node + 1);
+            let Some(message) = self.tree.nodes[node].entry.leading_message() else { continue };
+            self.branch.messages_read = self.branch.messages_read.max(message + 1);
+            if !self.path.has_message(message) {
+                self.add(message, BranchStep::OutOfContext);
+            }
+        }
     }
 
     fn add(&mut self, index: usize, step_of: fn(OriginalMessage) -> BranchStep) {
-        if std::mem::replace(&mut self.listed[index], true) {
+        if !self.branch.messages.insert(index) {
             return;
         }
+        self.branch.messages_read = self.branch.messages_read.max(index + 1);
         let message = &self.messages[index];
-        let compaction = self.last_compaction.as_ref().map(|compaction| &mut self.steps[compaction.step]);
+        let compaction = self.last_compaction.as_ref().map(|compaction| &mut self.branch.steps[compaction.step]);
         match (step_of(message.original.clone()), compaction) {
             (BranchStep::Message(summary), Some(BranchStep::Compacted { opening, .. }))
                 if summary.origin == MessageOrigin::Summary && opening.is_empty() =>
@@ -103,18 +124,20 @@ impl<'a> BranchSteps<'a> {
             (step @ BranchStep::Message(_), _) => {
                 let same_model =
                     |earlier: &JoinedMessage| (&earlier.model, earlier.window) == (&message.model, message.window);
-                if message.model.is_some() && !self.model_reply.is_some_and(same_model) {
-                    (self.model_reply, self.model_since) = (Some(message), self.steps.len());
+                if message.model.is_some()
+                    && !self.branch.model_reply.is_some_and(|earlier| same_model(&self.messages[earlier]))
+                {
+                    (self.branch.model_reply, self.branch.model_since) = (Some(index), self.branch.steps.len());
                 }
                 let view = &message.original.message.view;
                 let is_by_model = view.role == Role::Assistant && message.original.origin != MessageOrigin::Host;
                 if is_by_model && !(view.text.is_empty() && view.calls.is_empty()) {
                     self.replies.push(index);
                 }
-                self.steps.push(step);
-                self.steps.extend(record::report_step(message.report));
+                self.branch.steps.push(step);
+                self.branch.steps.extend(record::report_step(message.report));
             }
-            (step, _) => self.steps.push(step),
+            (step, _) => self.branch.steps.push(step),
         }
         for follower in message.results.iter().chain(&message.unchained_followers) {
             self.add(*follower, step_of);
@@ -123,12 +146,12 @@ impl<'a> BranchSteps<'a> {
 
     fn add_compaction(&mut self, preserved: &[usize]) {
         self.finish_last_compaction();
-        let (step, replies_before) = (self.steps.len(), self.replies.len());
+        let (step, replies_before) = (self.branch.steps.len(), self.replies.len());
         self.last_compaction =
             Some(LastCompaction { step, replies_before, kept: FxHashSet::default(), is_by_mod: false });
-        self.steps.push(BranchStep::Compacted { opening: Vec::new(), kept: Vec::new() });
+        self.branch.steps.push(BranchStep::Compacted { opening: Vec::new(), kept: Vec::new() });
         for message in preserved {
-            if self.listed[*message] {
+            if self.branch.messages.contains(message) {
                 self.keep(*message);
             }
         }
@@ -141,15 +164,15 @@ impl<'a> BranchSteps<'a> {
         {
             self.earlier_compactions.truncate(standing);
             let first = self.earlier_compactions.last().map_or(0, |compaction| compaction.step + 1);
-            without_new_summary::correct_steps(&mut self.steps[first..], last.step - first);
-            return drop_repeated_clearings(&mut self.steps, last.step);
+            without_new_summary::correct_steps(&mut self.branch.steps.all_mut()[first..], last.step - first);
+            return drop_repeated_clearings(self.branch.steps.all_mut(), last.step);
         }
-        drop_repeated_clearings(&mut self.steps, last.step);
+        drop_repeated_clearings(self.branch.steps.all_mut(), last.step);
         let last_dropped = self.replies[..last.replies_before].iter().rposition(|reply| !last.kept.contains(reply));
         // Our mod also keeps some early rows, such as the calls that loaded tools. They do not count as kept, since all
         // that follows the first kept message is taken for the tail, which no summary needs to cover.
         if let (true, Some(dropped), BranchStep::Compacted { kept, .. }) =
-            (last.is_by_mod, last_dropped, &mut self.steps[last.step])
+            (last.is_by_mod, last_dropped, &mut self.branch.steps[last.step])
         {
             kept.retain(|id| *id > self.messages[self.replies[dropped]].original.id);
         }
@@ -159,7 +182,7 @@ impl<'a> BranchSteps<'a> {
 
     /// `None` if `last` really summarised. Otherwise its context opens as an earlier one did, and reaches as far back.
     fn compactions_that_stand(&self, last: &LastCompaction) -> Option<usize> {
-        let summary_at = |step: usize| match &self.steps[step] {
+        let summary_at = |step: usize| match &self.branch.steps[step] {
             BranchStep::Compacted { opening, .. } => opening.first().map(|summary| summary.message.view.text.trim()),
             _ => None,
         };
@@ -175,7 +198,7 @@ impl<'a> BranchSteps<'a> {
 
     fn keep(&mut self, index: usize) {
         if let Some(compaction) = &mut self.last_compaction
-            && let BranchStep::Compacted { kept, .. } = &mut self.steps[compaction.step]
+            && let BranchStep::Compacted { kept, .. } = &mut self.branch.steps[compaction.step]
             && compaction.kept.insert(index)
         {
             let with_results = std::iter::once(index).chain(self.messages[index].results);

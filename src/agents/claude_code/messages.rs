@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::authorship::Authorship;
 use crate::agents::files::record::{self, MessageNumbering, take};
 use crate::agents::files::record_key::RecordKey;
+use crate::agents::files::tracked_vec::TrackedVec;
 use crate::conversation::{MessageId, MessageOrigin, OriginalMessage};
 use crate::format::{Format, Message, Problem, UsageReport};
 use crate::json;
@@ -53,7 +54,7 @@ struct OpenReply {
 
 #[derive(Default)]
 pub struct MessageJoiner {
-    pub all: Vec<JoinedMessage>,
+    pub all: TrackedVec<JoinedMessage>,
     pub numbering: MessageNumbering,
     /// See [`FileMessages`](crate::conversation::FileMessages).
     pub version_1_differences: Vec<(MessageId, Option<MessageId>)>,
@@ -245,7 +246,7 @@ impl MessageJoiner {
             whole["content"] = content.into();
             // Each part was valid by itself.
             if let Ok(message) = Message::new(Format::Anthropic, &whole) {
-                original.message = Arc::new(message);
+                original.message = self.numbering.early_count.add(message);
                 self.attribute_results(index);
             }
         }

@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::authorship::{self, Authorship, SlashCommand};
-use super::branch::BranchSteps;
 use super::copies::RecentCompaction;
+use super::growing_branch::GrowingBranch;
 use super::messages::{MessageJoiner, RecordPart, blocks, call_id};
 use super::metadata::{SessionMetadata, relocated_cwd};
 use super::queue::{self, InputQueue, UnrecordedMessage};
@@ -24,6 +24,7 @@ pub struct SessionRecords {
     pub tree: RecordTree,
     pub messages: MessageJoiner,
     pub metadata: SessionMetadata,
+    pub branch: GrowingBranch,
     queue: InputQueue,
     /// Results that were written before their call, by the id of that call.
     early_results: FxHashMap<String, EarlyResult>,
@@ -255,15 +256,21 @@ impl SessionRecords {
         nodes.into_iter().filter_map(|node| self.tree.nodes[node].entry.leading_message()).collect()
     }
 
-    pub fn branch(&self) -> ActiveBranch {
-        let BranchSteps { steps, model_reply, model_since, .. } = BranchSteps::collect(&self.tree, &self.messages.all);
+    /// Brings the branch up to date with the records that were added.
+    pub fn update_branch(&mut self) {
+        self.messages.join_added_blocks();
+        self.branch.update(&mut self.tree, &mut self.messages.all);
+    }
+
+    pub fn branch_from(&self, first_step: usize) -> ActiveBranch {
+        let model_reply = self.branch.listed.model_reply.map(|index| &self.messages.all[index]);
         ActiveBranch {
             source: SOURCE,
             format: Format::Anthropic,
             model: model_reply.and_then(|reply| reply.model.clone()),
             window: model_reply.and_then(|reply| reply.window),
-            model_since,
-            steps,
+            model_since: self.branch.listed.model_since,
+            steps: self.branch.listed.steps[first_step..].to_vec(),
             last_id: self.messages.numbering.last,
             ..ActiveBranch::default()
         }

@@ -40,7 +40,11 @@ impl Session for ClaudeCodeSession {
     }
 
     fn branch(&self) -> ActiveBranch {
-        let branch = self.records.branch();
+        self.branch_from(0)
+    }
+
+    fn branch_from(&self, first_step: usize) -> ActiveBranch {
+        let branch = self.records.branch_from(first_step);
         ActiveBranch {
             agent_windows: window::windows(&branch, self.records.metadata.version.as_deref(), self.info.cwd.as_deref()),
             ..branch
@@ -76,7 +80,11 @@ impl RecordSession for ClaudeCodeSession {
     }
 
     fn end_of_file(&mut self) -> Result<Vec<(RecordPosition, Problem)>, String> {
-        self.records.messages.join_added_blocks();
+        self.records.update_branch();
         Ok(Vec::new())
+    }
+
+    fn take_unchanged_steps(&mut self) -> usize {
+        self.records.branch.listed.steps.take_unchanged_count()
     }
 }

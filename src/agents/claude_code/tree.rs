@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use crate::agents::files::record;
+use crate::agents::files::tracked_vec::TrackedVec;
 use crate::conversation::ResultClearedByAgent;
 
 /// What a record contributes. The numbers are indices of joined messages.
@@ -59,12 +60,14 @@ pub struct Node {
 
 #[derive(Default)]
 pub struct RecordTree {
-    pub nodes: Vec<Node>,
+    pub nodes: TrackedVec<Node>,
     pub by_uuid: FxHashMap<String, usize>,
     /// The last record that is more than a link. Links such as progress reports branch off anywhere.
     pub leaf: Option<usize>,
     /// The records that named a parent which had not been written yet, by its uuid.
     early_children: FxHashMap<String, Vec<usize>>,
+    /// Each of those that was then moved, with its parent. Only these have a parent that is newer than they are.
+    moved_children: Vec<(usize, usize)>,
 }
 
 impl RecordTree {
@@ -85,20 +88,20 @@ impl RecordTree {
         let node = self.nodes.len();
         if !matches!(entry, Entry::Link) {
             let mut ancestor = parent;
-            while let Some(link) = ancestor.map(|index| &mut self.nodes[index])
-                && matches!(link.entry, Entry::Link)
-                && link.leaf_when_continued.is_none()
+            while let Some(link) = ancestor
+                && matches!(self.nodes[link], Node { entry: Entry::Link, leaf_when_continued: None, .. })
             {
-                link.leaf_when_continued = self.leaf.or(Some(0));
-                ancestor = link.parent;
+                self.nodes[link].leaf_when_continued = self.leaf.or(Some(0));
+                ancestor = self.nodes[link].parent;
             }
             self.leaf = Some(node);
         }
         self.nodes.push(Node { parent, entry, leaf_when_continued: None });
         let Some(uuid) = uuid else { return };
         for child in self.early_children.remove(&uuid).unwrap_or_default() {
-            if !self.path_to(Some(node)).contains(&child) {
+            if !self.descends_from(node, child) {
                 self.nodes[child].parent = Some(node);
+                self.moved_children.push((child, node));
             }
         }
         self.by_uuid.insert(uuid, node);
@@ -113,6 +116,23 @@ impl RecordTree {
         }
     }
 
+    fn descends_from(&self, node: usize, ancestor: usize) -> bool {
+        // No record before `oldest` leads to a later one, so the search can end there.
+        let mut oldest = ancestor;
+        for &(child, parent) in self.moved_children.iter().rev() {
+            if parent < oldest {
+                break;
+            }
+            oldest = oldest.min(child);
+        }
+        self.ancestors(Some(node)).take_while(|earlier| *earlier >= oldest).any(|earlier| earlier == ancestor)
+    }
+
+    /// The node itself, then its parent, and so on.
+    pub fn ancestors(&self, node: Option<usize>) -> impl Iterator<Item = usize> {
+        std::iter::successors(node, |node| self.nodes[*node].parent)
+    }
+
     pub fn path_to(&self, node: Option<usize>) -> Vec<usize> {
         record::path_from_root(node, |node| self.nodes[node].parent)
     }
@@ -120,18 +140,10 @@ impl RecordTree {
     /// The records that the agent lost by going on from the old link `node`, though the user never went back.
     ///
     /// A rewind differs: it returns to a record from which the conversation had already gone on, or writes new links.
-    pub fn skipped_at(&self, node: usize, visited: &mut [bool]) -> Vec<usize> {
-        let mut skipped = Vec::new();
-        let mut next = self.nodes[node].leaf_when_continued;
-        if next < Some(node) {
-            return skipped;
-        }
-        while let Some(current) = next
-            && !std::mem::replace(&mut visited[current], true)
-        {
-            skipped.push(current);
-            next = self.nodes[current].parent;
-        }
+    /// The search ends at the first record for which `is_new` is false.
+    pub fn skipped_at(&self, node: usize, mut is_new: impl FnMut(usize) -> bool) -> Vec<usize> {
+        let last_skipped = self.nodes[node].leaf_when_continued.filter(|leaf| *leaf >= node);
+        let mut skipped: Vec<usize> = self.ancestors(last_skipped).take_while(|node| is_new(*node)).collect();
         skipped.reverse();
         skipped
     }

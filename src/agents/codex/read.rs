@@ -9,6 +9,7 @@ use super::actions::ToolEventLog;
 use super::world_state::WorldState;
 use super::{authorship, parent_history, window};
 use crate::agents::files::record::{self, MessageNumbering, take};
+use crate::agents::files::tracked_vec::TrackedVec;
 use crate::agents::session::SessionInfo;
 use crate::conversation::{ActiveBranch, BranchStep, ConversationSource, MessageId, MessageOrigin, OriginalMessage};
 use crate::format::{Format, Message, MessageView, Problem, Role, UsageReport};
@@ -30,7 +31,7 @@ pub struct Rollout {
     pub(super) item_ids: Vec<(String, MessageId)>,
     ancestors: FxHashSet<String>,
     base_missing: bool,
-    steps: Vec<BranchStep>,
+    pub(super) steps: TrackedVec<BranchStep>,
     numbering: MessageNumbering,
     model: Option<String>,
     window: Option<u64>,
@@ -96,10 +97,32 @@ impl Rollout {
         }
         match json::kind(event) {
             "token_count" => self.report(&event["info"]["last_token_usage"], &event["info"]["total_token_usage"]),
-            "item_completed" => self.tool_events.read_event(&event["item"]),
+            "item_completed" => self.tool_event(&event["item"]),
             "thread_rolled_back" => self.roll_back(event["num_turns"].as_u64().unwrap_or(0)),
-            kind if kind.ends_with("_end") => self.tool_events.read_event(event),
+            kind if kind.ends_with("_end") => self.tool_event(event),
             _ => {}
+        }
+    }
+
+    fn tool_event(&mut self, event: &Value) {
+        if let Some(call) = self.tool_events.read_event(event) {
+            self.mark_earlier_results_failed(call);
+        }
+    }
+
+    /// The end of a long command is logged after its first result.
+    fn mark_earlier_results_failed(&mut self, call: &str) {
+        for index in (0..self.steps.len()).rev() {
+            let BranchStep::Message(original) = &self.steps[index] else { continue };
+            let view = &original.message.view;
+            if view.calls.iter().any(|made| made.id == call) {
+                return;
+            }
+            if view.results.iter().any(|result| result.call_id == call)
+                && let BranchStep::Message(original) = &mut self.steps[index]
+            {
+                self.tool_events.mark_failed_calls(original);
+            }
         }
     }
 
@@ -150,7 +173,9 @@ impl Rollout {
             record::attribute(&mut original, &authorship::user_words(&item["content"], &kinds, false));
             self.unmarked_user_item = if kinds.is_empty() { Some(original.id) } else { None };
         }
-        self.tool_events.read_message(&mut original);
+        for call in self.tool_events.read_message(&mut original) {
+            self.mark_earlier_results_failed(&call);
+        }
         Ok(Some(original))
     }
 
@@ -202,25 +227,14 @@ impl Rollout {
         leading.any(|view| view.text == text)
     }
 
-    pub fn branch(&self) -> ActiveBranch {
-        let mut steps = self.steps.clone();
-        for step in &mut steps {
-            let originals = match step {
-                BranchStep::Message(original) | BranchStep::OutOfContext(original) => std::slice::from_mut(original),
-                BranchStep::Compacted { opening, .. } => opening,
-                BranchStep::Report(_) | BranchStep::ResultsCleared(_) => continue,
-            };
-            for original in originals {
-                self.tool_events.mark_failed_calls(original);
-            }
-        }
+    pub fn branch_from(&self, first_step: usize) -> ActiveBranch {
         let (model, last_id) = (self.model.clone(), self.numbering.last);
         ActiveBranch {
             source: SOURCE,
             format: Format::Responses,
             model,
             window: self.window,
-            steps,
+            steps: self.steps[first_step..].to_vec(),
             last_id,
             ..ActiveBranch::default()
         }

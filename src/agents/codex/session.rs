@@ -42,7 +42,11 @@ impl Session for CodexSession {
     }
 
     fn branch(&self) -> ActiveBranch {
-        let branch = self.rollout.branch();
+        self.branch_from(0)
+    }
+
+    fn branch_from(&self, first_step: usize) -> ActiveBranch {
+        let branch = self.rollout.branch_from(first_step);
         ActiveBranch { agent_windows: Vec::from_iter(window::window(&branch, self.info.cwd.as_deref())), ..branch }
     }
 
@@ -72,5 +76,9 @@ impl Session for CodexSession {
 impl RecordSession for CodexSession {
     fn add_record(&mut self, record: Value, _key: RecordKey, _position: RecordPosition) -> Result<(), Problem> {
         self.rollout.add_record(record, &mut self.info)
+    }
+
+    fn take_unchanged_steps(&mut self) -> usize {
+        self.rollout.steps.take_unchanged_count()
     }
 }

@@ -39,7 +39,7 @@ impl SessionReader for FileReader {
     fn refresh(&mut self) -> Result<Change> {
         let failed = |error| self.file.failed(&error);
         let opened = self.file.open()?;
-        let change = self.version.compare(&opened).map_err(failed)?;
+        let mut change = self.version.compare(&opened).map_err(failed)?;
         if change == Change::None {
             return Ok(change);
         }
@@ -49,6 +49,7 @@ impl SessionReader for FileReader {
                 lines.read(added, &mut self.dispatcher).map_err(failed)?;
                 self.dispatcher.end_of_file().map_err(|problem| self.file.refused(&problem))?;
                 self.lines = Some(lines);
+                change = Change::Extended { unchanged_steps: self.dispatcher.session.take_unchanged_steps() };
             }
             _ => match read_whole(&self.file, &opened, self.format) {
                 Ok(read) => (self.dispatcher, self.lines) = read,
@@ -91,5 +92,7 @@ fn read_whole(
         document::read(input::text(opened).map_err(failed)?, &mut dispatcher).map_err(refused)?;
     }
     dispatcher.end_of_file().and_then(|()| dispatcher.check_conversation()).map_err(refused)?;
+    // Changes count from here on.
+    dispatcher.session.take_unchanged_steps();
     Ok((dispatcher, resumable))
 }

@@ -1,10 +1,9 @@
 //! What the readers and writers of all agents share.
 
-use std::sync::Arc;
-
 use jiff::Timestamp;
 use serde_json::Value;
 
+use super::early_count::EarlyCount;
 use crate::conversation::{BranchStep, MessageId, MessageOrigin, OriginalMessage};
 use crate::format::{Format, Message, Problem, Role, UsageReport};
 
@@ -12,6 +11,7 @@ use crate::format::{Format, Message, Problem, Role, UsageReport};
 #[derive(Default)]
 pub struct MessageNumbering {
     pub last: MessageId,
+    pub early_count: EarlyCount,
 }
 
 impl MessageNumbering {
@@ -21,7 +21,7 @@ impl MessageNumbering {
 
     pub fn number(&mut self, message: Message, time: Option<i64>) -> OriginalMessage {
         self.last = self.last.next();
-        let mut original = OriginalMessage::new(self.last, Arc::new(message));
+        let mut original = OriginalMessage::new(self.last, self.early_count.add(message));
         original.time = original.time.or(time);
         mark_if_hosts(&mut original);
         original

@@ -21,6 +21,11 @@ pub trait RecordSession: Session {
     fn end_of_file(&mut self) -> Result<Vec<(RecordPosition, Problem)>, String> {
         Ok(Vec::new())
     }
+
+    /// How many steps at the start of the branch are as they were at the previous call.
+    fn take_unchanged_steps(&mut self) -> usize {
+        0
+    }
 }
 
 #[derive(Default)]

@@ -3,6 +3,7 @@
 mod actions;
 mod agent;
 mod authorship;
+mod branch;
 mod folders;
 mod fork;
 mod hooks;

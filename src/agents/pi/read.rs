@@ -1,4 +1,4 @@
-//! Reads the entries into a tree, and lists the messages on the path to the last one.
+//! Reads the entries into a tree.
 
 use std::sync::Arc;
 
@@ -10,8 +10,7 @@ use crate::agents::files::record::{self, MessageNumbering, take};
 use crate::agents::files::record_key::RecordKey;
 use crate::agents::session::SessionInfo;
 use crate::conversation::{
-    ActiveBranch, BranchStep, ConversationSource, MessageId, MessageOrigin, OriginalMessage, ResultClearedByAgent,
-    placeholder,
+    ConversationSource, MessageId, MessageOrigin, OriginalMessage, ResultClearedByAgent, placeholder,
 };
 use crate::format::{Format, Message, Problem, Role};
 use crate::json;
@@ -20,7 +19,7 @@ pub const SOURCE: ConversationSource = ConversationSource::named("pi");
 /// In the `details` of a compaction by which our adapter undoes others, this lists their ids.
 pub const UNDONE_FIELD: &str = "undoneCompactions";
 
-enum Entry {
+pub enum Entry {
     Message(OriginalMessage),
     Compaction {
         summary: OriginalMessage,
@@ -52,17 +51,17 @@ enum Entry {
     Other,
 }
 
-struct Node {
-    parent: Option<usize>,
-    entry: Entry,
+pub struct Node {
+    pub parent: Option<usize>,
+    pub entry: Entry,
 }
 
 #[derive(Default)]
 pub struct EntryTree {
     /// One for each record, the header too, since the oldest files refer to them by index.
-    nodes: Vec<Node>,
+    pub nodes: Vec<Node>,
     by_id: FxHashMap<String, usize>,
-    numbering: MessageNumbering,
+    pub numbering: MessageNumbering,
     pub(super) session_name: Option<String>,
 }
 
@@ -173,98 +172,9 @@ impl EntryTree {
         })
     }
 
-    fn entries_on_branch(&self) -> impl Iterator<Item = (usize, &Entry)> {
+    pub fn entries_on_branch(&self) -> impl Iterator<Item = (usize, &Entry)> {
         let branch = record::path_from_root(self.nodes.len().checked_sub(1), |node| self.nodes[node].parent);
         branch.into_iter().map(|node| (node, &self.nodes[node].entry))
-    }
-
-    /// The compactions and clearings that a later entry has taken back, each with the position of that entry.
-    fn undone_entries(&self) -> FxHashMap<usize, usize> {
-        let mut undone = FxHashMap::default();
-        let mut clearings: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
-        for (node, entry) in self.entries_on_branch() {
-            match entry {
-                Entry::Undo(compactions) => undone.extend(compactions.iter().map(|compaction| (*compaction, node))),
-                Entry::Cleared { target, .. } => clearings.entry(*target).or_default().push(node),
-                Entry::Restored { target } | Entry::Edit { target, .. } => {
-                    undone.extend(clearings.remove(target).into_iter().flatten().map(|clearing| (clearing, node)));
-                }
-                _ => {}
-            }
-        }
-        undone
-    }
-
-    pub fn branch(&self) -> ActiveBranch {
-        let undone = self.undone_entries();
-        let mut edits = FxHashMap::default();
-        for (node, entry) in self.entries_on_branch() {
-            match entry {
-                Entry::Edit { target, replacement } => _ = edits.insert(*target, (node, replacement)),
-                Entry::Restored { target } => _ = edits.remove(target),
-                _ => {}
-            }
-        }
-        let (mut steps, mut model, mut provider, mut model_since) = (Vec::new(), None, None, 0);
-        let mut keepable: Vec<(usize, MessageId)> = Vec::new();
-        // Replies between a message and its edit, or a rewrite and its undo, were charged for another context.
-        let mut stale_until = 0;
-        for (node, entry) in self.entries_on_branch() {
-            if let Some(undo) = undone.get(&node) {
-                stale_until = stale_until.max(*undo);
-                continue;
-            }
-            match entry {
-                Entry::Message(original) => {
-                    let mut shown = original.clone();
-                    if let Some((edit, replacement)) = edits.get(&node) {
-                        stale_until = stale_until.max(*edit);
-                        let Some(replacement) = replacement else { continue };
-                        shown.message = Arc::clone(replacement);
-                        if shown.user_words().is_some() {
-                            shown.set_user_words(&authorship::user_words(&replacement.value()["content"]));
-                        }
-                    }
-                    let view = &original.message.view;
-                    if view.model.is_some() && (model, provider) != (view.model.as_ref(), view.provider.as_ref()) {
-                        (model, provider, model_since) = (view.model.as_ref(), view.provider.as_ref(), steps.len());
-                    }
-                    if view.role != Role::System {
-                        keepable.push((node, original.id));
-                    }
-                    steps.push(BranchStep::Message(shown));
-                    steps.extend(record::report_step(view.report.filter(|_| node >= stale_until)));
-                }
-                Entry::Compaction { summary, first_kept } => {
-                    let start = keepable.partition_point(|(earlier, _)| *earlier < first_kept.unwrap_or(node));
-                    let kept = keepable[start..].iter().map(|(_, id)| *id).collect();
-                    steps.push(BranchStep::Compacted { opening: vec![summary.clone()], kept });
-                }
-                Entry::Cleared { result, .. } => BranchStep::push_cleared(&mut steps, *result),
-                Entry::Model { model: Some(chosen), provider: by, .. }
-                    if (model, provider) != (Some(chosen), by.as_ref()) =>
-                {
-                    (model, provider, model_since) = (Some(chosen), by.as_ref(), steps.len());
-                }
-                Entry::Model { .. }
-                | Entry::Edit { .. }
-                | Entry::Undo(_)
-                | Entry::Restored { .. }
-                | Entry::Setting(_)
-                | Entry::Other => {}
-            }
-        }
-        let (model, last_id) = (model.cloned(), self.numbering.last);
-        ActiveBranch {
-            source: SOURCE,
-            format: Format::Pi,
-            model,
-            provider: provider.cloned(),
-            model_since,
-            steps,
-            last_id,
-            ..ActiveBranch::default()
-        }
     }
 
     /// The settings on the branch, and a change of model that no reply has followed yet.

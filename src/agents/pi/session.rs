@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::branch::BranchSteps;
 use super::fork::fork_records;
 use super::read::{EntryTree, SOURCE};
 use super::window;
@@ -22,11 +23,12 @@ pub struct PiSession {
     file: Option<Arc<TranscriptFile>>,
     info: SessionInfo,
     tree: EntryTree,
+    branch: BranchSteps,
 }
 
 impl PiSession {
     pub fn new(file: Option<Arc<TranscriptFile>>) -> Self {
-        Self { file, info: SessionInfo::default(), tree: EntryTree::default() }
+        Self { file, info: SessionInfo::default(), tree: EntryTree::default(), branch: BranchSteps::default() }
     }
 }
 
@@ -40,7 +42,11 @@ impl Session for PiSession {
     }
 
     fn branch(&self) -> ActiveBranch {
-        let branch = self.tree.branch();
+        self.branch_from(0)
+    }
+
+    fn branch_from(&self, first_step: usize) -> ActiveBranch {
+        let branch = self.branch.branch_from(first_step, self.tree.numbering.last);
         ActiveBranch { agent_windows: Vec::from_iter(window::window(&branch, self.info.cwd.as_deref())), ..branch }
     }
 
@@ -60,5 +66,14 @@ impl Session for PiSession {
 impl RecordSession for PiSession {
     fn add_record(&mut self, record: Value, key: RecordKey, _position: RecordPosition) -> Result<(), Problem> {
         self.tree.add_record(record, key, &mut self.info)
+    }
+
+    fn end_of_file(&mut self) -> Result<Vec<(RecordPosition, Problem)>, String> {
+        self.branch.update(&self.tree);
+        Ok(Vec::new())
+    }
+
+    fn take_unchanged_steps(&mut self) -> usize {
+        self.branch.steps.take_unchanged_count()
     }
 }

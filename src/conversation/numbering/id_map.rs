@@ -36,6 +36,13 @@ impl FileIdMap {
         Some(OriginalMessage { id: self.own_id(original.id)?, ..original.clone() })
     }
 
+    /// As [`Self::renumbered`], but only for a message that pairing the file anew would give the same id. That is not
+    /// certain while the file lacks the newest message that the log knows, since that one may be coming back.
+    pub fn renumbered_if_new(&self, original: &OriginalMessage) -> Option<OriginalMessage> {
+        let has_newest = self.messages.last().is_none_or(|last| last.id == Some(self.last_id));
+        if has_newest && self.at(original.id).is_none() { self.renumbered(original) } else { None }
+    }
+
     /// Whether a message was removed or rewritten since the log last noted the file's messages.
     pub fn is_edited(&self) -> bool {
         self.is_edited

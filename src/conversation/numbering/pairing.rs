@@ -14,6 +14,10 @@ pub fn pair(known: &[NumberedMessage], in_order: usize, file: &[Option<MessageKe
         Pairing { known, in_order, file, paired: vec![None; file.len()], taken: vec![false; known.len()] };
     let is_same = |(known, key): &(&NumberedMessage, &Option<MessageKey>)| known.key == **key;
     let unchanged = known[..in_order].iter().zip(file).take_while(is_same).count();
+    // Otherwise a new message could take the id of an abandoned one that says the same.
+    let only_grew =
+        file.len() >= in_order && known[..in_order].iter().zip(file).all(|(known, key)| can_stay(known.key, *key));
+    let unchanged = if only_grew { in_order } else { unchanged };
     (0..unchanged).for_each(|position| pairing.join(position, position));
     if unchanged < known.len() {
         // The surest signs come first, since the later steps look only between the pairs that are already made.
@@ -24,6 +28,16 @@ pub fn pair(known: &[NumberedMessage], in_order: usize, file: &[Option<MessageKe
         pairing.pair_other_branches();
     }
     pairing.paired
+}
+
+/// Whether an agent that only appends to its file can turn the first key into the second.
+fn can_stay(known: Option<MessageKey>, present: Option<MessageKey>) -> bool {
+    match (known, present) {
+        (Some(known), Some(present)) => {
+            known == present || (known.identity == present.identity && known.parts < present.parts)
+        }
+        _ => true,
+    }
 }
 
 struct Pairing<'a> {
@@ -137,6 +151,7 @@ mod tests {
             ("rewritten without ids", "0a 0b 0c", "0a 0x 0c", "0 new 2"),
             ("replaced at the end", "1a 2b", "1a 3c", "0 new"),
             ("left by a rewind", "1a 2b 3c", "1a - - 4d", "0 1 2 new"),
+            ("said again after a rewind", "1a 2b 3c", "1a - - 4b", "0 1 2 new"),
             ("back on the branch", "1a - 3c", "1a 2b -", "0 1 2"),
             ("one time for all", "1a 1b 1c", "1a 1c 1d", "0 2 new"),
         ] {

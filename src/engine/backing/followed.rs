@@ -2,8 +2,10 @@
 
 use super::message_reader::{MessageCache, add_to_cache};
 use super::stored_log::StoredLog;
-use crate::agents::{self, Change, Transcript, fork_file};
-use crate::conversation::{ActiveBranch, Conversation, EntryBatch, FileIdMap, LogEntry, overlay, plan_branch};
+use crate::agents::{self, Change, ClosedTranscript, Transcript, fork_file};
+use crate::conversation::{
+    ActiveBranch, BranchProgress, Conversation, EntryBatch, FileIdMap, Growth, LogEntry, overlay, plan_branch,
+};
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::ConversationRow;
 use crate::{clock, file};
@@ -12,9 +14,12 @@ pub struct FollowedTranscript {
     log: StoredLog,
     /// `None` while the file does not exist.
     transcript: Option<Transcript>,
+    /// Set in its place while the conversation is unloaded.
+    closed: Option<ClosedTranscript>,
     /// This only grows, so that a branch which the agent has left can still be recalled.
     cache: MessageCache,
     ids: FileIdMap,
+    progress: BranchProgress,
     /// The state with our compactions, which is what a fork would hold.
     with_fork: Conversation,
     /// The state that the agent really has. `None` if we have not compacted.
@@ -30,8 +35,10 @@ impl FollowedTranscript {
         Self {
             log,
             transcript,
+            closed: None,
             cache: MessageCache::default(),
             ids: FileIdMap::default(),
+            progress: BranchProgress::default(),
             with_fork: Conversation::default(),
             without_fork: None,
             last_active_us: 0,
@@ -71,17 +78,39 @@ impl FollowedTranscript {
         self.last_active_us
     }
 
+    pub(super) fn has_file(&self) -> bool {
+        self.transcript.is_some() || self.closed.is_some()
+    }
+
+    /// Frees all but what is needed to read the log and the file again.
+    pub(super) fn unload(&mut self) {
+        let closed = self.transcript.take().and_then(Transcript::close).or(self.closed.take());
+        *self = Self { closed, ..Self::new(StoredLog::new(self.log.key().clone()), None) };
+    }
+
     /// Reads what the agent has written, or opens the file that the log names.
     pub(super) fn refresh_file(&mut self) -> Result<()> {
         if let Some(transcript) = &mut self.transcript {
             match transcript.refresh() {
                 Ok(Change::None) => return Ok(()),
+                Ok(Change::Extended { unchanged_steps }) => {
+                    if self.extend_derived(unchanged_steps).is_some() {
+                        self.log.changes().newsworthy = true;
+                        return Ok(());
+                    }
+                }
                 Ok(Change::Grew) => {}
                 Ok(Change::Replaced) => self.cache = MessageCache::default(),
                 Err(error) if is_gone(&error) => (self.transcript, self.cache) = (None, MessageCache::default()),
                 Err(error) => return Err(error),
             }
             self.log.changes().newsworthy = true;
+        } else if let Some(ClosedTranscript { path, format }) = &self.closed {
+            match Transcript::open(path, *format) {
+                Err(error) if is_gone(&error) => {}
+                opened => self.transcript = Some(opened?),
+            }
+            self.closed = None;
         } else if let Some(path) = self.log.followed_path() {
             let imported = self.log.state().origin.as_ref().and_then(|_| fork_file::imported(&self.log.key().name));
             match Transcript::open(imported.as_deref().unwrap_or(path), None) {
@@ -115,6 +144,24 @@ impl FollowedTranscript {
         }
     }
 
+    /// Takes the branch's steps from `first_step` on into both states. If that gives `None`, they must be built anew.
+    fn extend_derived(&mut self, first_step: usize) -> Option<()> {
+        if self.built_from != Some(self.log.position()) {
+            return None;
+        }
+        let branch = self.transcript.as_ref()?.session().branch_from(first_step);
+        let states = match &mut self.without_fork {
+            Some(without_fork) => (without_fork, Some(&mut self.with_fork)),
+            None => (&mut self.with_fork, None),
+        };
+        let Growth { first_position, originals } = self.progress.advance(states, first_step, &branch, &self.ids)?;
+        add_to_cache(&mut self.cache, originals);
+        self.note_activity(&branch);
+        let renewed_from = &mut self.log.changes().renewed_from;
+        *renewed_from = Some(first_position.min(renewed_from.unwrap_or(usize::MAX)));
+        Some(())
+    }
+
     /// Builds both states anew if the log or the file has changed. Messages keep their token counts,
     /// so this reads no text.
     pub(super) fn rebuild_derived(&mut self) {
@@ -124,9 +171,9 @@ impl FollowedTranscript {
         self.log.changes().rewritten = true;
         // The old states are dropped first, so that a long conversation is not in memory twice.
         (self.with_fork, self.without_fork, self.last_active_us) = Default::default();
-        let mut state = self.log.state().clone();
+        let (mut state, mut branch) = (self.log.state().clone(), ActiveBranch::default());
         if let Some(transcript) = &self.transcript {
-            let branch = transcript.branch();
+            branch = transcript.branch();
             let numbering = self.log.numbering();
             self.ids =
                 numbering.ids_by_position(&branch).unwrap_or_else(|| numbering.ids_of(&transcript.messages(&branch)));
@@ -135,9 +182,7 @@ impl FollowedTranscript {
             for entry in batch.entries {
                 state.apply(entry);
             }
-            if !self.is_unused_fork(transcript, &branch) {
-                self.last_active_us = transcript.path().and_then(agents::modified_us).unwrap_or_else(clock::now_us);
-            }
+            self.note_activity(&branch);
         } else if let (Some(origin), Some(path)) = (&state.origin, self.log.followed_path())
             && file::size(path) != Some(origin.bytes)
         {
@@ -145,6 +190,7 @@ impl FollowedTranscript {
         }
 
         let overlay = overlay::entries_in_force(self.log.overlay(), self.ids.is_edited());
+        self.progress = BranchProgress::new(branch, &state, overlay.clone());
         let before_overlay = overlay.clone().any(|entry| entry.changes_context()).then(|| state.clone());
         for entry in overlay.clone() {
             state.apply(entry);
@@ -155,9 +201,19 @@ impl FollowedTranscript {
             for entry in overlay.filter(|entry| !entry.changes_context()) {
                 without_fork.apply(entry);
             }
+            self.progress.set_meter_of(&mut without_fork);
             self.without_fork = Some(without_fork);
         }
+        self.progress.set_meter_of(&mut state);
         self.with_fork = state;
+    }
+
+    fn note_activity(&mut self, branch: &ActiveBranch) {
+        if let Some(transcript) = &self.transcript
+            && !self.is_unused_fork(transcript, branch)
+        {
+            self.last_active_us = transcript.path().and_then(agents::modified_us).unwrap_or_else(clock::now_us);
+        }
     }
 
     fn is_unused_fork(&self, transcript: &Transcript, branch: &ActiveBranch) -> bool {

@@ -107,18 +107,22 @@ impl Backing {
         std::mem::take(self.log_mut().changes())
     }
 
-    /// Takes in what other processes stored, and what the agent wrote.
+    /// Takes in what other processes stored, and what the agent wrote. The file is read even if the store fails.
     pub fn catch_up(&mut self, store: &Store) -> Result<()> {
         if matches!(self, Self::Ephemeral(_)) {
             return Ok(());
         }
-        self.read_log(store)?;
+        let (mut log_read, had_transcript) = (self.read_log_of_file(store)?, self.transcript().is_some());
         self.match_kind_to_log();
         if let Self::Followed(file) = self {
             file.refresh_file()?;
+            // An adapter may have begun the session's log in another workspace while the conversation was unloaded.
+            if !had_transcript && file.log().row().is_none() {
+                log_read = self.read_log_of_file(store)?;
+            }
         }
         self.rebuild_derived();
-        Ok(())
+        log_read
     }
 
     /// As [`Self::catch_up`], but no file is read.
@@ -163,19 +167,20 @@ impl Backing {
         Ok(result)
     }
 
-    /// Takes the messages from `transcript` from now on. `log_key` says where our entries for it are.
+    /// Takes the messages from `transcript` from now on. `log_key` says where our entries for it are. If the store
+    /// fails, this returns its error, and the file is followed all the same.
     pub fn follow(&mut self, store: &Store, transcript: Transcript, log_key: ConversationKey) -> Result<()> {
         if *self.log().key() != log_key {
             *self.log_mut() = StoredLog::new(log_key);
         }
-        self.read_log(store)?;
+        let log_read = self.read_log_of_file(store)?;
         if self.log().followed_path().is_none() && self.log().state().format.is_some() {
             return Err(already_has_messages());
         }
         *self = Self::Followed(Box::new(FollowedTranscript::new(self.take_log(), Some(transcript))));
         self.log_mut().changes().newsworthy = true;
         self.rebuild_derived();
-        self.reread_if_edited()
+        self.reread_if_edited().and(log_read)
     }
 
     /// Stores what the ids of a followed file stand for, as any write does, and nothing else.
@@ -198,9 +203,13 @@ impl Backing {
         self.write(store, |_| Ok((LogEntry::Followed { path }.into(), ())))
     }
 
-    pub fn unfollow(&mut self) {
-        *self = Self::Stored(Box::new(self.take_log()));
-        self.rebuild_derived();
+    /// Frees the messages and the state. The next catch-up reads them again.
+    pub fn unload(&mut self) {
+        match self {
+            Self::Stored(log) => log.reset(),
+            Self::Followed(file) => file.unload(),
+            Self::Ephemeral(_) => {}
+        }
     }
 
     /// From now on nothing is stored, and the file is seen without a fork that an editor left pending.
@@ -259,15 +268,16 @@ impl Backing {
     }
 
     fn read_log(&mut self, store: &Store) -> Result<()> {
-        self.find_log_of_session(store)?;
-        let log = self.log_mut();
-        // The first read may replay a long log, and must not keep the writer's connection for that long.
-        if log.row().is_some() {
-            store.read_quickly(|transaction| log.catch_up(transaction))?;
-        } else {
-            store.read(|transaction| log.catch_up(transaction))?;
+        let found = self.find_log_of_session(store);
+        self.log_mut().read(store).and(found)
+    }
+
+    /// The inner error is a failure of the store, which the caller reports only after it has read the file.
+    fn read_log_of_file(&mut self, store: &Store) -> Result<Result<()>> {
+        match self.read_log(store) {
+            Err(error) if !error.is_store_failure() => Err(error),
+            result => Ok(result),
         }
-        Ok(())
     }
 
     /// Another process may have noted messages that the agent wrote after we read the file. They only seem to be missing.
@@ -298,7 +308,7 @@ impl Backing {
 
     /// A conversation is followed while it has a transcript, or while its log names one.
     fn match_kind_to_log(&mut self) {
-        let has_file = self.transcript().is_some() || self.log().followed_path().is_some();
+        let has_file = self.file().is_some_and(FollowedTranscript::has_file) || self.log().followed_path().is_some();
         match self {
             Self::Stored(_) if has_file => {
                 *self = Self::Followed(Box::new(FollowedTranscript::new(self.take_log(), None)))

@@ -29,6 +29,8 @@ pub struct StoredLog {
     numbering: StoredNumbering,
     overlay: Vec<LogEntry>,
     changes: BackingChanges,
+    /// Why the store could not be read the last time.
+    failure: Option<String>,
 }
 
 impl StoredLog {
@@ -44,6 +46,7 @@ impl StoredLog {
             numbering: StoredNumbering::default(),
             overlay: Vec::new(),
             changes: BackingChanges { rewritten: true, ..BackingChanges::default() },
+            failure: None,
         }
     }
 
@@ -62,8 +65,30 @@ impl StoredLog {
     }
 
     /// Differs whenever the log does.
-    pub(super) fn position(&self) -> (Option<ConversationRow>, i64) {
+    pub fn position(&self) -> (Option<ConversationRow>, i64) {
         (self.row, self.sequence)
+    }
+
+    pub fn failure(&self) -> Option<&str> {
+        self.failure.as_deref()
+    }
+
+    /// As [`Self::catch_up`], in a transaction of its own.
+    pub(super) fn read(&mut self, store: &Store) -> Result<()> {
+        let is_replay = self.row.is_none();
+        // A replay can be long, and must not keep the writer's connection for that long.
+        let result = if is_replay {
+            store.read(|transaction| self.catch_up(transaction))
+        } else {
+            store.read_quickly(|transaction| self.catch_up(transaction))
+        };
+        let failure = result.as_ref().err().filter(|error| error.is_store_failure()).map(ToString::to_string);
+        // A followed file is metered without the store, and half of a fork's past would count its messages twice.
+        if is_replay && failure.is_some() && self.row.is_some() {
+            self.reset();
+        }
+        self.failure = failure;
+        result.map(drop)
     }
 
     pub(super) fn written_us(&self) -> i64 {

@@ -13,6 +13,9 @@ use crate::error::Result;
 use crate::file;
 use crate::store::ConversationKey;
 
+/// A refresh takes time in proportion to the session. The fork of a larger one gets new messages only when it is asked for.
+const LARGEST_SESSION_REFRESHED_UNASKED: u64 = 8 << 20;
+
 enum Step {
     /// A process ended after it had stored the fork's past, and before the file was in place.
     Publish,
@@ -119,13 +122,14 @@ fn next_step(backing: &Backing) -> Option<(Step, &ForkFile)> {
     // Each refresh stores the whole past, so it waits for the end of the agent's turn.
     let last = conversation.unsummarised().iter().rev().map(|message| &message.header).find(|it| !it.is_instruction());
     let turn_has_ended = last.is_some_and(|last| last.is_reply() && last.calls.is_empty());
+    let follows_turns = now.transcript_bytes <= LARGEST_SESSION_REFRESHED_UNASKED;
     let step = match file::size(&file.path) {
         _ if is_imported(file) => Step::NoteResumed,
         None => Step::Release,
         Some(size) if size != file.bytes => Step::NoteResumed,
         _ if backing.without_pending_fork().is_none() => Step::Remove,
         _ if lacks_pins(file) || then.pending_rewrites != now.pending_rewrites => Step::Refresh,
-        _ if then.messages_hash != now.messages_hash && turn_has_ended => Step::Refresh,
+        _ if then.messages_hash != now.messages_hash && turn_has_ended && follows_turns => Step::Refresh,
         _ => return None,
     };
     Some((step, file))

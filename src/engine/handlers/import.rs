@@ -11,6 +11,7 @@ use crate::api::params::ImportParams;
 use crate::api::usage::Usage;
 use crate::conversation::{ConversationSource, StoredNumbering, plan_branch};
 use crate::engine::backing::already_has_messages;
+use crate::engine::queue::QueuedState;
 use crate::engine::services::blocking;
 use crate::engine::session_lookup::{self, conversation_name};
 use crate::engine::{ConversationQueue, Engine, OpenConversation};
@@ -36,17 +37,27 @@ pub async fn import(
     let (follows, format) = (params.follow == Some(true), params.format);
     let read = move || Transcript::open(&path, format);
     let take_in = move |open: &mut OpenConversation, transcript: Transcript| {
-        if follows { follow_and_watch(open, transcript, format) } else { store_copy(open, &transcript) }
+        if follows {
+            return follow_and_watch(open, transcript, format);
+        }
+        open.before_request()?;
+        store_copy(open, &transcript)
     };
     match name {
         // A named import reads its file inside the queue, to keep its place among that conversation's requests.
         Some(name) => {
-            engine.conversation(ConversationKey { workspace, name }).call(move |open| take_in(open, read()?)).await
+            engine
+                .conversation(ConversationKey { workspace, name })
+                .call_unprepared(move |open| take_in(open, read()?))
+                .await
         }
         None => {
             let transcript = blocking(read).await?;
             let name = if follows { conversation_name(&transcript) } else { name_for_copy(&transcript) };
-            engine.conversation(ConversationKey { workspace, name }).call(move |open| take_in(open, transcript)).await
+            engine
+                .conversation(ConversationKey { workspace, name })
+                .call_unprepared(move |open| take_in(open, transcript))
+                .await
         }
     }
 }
@@ -92,12 +103,14 @@ fn name_for_copy(transcript: &Transcript) -> String {
 }
 
 pub fn follow(open: &mut OpenConversation, transcript: Transcript) -> Result<()> {
+    open.note_use();
     open.change_backing(|backing, store| session_lookup::follow(backing, store, transcript))
 }
 
 fn follow_and_watch(open: &mut OpenConversation, transcript: Transcript, format: Option<Format>) -> Result<Usage> {
     let path = transcript.path().map(Path::to_owned);
-    follow(open, transcript)?;
+    let followed = follow(open, transcript);
+    open.unless_metered(followed)?;
     if let Some(path) = path {
         let watcher = watch_file(open, &path, format).map_err(|error| {
             ErrorKind::Unreadable
@@ -124,9 +137,9 @@ fn watch_file(open: &OpenConversation, path: &Path, format: Option<Format>) -> n
             let file = Arc::clone(&file);
             // Every request first catches up with the file. A program that saves the file anew leaves it
             // missing or incomplete for a moment, after which it has to be opened again.
-            drop(queue.call(move |open| match open.backing().transcript() {
-                Some(_) => Ok(()),
-                None => follow(open, Transcript::open(&file, format)?),
+            drop(queue.call_unprepared(move |open| match (open.before_request(), open.backing().transcript()) {
+                (prepared, Some(_)) => prepared,
+                (_, None) => follow(open, Transcript::open(&file, format)?),
             }));
         }
     })?;

@@ -11,12 +11,12 @@ use crate::agents::session_choice::{self, FoundSession};
 use crate::api::params::ListParams;
 use crate::api::results::ListResult;
 use crate::api::usage::Usage;
-use crate::engine::Engine;
 use crate::engine::backing::Backing;
 use crate::engine::forks::chain;
 use crate::engine::forks::stored_session::{self, StoredSession};
 use crate::engine::services::{Services, blocking};
 use crate::engine::usage::UsageReporter;
+use crate::engine::{Engine, OpenConversation};
 use crate::error::{Error, ErrorKind, Result};
 use crate::settings::Settings;
 use crate::store::{ConversationKey, ConversationListing, Store};
@@ -25,36 +25,61 @@ use crate::store::{ConversationKey, ConversationListing, Store};
 pub async fn list(engine: Arc<Engine>, workspace: Option<String>, params: ListParams) -> Result<ListResult> {
     let mut open_conversations = engine.open_conversations();
     open_conversations.retain(|(key, _)| workspace.as_ref().is_none_or(|workspace| key.workspace == *workspace));
-    let requests = open_conversations.iter().map(|(_, queue)| {
-        queue.call_unprepared(|open| {
-            let caught_up = open.catch_up();
-            open.settle_forks();
-            list_row(open.key(), open.backing(), open.settings(), open.services(), caught_up)
-        })
-    });
-    let mut rows: Vec<(i64, Usage)> = futures::future::try_join_all(requests).await?.into_iter().flatten().collect();
+    let requests = open_conversations.iter().map(|(_, queue)| queue.call_unprepared(open_row));
+    let mut found = futures::future::join_all(requests).await;
     blocking(move || {
-        let (store, settings) = (&engine.services().store, engine.settings());
+        let (services, settings) = (engine.services(), engine.settings());
         let already_listed: FxHashSet<&ConversationKey> = open_conversations.iter().map(|(key, _)| key).collect();
         let mut sizes = FxHashMap::default();
-        for ConversationListing { key, bytes, .. } in stored(store, workspace.as_deref())? {
+        let stored = stored(&services.store, workspace.as_deref()).unwrap_or_else(|error| {
+            found.push(Err(error));
+            Vec::new()
+        });
+        for ConversationListing { key, bytes, .. } in stored {
             // The others are read without being kept open, and without reading their transcripts.
             if !already_listed.contains(&key) {
                 let mut backing = Backing::new(key.clone());
-                let caught_up = backing.catch_up_with_store(store);
-                rows.extend(list_row(&key, &backing, &settings, engine.services(), caught_up)?);
+                let caught_up = backing.catch_up_with_store(&services.store);
+                found.push(list_row(&key, &backing, &settings, services, caught_up));
             }
             sizes.insert(key, bytes);
         }
+        let has_followed = found.iter().flatten().flatten().any(|(_, usage)| usage.path.is_some());
+        let goes_on_without_store = services.is_server() && (settings.follow_transcripts || has_followed);
+        let (mut rows, mut store_error) = (Vec::new(), None);
+        for row in found {
+            match row {
+                Ok(row) => rows.extend(row),
+                Err(error) if error.is_store_failure() && goes_on_without_store => {
+                    store_error = Some(error.to_string())
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        let store_error = store_error.or_else(|| rows.iter().find_map(|(_, usage)| usage.store_error.clone()));
         if params.include_forks != Some(true) {
             fold_chains(&mut rows, |(_, usage)| usage);
         }
         rows.sort_by_key(|(last_active_us, _)| Reverse(*last_active_us));
         let with_size =
             |(_, usage): (i64, Usage)| Usage { stored_bytes: Some(sizes.remove(&usage.key).unwrap_or(0)), ..usage };
-        Ok(ListResult { conversations: rows.into_iter().map(with_size).collect() })
+        Ok(ListResult { conversations: rows.into_iter().map(with_size).collect(), store_error })
     })
     .await
+}
+
+/// Being listed is no use of a conversation, so this loads one only if it has changed, and keeps none from being unloaded.
+fn open_row(open: &mut OpenConversation) -> Result<Option<(i64, Usage)>> {
+    if open.is_no_longer_followed() {
+        return Ok(None);
+    }
+    if let Some(unloaded) = open.unloaded() {
+        let usage = unloaded.usage(open.backing(), open.settings(), open.services());
+        return Ok(usage.map(|usage| (unloaded.last_active_us, usage)));
+    }
+    let caught_up = open.change_backing(Backing::catch_up);
+    open.settle_forks();
+    list_row(open.key(), open.backing(), open.settings(), open.services(), open.unless_metered(caught_up))
 }
 
 /// A conversation that needs a newer release is listed as far as it could be read, with a warning.

@@ -15,6 +15,7 @@ use crate::api::editor::{
 };
 use crate::api::params::{ListParams, NoParams};
 use crate::api::results::{ExportResult, ResumeResult};
+use crate::api::usage::Usage;
 use crate::engine::handlers::{listing, pending_fork};
 use crate::engine::{ConversationQueue, blocking};
 use crate::error::{Error, ErrorKind, Result};
@@ -69,7 +70,10 @@ async fn watch(connection: &ClientConnection, params: WatchParams) -> Result<Wat
     // The second round loads the fork in which the work went on. A choice that is gone or unreadable is passed over.
     for _ in 0..2 {
         let Some(key) = chosen.take().filter(|key| workspaces.contains(&key.workspace)) else { break };
-        let Ok(usage) = engine.conversation(key.clone()).call(|open| Ok(open.usage())).await else { break };
+        let Ok(usage) = engine.conversation(key.clone()).call_unprepared(|open| open.usage_even_without_store()).await
+        else {
+            break;
+        };
         chosen = usage.continued_in.clone().map(|name| ConversationKey { name, ..key });
         if !usage.followed || engine.settings().follow_transcripts {
             listed.push(usage);
@@ -78,7 +82,11 @@ async fn watch(connection: &ClientConnection, params: WatchParams) -> Result<Wat
     for workspace in workspaces {
         match listing::list(Arc::clone(engine), Some(workspace), ListParams::default()).await {
             Ok(list) => {
-                listed.extend(list.conversations);
+                // With following off, the store still has the past of each fork, whose meter nothing would move.
+                let is_live =
+                    |usage: &Usage| !usage.followed || usage.path.is_some() || engine.settings().follow_transcripts;
+                listed.extend(list.conversations.into_iter().filter(is_live));
+                store_error = list.store_error.or(store_error);
             }
             Err(Error::Failed { kind: ErrorKind::Storage, message }) => store_error = Some(message),
             Err(error) => return Err(error),

@@ -143,6 +143,9 @@ impl Watcher {
     }
 
     fn update(self: &Arc<Self>, state: &mut WatchState, usage: Usage) {
+        if let Some(error) = &usage.store_error {
+            self.report_store_error_once(state, error);
+        }
         let watched = state.conversations.entry(usage.key.clone()).or_default();
         let earlier = watched.usage.replace(usage.clone());
         let is_recent = clock::now_ms() - usage.last_active < RECENT_MS;

@@ -8,4 +8,6 @@ mod files;
 mod finding;
 mod follow;
 mod forks;
+mod growth;
+mod long_use;
 mod speakers;

@@ -14,6 +14,7 @@ const OUTPUT_EDGE_BYTES: usize = 4_000;
 #[derive(Default)]
 pub struct ToolEventLog {
     failed_calls: FxHashSet<String>,
+    answered_calls: FxHashSet<String>,
     open_scripts: Vec<OpenScript>,
     /// Commands that ended while no script was running. They go with the next script's result.
     late_calls: Vec<NestedCall>,
@@ -31,21 +32,23 @@ struct OpenScript {
 }
 
 impl ToolEventLog {
-    /// Reads the `item` of an `item_completed` event, or an older event whose type ends in `_end`.
-    pub fn read_event(&mut self, event: &Value) {
-        let Some(id) = event["call_id"].as_str().or(event["id"].as_str()) else { return };
+    /// Reads the `item` of an `item_completed` event, or an older event whose type ends in `_end`. Returns the id of
+    /// the call, if it has failed after an earlier result.
+    pub fn read_event<'a>(&mut self, event: &'a Value) -> Option<&'a str> {
+        let id = event["call_id"].as_str().or(event["id"].as_str())?;
         if id.starts_with("exec-") {
-            if let Some(call) = nested_call(event) {
-                self.add_nested_call(call);
-            }
-            return;
-        }
-        if shows_failure(event) {
-            self.failed_calls.insert(id.to_owned());
+            self.add_nested_call(nested_call(event)?);
+            return None;
         }
         if let (Some(session), Some(exit_code)) = (self.running_calls.remove(id), event["exit_code"].as_i64()) {
             self.ended_processes.push(ToolEvent::ProcessEnded { session, exit_code });
         }
+        if shows_failure(event) && self.note_failure(id) { Some(id) } else { None }
+    }
+
+    /// Returns whether an earlier result of the call now has to be marked.
+    fn note_failure(&mut self, call: &str) -> bool {
+        self.failed_calls.insert(call.to_owned()) && self.answered_calls.contains(call)
     }
 
     fn add_nested_call(&mut self, call: NestedCall) {
@@ -58,7 +61,8 @@ impl ToolEventLog {
         }
     }
 
-    pub fn read_message(&mut self, message: &mut OriginalMessage) {
+    /// Returns the calls that have now failed after an earlier result.
+    pub fn read_message(&mut self, message: &mut OriginalMessage) -> Vec<String> {
         let view = &message.message.view;
         // A script that was broken off before the user spoke again gets no result.
         if message.user_words().is_some() {
@@ -69,6 +73,7 @@ impl ToolEventLog {
             self.open_scripts.push(OpenScript { call_id: call.id.clone(), source, ended_calls: Vec::new() });
         }
         let mut events = std::mem::take(&mut self.ended_processes);
+        let mut newly_failed = Vec::new();
         for result in &view.results {
             if let Some(session) = wrapper::running_session(&result.text) {
                 self.running_calls.insert(result.call_id.clone(), session.to_owned());
@@ -84,16 +89,18 @@ impl ToolEventLog {
                 failed |= calls.iter().any(|call| call.status != NestedCallStatus::Succeeded);
                 events.extend(calls.into_iter().map(ToolEvent::NestedCall));
             }
-            if failed {
-                self.failed_calls.insert(result.call_id.clone());
+            if failed && self.note_failure(&result.call_id) {
+                newly_failed.push(result.call_id.clone());
             }
         }
+        self.answered_calls.extend(view.results.iter().map(|result| result.call_id.clone()));
         if !events.is_empty() {
             message.tool_events = events.into();
         }
+        self.mark_failed_calls(message);
+        newly_failed
     }
 
-    /// The end of a long command is logged after its first result, so this is done for each view of the file.
     pub fn mark_failed_calls(&self, message: &mut OriginalMessage) {
         let calls = message.message.view.results.iter().map(|result| &result.call_id);
         message.failed_calls = calls.filter(|call| self.failed_calls.contains(*call)).cloned().collect();
