@@ -26,11 +26,13 @@ class Bench:
     scratch: Path
     corpus: Path | None
 
-    def server(self, settings: dict[str, Any] | None = None, store: str = "store") -> Client:
+    def server(
+        self, settings: dict[str, Any] | None = None, store: str = "store", folder: Path | None = None
+    ) -> Client:
         their_input, our_output = os.pipe()
         our_input, their_output = os.pipe()
         started, process = spawn([self.binary], self._environment(store), {0: their_input, 1: their_output})
-        return Client(process, our_output, our_input, started, {"autoCompact": False, **(settings or {})})
+        return Client(process, our_output, our_input, started, {"autoCompact": False, **(settings or {})}, folder)
 
     def command(self, *arguments: str | Path) -> Finished:
         return run([self.binary, *arguments], self._environment("store"))

@@ -63,10 +63,14 @@ OWN_SECONDS = own_seconds()
 
 
 class Client:
-    def __init__(self, process: int, output: int, source: int, started: float, settings: dict[str, Any]) -> None:
+    def __init__(
+        self, process: int, output: int, source: int, started: float, settings: dict[str, Any], folder: Path | None
+    ) -> None:
         self._process, self._output, self._source = process, output, source
         self._replies: dict[str, dict[str, Any]] = {}
-        self.request("initialize", capabilities={}, initializationOptions=settings)
+        self._announced_paths: set[str | None] = set()
+        folders = [{"uri": folder.as_uri(), "name": folder.name}] if folder else []
+        self.request("initialize", capabilities={}, initializationOptions=settings, workspaceFolders=folders)
         self.seconds_to_initialize = time.perf_counter() - started
 
     def __enter__(self) -> Self:
@@ -98,9 +102,23 @@ class Client:
         """`None` until the reply has been read."""
         return Reply(0, self._replies.pop(name)).result if name in self._replies else None
 
+    def wait_for_usage(self, transcript: Path) -> None:
+        while str(transcript) not in self._announced_paths:
+            self._parse(read(self._source))
+
     def peak_bytes(self) -> int:
+        return self._memory("VmHWM:")
+
+    def resident_bytes(self) -> int:
+        return self._memory("VmRSS:")
+
+    def processor_seconds(self) -> float:
+        """Of all its threads, including those that have ended. The number is Linux's for that process's clock."""
+        return time.clock_gettime(~self._process << 3 | 2)
+
+    def _memory(self, label: str) -> int:
         status = Path(f"/proc/{self._process}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) * 1024
+        return int(status.split(label)[1].split()[0]) * 1024
 
     def _parse(self, received: bytes) -> None:
         """Reads on to the end of a frame, so that no reply's id is split between two exchanges."""
@@ -112,3 +130,5 @@ class Client:
             message, received = json.loads(received[header.end() : end]), received[end:]
             if "method" not in message:
                 self._replies[message["id"]] = message
+            elif message["method"] == "context/usage":
+                self._announced_paths.add(message["params"].get("path"))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from bench import Bench
-from rows import compaction, inside_agents, latency, meter, scale, startup, two_passes
+from rows import compaction, growth, inside_agents, latency, meter, scale, startup, two_passes
 from table import HEADER, Row, Skipped
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row | Skipped]]] = {
@@ -18,6 +18,9 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row | Skipped]]] = {
     "command": compaction.whole_process,
     "scale": scale.ten_times_the_input,
     "reopening": scale.reopening,
+    "new-line": growth.one_new_line,
+    "forks": growth.chain_of_forks,
+    "sessions": growth.many_sessions,
     "startup": startup.idle_and_initialize,
     "two-passes": two_passes.wait_at_threshold,
     "meter": meter.error,

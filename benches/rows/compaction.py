@@ -60,4 +60,4 @@ def whole_process(bench: Bench) -> Iterator[Row | Skipped]:
     assert all(json.loads(run.output)["status"] == "compacted" for run in ours)
     measured, peer = (milliseconds(median(run.seconds for run in runs)) for runs in (ours, theirs))
     in_calls = milliseconds(median(float(run.output) for run in theirs))
-    yield Row(what, measured, f"cozempic, whole process ({in_calls} in its two calls)", peer, 0.8)
+    yield Row(what, measured, f"cozempic, whole process ({in_calls} in its two calls)", peer, 0.2)
