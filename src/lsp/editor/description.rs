@@ -94,6 +94,8 @@ fn activity(usage: &Usage, jobs: &[(JobKind, Trigger)]) -> Option<&'static str> 
         Some("waiting")
     } else if usage.pending_fork.is_some() {
         Some("fork ready")
+    } else if usage.store_error.is_some() {
+        Some("store error")
     } else {
         None
     }
@@ -103,6 +105,9 @@ fn notes(usage: &Usage) -> Vec<Notice> {
     let info = |message: String| Notice::new(NoticeKind::Info, message);
     let warning = |message: &String| Notice::new(NoticeKind::Warning, message);
     let mut notes = Vec::new();
+    notes.extend(
+        usage.store_error.as_ref().map(|error| warning(error).action("Restart Server", ClientCommand::Restart)),
+    );
     notes.extend(adapter_note(usage));
     if usage.continued_in.is_some() {
         notes.push(info("The work went on in a fork of this session.".into()).action("Resume", ClientCommand::Resume));

@@ -96,8 +96,12 @@ impl Watcher {
                 state.conversations.insert(key.clone(), removed);
             }
             Event::RequestEnded(ended) => {
-                let is_failure = matches!(ended.state, RequestEnd::Failed | RequestEnd::Expired);
-                let kind = if is_failure { NoticeKind::Warning } else { NoticeKind::Info };
+                let kind = match ended.state {
+                    RequestEnd::Finished => NoticeKind::Info,
+                    RequestEnd::Failed | RequestEnd::Expired => NoticeKind::Warning,
+                    // Whoever cancelled it has had a reply.
+                    RequestEnd::Cancelled => return,
+                };
                 if let Some(usage) = state.conversations.get(&ended.key).and_then(|watched| watched.usage.as_ref()) {
                     self.show(usage, Notice::new(kind, &ended.message));
                 }

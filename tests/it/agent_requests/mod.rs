@@ -1,6 +1,6 @@
 //! Requests from a client to a running agent. The test plays the adapter; tests/agents/inside has the real ones.
 
-mod adapter;
+pub mod adapter;
 mod lifecycle;
 mod rewrites;
 mod setup;

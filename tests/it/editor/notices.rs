@@ -94,12 +94,14 @@ fn a_chosen_session_is_shown_however_many_newer_ones_there_are() {
 }
 
 #[test]
-fn a_damaged_store_is_named_once() {
+fn a_damaged_store_is_named_once_and_the_meter_goes_on() {
     let sandbox = Sandbox::new();
     sandbox.write("data/store.sqlite3", "This is no database. ".repeat(500));
     let mut client = follower(&sandbox);
     assert!(watch(&sandbox, &mut client)["whyEmpty"].as_str().unwrap().contains("store.sqlite3"));
-    watch(&sandbox, &mut client);
+    PiSession::start(&sandbox, "one", 40_000);
+    let description = shown(&mut client, |usage| usage["percent"] == 20)["description"].take();
+    assert_eq!([&description["activity"], &description["notes"][0]["kind"]], ["store error", "warning"]);
     let notices = client.seen("editor/notice");
     assert_eq!(notices.iter().filter(|notice| notice["message"].to_string().contains("store.sqlite3")).count(), 1);
 }

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{PiSession, commands, editor, notice, shown};
+use super::{PiSession, commands, editor, notice, shown, watch};
+use crate::agent_requests::adapter::Scene;
 use crate::support::messages::{assistant, filler, read, user};
 use crate::support::{Client, Sandbox};
 
@@ -106,6 +107,18 @@ fn a_fork_is_offered_and_an_undo_that_would_not_fit_asks_first() {
     assert_eq!([&question["kind"], &question["actions"][0]["params"]["force"]], [&json!("question"), &json!(true)]);
     let forced = reply(&mut client, "compaction/undo", json!({"conversation": "pi:one", "force": true}));
     assert_eq!(commands(&forced)[0], "resume");
+}
+
+#[test]
+fn a_request_to_a_busy_agent_shows_as_waiting_until_its_end_is_announced() {
+    let mut scene = Scene::new();
+    watch(&scene.sandbox, &mut scene.editor);
+    scene.ask_busy("compaction/run", json!({"forUser": true}));
+    assert_eq!(commands(&notice(&mut scene.editor, "pi is busy")), ["cancel"]);
+    let waiting = shown(&mut scene.editor, |usage| usage["description"]["activity"] == "waiting");
+    assert_eq!(commands(&waiting["description"]["notes"][0]), ["cancel"]);
+    scene.carry_out();
+    assert_eq!(notice(&mut scene.editor, "”: Compacted from")["conversation"], "pi:s1");
 }
 
 #[test]

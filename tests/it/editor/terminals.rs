@@ -7,7 +7,7 @@ use std::process::{Child, Stdio};
 use serde_json::{Value, json};
 
 use super::{PiSession, editor, shown};
-use crate::support::transcripts::install;
+use crate::support::transcripts::{LONG_SIZE, install, install_long};
 use crate::support::{Client, Sandbox};
 
 /// A shell that reads commands, as in a terminal, and has started `program`.
@@ -58,6 +58,20 @@ fn each_terminal_has_its_own_agents_conversation() {
 
     let other = Terminal::running(&sandbox, "other");
     assert_eq!(client.request("editor/terminals", json!({"terminals": [other.0.id()]}))["agents"], json!([]));
+}
+
+#[test]
+fn an_agent_that_can_resume_by_itself_is_left_running() {
+    let sandbox = Sandbox::new();
+    let terminal = Terminal::running(&sandbox, "claude");
+    install_long(&sandbox, "claude-parallel");
+    let mut client = editor(&sandbox);
+    let conversation = shown(&mut client, |usage| usage["usedTokens"] == LONG_SIZE)["conversation"].take();
+    client.request("compaction/run", json!({"conversation": conversation, "keepRecentTokens": 0}));
+    let resumed =
+        client.request("editor/resume", json!({"conversation": conversation, "terminals": [terminal.0.id()]}));
+    assert_eq!([&resumed["next"], &resumed["terminal"]], [&json!("pasteInput"), &json!(terminal.0.id())]);
+    assert_eq!(conversation_in(&mut client, &terminal), conversation);
 }
 
 #[test]
