@@ -56,6 +56,10 @@ impl Database {
 
     /// The user's own sessions whose working folder `is_wanted` accepts.
     pub fn sessions(&self, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Vec<DatabaseSession>> {
+        // A database that opencode has only just made has no tables yet.
+        if self.row("SELECT 1 FROM sqlite_schema LIMIT 1", [], |_| Ok(()))?.is_none() {
+            return Ok(Vec::new());
+        }
         // This names the columns that we need, so a database without them is refused even if no session is wanted.
         self.activity("")?;
         let query = "SELECT id, directory FROM session WHERE parent_id IS NULL";

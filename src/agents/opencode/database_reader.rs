@@ -17,8 +17,7 @@ pub struct OpencodeDatabases;
 
 impl SessionDatabases for OpencodeDatabases {
     fn list(&self, database: &Path, is_wanted: &dyn Fn(&Path) -> bool) -> Result<Vec<DatabaseSession>> {
-        // A database that opencode has only just made has no tables yet.
-        if !is_users_database(database) || database.metadata().is_ok_and(|metadata| metadata.len() == 0) {
+        if !is_users_database(database) {
             return Ok(Vec::new());
         }
         Database::open(database)?.sessions(is_wanted)

@@ -91,6 +91,15 @@ def test_a_failure_of_ours_fails_neither_the_compaction_nor_the_next_prompt(tria
     assert_ours(session.say("Go on.")[0])
 
 
+def test_a_binary_that_hangs_is_given_up(trial: Trial) -> None:
+    session = started(trial)
+    replace_binary(trial, "exec sleep 100")
+    session.compact()
+    session.server.wait_for_toast("no answer within 30 seconds")
+    [request] = session.say("Go on.")
+    assert [request.text.count(text) for text in (FACTS, PIN)] == [1, 1]
+
+
 def test_ten_compactions_and_a_restart_keep_the_wish_and_each_pin_once(trial: Trial) -> None:
     session = started(trial)
     pins = [f"Row {number} is picked by hand." for number in range(10)]

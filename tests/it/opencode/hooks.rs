@@ -76,6 +76,9 @@ fn install_writes_one_plugin_and_doctor_names_an_unknown_database() {
     database.connection.execute("DROP TABLE session", []).unwrap();
     let report = sandbox.run(&["doctor"]);
     assert!(!report.status.success() && String::from_utf8_lossy(&report.stdout).contains("no such table: session"));
+    // At its first start opencode makes the database a moment before the tables.
+    database.connection.execute_batch("DROP TABLE message; DROP TABLE part; DROP TABLE event_sequence").unwrap();
+    assert!(sandbox.run(&["doctor"]).status.success());
     sandbox.text(&["uninstall", "opencode"]);
     assert!(!sandbox.path("home/.config/opencode").exists());
 }
