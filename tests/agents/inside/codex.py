@@ -1,11 +1,12 @@
 """Our hooks and our MCP server inside the real Codex, judged by the requests that reach the model."""
 
 import json
+import time
 from pathlib import Path
 
 from agents import Codex
 from codex_server import CodexServer, CodexThread
-from harness import Trial, core, wait_for
+from harness import Terminal, Trial, core, wait_for
 from orchard import pictures, save_screenshot
 from scripted_model import Answer, Request, strings
 from streams import Call
@@ -216,12 +217,23 @@ def test_the_window_that_codex_reports_reaches_the_meter(trial: Trial) -> None:
     assert thread.shown("stop") == "compaction-ls: 50% full · 1 pin"
 
 
+def trust_hooks_in(terminal: Terminal) -> None:
+    def is_chosen() -> bool:
+        """Codex drops the keys that arrive just after it has shown the question."""
+        terminal.press("Down")
+        time.sleep(1)
+        return "\u203a 2. Trust all" in terminal.screen()
+
+    terminal.wait_for("Hooks need review")
+    wait_for("the choice to trust the hooks", is_chosen)
+    terminal.press("Enter")
+    terminal.wait_for("Ask Codex")
+
+
 def test_the_terminal_interface(trial: Trial) -> None:
     trial.install()
     terminal = trial.terminal([trial.agent.command([], "")[0]])
-    terminal.wait_for("Hooks need review")
-    terminal.press("Down", "Enter")
-    terminal.wait_for("Ask Codex")
+    trust_hooks_in(terminal)
     trial.model.script(Answer(calls=[Call.write("ledger.py", "crates = 41")]))
     for typed, shown in [
         (f":pin {PIN}", "Pinned as p1"),
