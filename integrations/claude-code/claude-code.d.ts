@@ -69,7 +69,7 @@ declare module "claude-code" {
   interface Events {
     "command.run": [{ command: string; args: string }, { text?: string; isTextDisplayOnly?: true }];
     "session.compact": [SessionCompactInput, SessionCompactResult];
-    "session.load": [object, object];
+    "session.load": [{ id?: string; messages?: readonly SessionMessage[] }, { id?: string }];
     "session.start": [{ isInteractive: boolean }, object];
     /** The call's arguments are further fields of the input. */
     "tool.call": [{ tool: string; agentId?: string }, { result: string | object[] } | { deny: string }];

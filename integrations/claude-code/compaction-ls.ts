@@ -26,6 +26,7 @@ interface Replies {
   requestDone: { text: string };
   "microcompact-preview": { isDue: boolean };
   status: { text: string; pinsText: string; microcompactionMayBeDue: boolean; compactionTimeoutSecs: number };
+  inherit: object;
   facts: { text: string };
   tool: { result: string | object[] };
   command: { text: string };
@@ -263,7 +264,14 @@ export function register(on: On): void {
   });
 
   on("session.load", async ($, input, next) => {
+    const { transcriptPath } = await $.session.info();
     const result = await next(input);
+    // A new session that begins with messages is a branch, and one without is what /clear makes.
+    if (input.id === undefined && input.messages?.length && result.id !== undefined) {
+      await ask($, "inherit", { parentTranscriptPath: transcriptPath }, SHORT_TIMEOUT_SECS).catch((error: unknown) => {
+        tell($, [`The pins were not carried into this session. ${reason(error)}`]);
+      });
+    }
     tokensAfterCompaction = undefined;
     $.clock.after(0, () => showStatus($));
     $.clock.after(0, () => listen($, ++newestListener));

@@ -51,6 +51,7 @@ interface Replies {
   request: Compacted | Undone | Skipped | Replies["microcompact"];
   requestDone: { text: string };
   status: { text: string; microcompactionMayBeDue: boolean; compactionTimeoutSecs: number; pinsText: string };
+  inherit: object;
   facts: { text: string };
   tool: { text: string; images?: { mimeType: string; data: string }[] };
   command: { text: string };
@@ -364,9 +365,15 @@ export default function activate(pi: ExtensionAPI): void {
     }
   });
 
-  pi.on("session_start", (_event, ctx) => {
+  pi.on("session_start", async (event, ctx) => {
     lastKnownPins = "";
     adapterId = randomUUID();
+    if (event.reason === "fork" && event.previousSessionFile !== undefined) {
+      const fields = { parentTranscriptPath: event.previousSessionFile };
+      await ask(ctx, "inherit", fields, { timeoutSecs: STATUS_TIMEOUT_SECS }).catch((error: unknown) => {
+        tell(ctx, `${NAME} carried no pins into this session. ${reason(error)}`, "warning");
+      });
+    }
     refreshStatus(ctx);
     // Without a file there is nothing that a client could follow.
     if (ctx.sessionManager.getSessionFile() === undefined) return;

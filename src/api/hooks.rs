@@ -55,6 +55,10 @@ pub enum HookAction {
         name: String,
         arguments: String,
     },
+    /// The user has just branched this session off another.
+    Inherit {
+        parent_transcript_path: PathBuf,
+    },
     Status {
         used_tokens: Option<u64>,
     },

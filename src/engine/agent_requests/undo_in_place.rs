@@ -122,7 +122,7 @@ fn first_summary_in_file(backing: &Backing) -> Option<String> {
 
 fn summary_text(original: &OriginalMessage) -> String {
     let view = &original.message.view;
-    if view.summary { view.aside.clone() } else { view.text.clone() }
+    if view.text.is_empty() { view.aside.clone() } else { view.text.clone() }
 }
 
 /// A summary that the user pasted is an ordinary message, even if it is the first.

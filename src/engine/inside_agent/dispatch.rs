@@ -1,7 +1,7 @@
 //! Chooses the handler for an adapter's request.
 
 use super::session::RunningSession;
-use super::{compact, facts, microcompact, requests, status, tools, user_commands};
+use super::{compact, facts, inherit, microcompact, requests, status, tools, user_commands};
 use crate::api::hooks::{HookAction, HookReply, HookRequest};
 use crate::conversation::ConversationSource;
 use crate::engine::Engine;
@@ -33,6 +33,11 @@ pub async fn answer(engine: &Engine, source: ConversationSource, request: HookRe
         HookAction::Microcompact { trigger, preview } => {
             let queue = session.open().await?;
             return queue.call_unprepared(move |open| microcompact::microcompact(open, trigger, preview)).await;
+        }
+        HookAction::Inherit { parent_transcript_path } => {
+            let parent = session.with_transcript(parent_transcript_path).open().await?;
+            inherit::inherit(parent, session.open_if_written().await?).await?;
+            String::new()
         }
         HookAction::Status { used_tokens } => {
             let queue = session.open_without_transcript().await?;

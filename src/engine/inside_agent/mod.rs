@@ -4,6 +4,7 @@
 mod compact;
 mod dispatch;
 mod facts;
+mod inherit;
 mod microcompact;
 mod requests;
 mod session;

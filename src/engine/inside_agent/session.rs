@@ -1,6 +1,6 @@
 //! Opens the conversation of the session that an adapter runs in.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -27,6 +27,13 @@ pub struct RunningSession<'a> {
 impl<'a> RunningSession<'a> {
     pub fn new(engine: &'a Engine, source: ConversationSource, stated: HookSession) -> Self {
         Self { engine, source, stated }
+    }
+
+    /// Another session of the same agent, in the same folder.
+    pub fn with_transcript(&self, path: PathBuf) -> Self {
+        let stated =
+            HookSession { transcript_path: Some(path), cwd: self.stated.cwd.clone(), ..HookSession::default() };
+        Self::new(self.engine, self.source.clone(), stated)
     }
 
     /// Reads the transcript, up to the record that the adapter named.

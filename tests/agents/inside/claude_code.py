@@ -501,6 +501,96 @@ def have_done(editor: FollowingEditor, session: Session, method: str, **params: 
     session.wait_for(type="result")
 
 
+def undo(editor: FollowingEditor, session: Session, compactions_left: int, **params: object) -> Request:
+    """Returns the next request."""
+    session.wait_until_written()
+    have_done(editor, session, "compaction/undo", **params)
+    wait_for("the undo in the transcript", lambda: editor.usage()["compactions"] == compactions_left)
+    assert "pendingFork" not in editor.usage()
+    [request] = session.send("Go on.")
+    assert_calls_are_answered(request)
+    return request
+
+
+def assert_each_once(request: Request, *texts: str) -> None:
+    assert {text: request.text.count(text) for text in texts} == dict.fromkeys(texts, 1)
+
+
+@core
+def test_an_editor_undoes_our_compaction_and_claude_codes_own_in_place(trial: Trial) -> None:
+    trial.agent.write(".claude/skills/grade/SKILL.md", "---\ndescription: Grades pears\n---\nCALLED-SKILL")
+    session = started(trial, "--allowedTools", "Skill")
+    trial.model.script(Answer(calls=[Call("Skill", {"skill": "grade"}), Call.shell("echo bruised-$((6*7)); exit 3")]))
+    work(trial, session, "north")
+    session.wait_until_written()
+    editor = FollowingEditor(trial)
+    have_done(editor, session, "compaction/run")
+    work(trial, session, "south")
+    replace_binary(trial, "kill -9 $$")
+    assert session.send("/compact") != []
+    replace_binary(trial, "true")
+    assert "middle-of-south-0" not in session.send("Said in between.")[0].text
+
+    request = undo(editor, session, compactions_left=1)
+    assert_each_once(request, TITLE, "middle-of-south-0", "Said in between.", "# Environment")
+    assert OWN_SUMMARY not in request.text and "middle-of-north-0" not in request.text
+    assert "CALLED-SKILL" in request.text
+
+    whole = ("middle-of-north-0", "middle-of-south-0", "Said in between.", "# Environment")
+    request = undo(editor, session, compactions_left=0)
+    assert_each_once(request, *whole)
+    assert TITLE not in request.text and "CALLED-SKILL" in request.text
+    session.close()
+    resumed = Session(trial, "--resume", session.id)
+    [request] = resumed.send("And now?")
+    assert_each_once(request, *whole)
+    assert_calls_are_answered(request)
+
+    assert resumed.send("/compact") == []
+    [request] = resumed.send("Go on.")
+    assert_ours(request)
+    assert "middle-of-north-0" not in request.text and "middle-of-south-4" in request.text
+    assert history(trial, resumed)[-1]["summary"].split("All User Messages")[1].split("\n## ")[0].count(WISH) == 1
+
+
+def test_an_undo_gives_cleared_results_back(trial: Trial) -> None:
+    session = started(trial)
+    work(trial, session, "north")
+    session.send("/compact --microcompact")
+    work(trial, session, "south")
+    session.send("/compact --microcompact")
+    assert "middle-of-south-0" not in session.send("Go on.")[0].text
+    editor = FollowingEditor(trial)
+    request = undo(editor, session, compactions_left=0)
+    assert "middle-of-south-0" in request.text and "middle-of-north-0" not in request.text
+
+    session.send("/compact")
+    session.send("Go on.")
+    request = undo(editor, session, compactions_left=0, compactionId="c1")
+    assert_each_once(request, WISH, "middle-of-north-0", "middle-of-south-0")
+    assert "[Compacted]" not in request.text and TITLE not in request.text
+
+
+def test_a_branch_gets_the_pins_and_the_phase(trial: Trial) -> None:
+    trial.install()
+    terminal = open_terminal(trial)
+    for line, shown in [
+        (WISH, "is done."),
+        ("/pin Count in dozens.", "1 pin"),
+        ("/compact", "tokens to"),
+        ("/unpin p1", "Unpinned"),
+        (f"/pin {PIN}", "Pinned as p2"),
+        ("/phase reviewing", "1 pin · reviewing"),
+        ("/branch", "Branched session"),
+        ("/pins", f"p2  {PIN}"),
+    ]:
+        terminal.enter(line)
+        terminal.wait_for(shown)
+    branch = max(trial.agent.home.glob(".claude/projects/*/*.jsonl"), key=lambda path: "forkedFrom" in path.read_text())
+    assert [pin["text"] for pin in trial.cli_json("pin", str(branch))["pins"]] == [PIN]
+    terminal.wait_for("1 pin · reviewing")
+
+
 def test_a_request_to_a_busy_session_waits_for_the_end_of_the_turn(trial: Trial) -> None:
     session = started(trial)
     work(trial, session, "north")

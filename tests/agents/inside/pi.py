@@ -135,6 +135,15 @@ def test_two_sessions_in_one_folder_and_a_new_session_keep_their_own_pins(trial:
     assert TITLE in fresh.text and PIN not in fresh.text and WISH not in fresh.text
 
 
+def test_a_forked_session_gets_the_pins(trial: Trial) -> None:
+    session = started(trial)
+    work(trial, session, "north")
+    parent = session.transcript
+    session.call("clone")
+    assert session.transcript != parent and session.compact() == []
+    assert_ours(session.say("Go on.")[0])
+
+
 @core
 def test_a_killed_binary_leaves_pis_own_summary_with_the_pins(trial: Trial) -> None:
     session = started(trial)

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::live_context::LiveContext;
 use super::rewrite::{self, Tail};
+use super::undo;
 use crate::agents::hook_protocol::{HookProtocol, neutral_reply, neutral_request};
 use crate::api::hooks::{CompactHookReply, HookReply, HookRequest, ToolOutput};
 use crate::error::{Error, ErrorKind, Result};
@@ -82,6 +83,15 @@ impl HookProtocol for ClaudeCodeHooks {
                 let rows = rewrite::after_compaction(&live_context(input)?, summary, &tail, is_mid_turn)?;
                 warnings.push(format!("Compacted {} tokens to {}.", grouped(tokens_before), grouped(tokens_after)));
                 json!({"status": "rewritten", "rows": rows, "notices": warnings, "tokensAfter": tokens_after})
+            }
+            HookReply::Undo(reply) => {
+                let earlier = undo::earlier_context(&live_context(input)?, &reply);
+                let mut notices = vec![reply.message];
+                if earlier.has_lost_media {
+                    notices
+                        .push("Claude Code cannot take pictures or PDFs back, but recall still gives them.".to_owned());
+                }
+                json!({"status": "rewritten", "rows": earlier.rows, "notices": notices})
             }
             other => return Ok(neutral_reply(&other)),
         };

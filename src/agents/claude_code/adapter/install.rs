@@ -44,6 +44,10 @@ impl Adapter for ClaudeCodeAdapter {
         ]
     }
 
+    fn undoes_in_place(&self) -> bool {
+        true
+    }
+
     fn next_steps(&self) -> Vec<String> {
         vec!["Start Claude Code again, or type /reload-plugins in a running session.".to_owned()]
     }

@@ -7,6 +7,7 @@ mod live_context;
 mod obstacles;
 mod restoration;
 mod rewrite;
+mod undo;
 
 pub use hooks::ClaudeCodeHooks;
 pub use install::ClaudeCodeAdapter;
