@@ -536,7 +536,7 @@ def test_an_editor_undoes_our_compaction_and_claude_codes_own_in_place(trial: Tr
     assert OWN_SUMMARY not in request.text and "middle-of-north-0" not in request.text
     assert "CALLED-SKILL" in request.text
 
-    whole = ("middle-of-north-0", "middle-of-south-0", "Said in between.", "# Environment")
+    whole = (WISH, "bruised-42", "middle-of-north-0", "middle-of-south-0", "Said in between.", "# Environment")
     request = undo(editor, session, compactions_left=0)
     assert_each_once(request, *whole)
     assert TITLE not in request.text and "CALLED-SKILL" in request.text

@@ -95,6 +95,19 @@ impl Record {
             || (self.fields["rowSource"] == "hook" && self.text().starts_with(SUMMARY_TITLE))
     }
 
+    /// An attachment that the user or a hook gave to the model, and that Claude Code would not send again.
+    pub fn is_attached_input(&self) -> bool {
+        matches!(
+            self.attachment_kind(),
+            "queued_command"
+                | "file"
+                | "directory"
+                | "mcp_resource"
+                | "selected_lines_in_ide"
+                | "hook_additional_context"
+        )
+    }
+
     /// It is empty for a record that is no attachment.
     pub fn attachment_kind(&self) -> &str {
         json::kind(&self.fields["attachment"])

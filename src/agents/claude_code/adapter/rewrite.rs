@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 use serde_json::{Value, json};
 
 use super::live_context::{LiveContext, Record};
+use super::obstacles::PLUGIN_NAME;
 use super::{lasting_rows, restoration};
 use crate::agents::claude_code::messages::call_id;
 use crate::api::hooks::ClearedResult;
@@ -34,9 +35,15 @@ pub fn after_compaction(context: &LiveContext, summary: String, tail: &Tail, is_
     let mut kept = lasting_rows::find(context, cut);
     kept.extend((cut..end).filter(|row| !is_outdated(*row)));
 
-    let restored = restoration::text(context, &kept, &summary, is_mid_turn);
+    let with_additions: Vec<usize> =
+        kept.iter().copied().filter(|row| without_facts(context, *row).is_none()).collect();
+    let restored = restoration::text(context, &with_additions, &summary, is_mid_turn);
     let mut rows = vec![user_row(summary)];
-    rows.extend(kept.into_iter().map(|row| with_result_replaced(context, row, &tail.shortened_results)));
+    for row in kept {
+        rows.push(
+            without_facts(context, row).unwrap_or_else(|| with_result_replaced(context, row, &tail.shortened_results)),
+        );
+    }
     rows.extend(restored.map(user_row));
     Ok(rows)
 }
@@ -48,6 +55,16 @@ pub fn after_microcompaction(context: &LiveContext, cleared: &[ClearedResult], d
 
 pub fn user_row(text: String) -> Value {
     json!({"role": "user", "text": text, "toolUses": []})
+}
+
+/// The facts and pins that we added to Claude Code's own summary go with the next prompt, and would outlast that summary.
+/// For such a prompt, this is a new row with its text alone. There is none if more than Claude Code's notes would be lost.
+pub fn without_facts(context: &LiveContext, row: usize) -> Option<Value> {
+    let prompt = context.record_of(row).filter(|record| json::kind(&record.fields) == "user")?;
+    let has_facts = context.additions_to(row).any(|added| added.fields["attachment"]["plugin"] == PLUGIN_NAME);
+    let is_text_alone = prompt.blocks().iter().all(|block| json::kind(block) == "text")
+        && !context.additions_to(row).any(|added| added.fields["isMeta"] == true || added.is_attached_input());
+    (has_facts && is_text_alone).then(|| user_row(prompt.text()))
 }
 
 pub fn result_row(text_beside: String, call: &str, result: &str, has_failed: bool) -> Value {

@@ -5,25 +5,15 @@ use serde_json::{Value, json};
 
 use super::live_context::{LiveContext, Record};
 use super::restoration::is_restoration;
-use super::rewrite::{is_thinking, result_row, user_row, with_result_replaced};
+use super::rewrite::{is_thinking, result_row, user_row, with_result_replaced, without_facts};
 use crate::agents::claude_code::messages::call_id;
 use crate::agents::claude_code::rebuilt_rows::row_text;
 use crate::api::hooks::{ClearedResult, RestoredMessage, UndoHookReply};
 use crate::conversation::MessageOrigin;
 use crate::format::Role;
 
-/// The attachments that hold a part of the conversation. Claude Code sends the others again when it misses them.
-const LASTING_ATTACHMENTS: [&str; 9] = [
-    "queued_command",
-    "file",
-    "directory",
-    "mcp_resource",
-    "selected_lines_in_ide",
-    "hook_additional_context",
-    "nested_memory",
-    "invoked_skills",
-    "plan_file_reference",
-];
+/// Claude Code sends its other notes again when it misses them.
+const NOTES_SENT_ONCE: [&str; 3] = ["nested_memory", "invoked_skills", "plan_file_reference"];
 
 pub struct EarlierContext {
     pub rows: Vec<Value>,
@@ -38,6 +28,7 @@ pub fn earlier_context(context: &LiveContext, reply: &UndoHookReply) -> EarlierC
         earlier: EarlierContext { rows: Vec::new(), has_lost_media: false },
         is_row_kept: vec![false; context.row_ids.len()],
         are_last_calls_kept: false,
+        is_summary_undone: !reply.undone_record_ids.is_empty(),
         has_restoration: context.records.iter().any(|record| record.row.is_some() && is_restoration(record)),
     };
     if let Some(summary) = &reply.summary {
@@ -63,6 +54,7 @@ struct RowBuilder<'a> {
     records: FxHashMap<&'a str, &'a Record>,
     earlier: EarlierContext,
     is_row_kept: Vec<bool>,
+    is_summary_undone: bool,
     /// Results can keep their rows only if their calls did.
     are_last_calls_kept: bool,
     /// The newest row of restored skills and the like is still there, and makes the earlier ones needless.
@@ -86,7 +78,8 @@ impl<'a> RowBuilder<'a> {
 
     fn keep(&mut self, row: usize, replacements: &[ClearedResult]) {
         self.is_row_kept[row] = true;
-        self.earlier.rows.push(with_result_replaced(self.context, row, replacements));
+        let rebuilt = without_facts(self.context, row).filter(|_| self.is_summary_undone);
+        self.earlier.rows.push(rebuilt.unwrap_or_else(|| with_result_replaced(self.context, row, replacements)));
     }
 
     fn add_reply(&mut self, message: &RestoredMessage) {
@@ -146,7 +139,7 @@ impl<'a> RowBuilder<'a> {
         let comes_with_kept_row = records.iter().any(|record| record.row.is_some_and(brings_along));
         let is_outdated = records.first().is_some_and(|record| match record.attachment_kind() {
             "" => is_restoration(record) && self.has_restoration,
-            kind => !LASTING_ATTACHMENTS.contains(&kind),
+            kind => !(record.is_attached_input() || NOTES_SENT_ONCE.contains(&kind)),
         });
         if comes_with_kept_row || is_outdated {
             return;
