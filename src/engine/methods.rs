@@ -110,7 +110,7 @@ impl MethodCall {
         self.workspace.clone().unwrap_or_else(|| self.caller.default_workspace())
     }
 
-    fn params<P: DeserializeOwned>(&self) -> Result<P> {
+    pub fn params<P: DeserializeOwned>(&self) -> Result<P> {
         self.param_check.parse(self.params.clone())
     }
 

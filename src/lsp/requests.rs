@@ -19,9 +19,19 @@ pub async fn answer(
     (name, handler): Method,
     params: Value,
 ) -> jsonrpc::Result<Value> {
-    let call = method_call(&connection, params).map_err(rpc_error)?;
+    answer_with(&connection, name, params, |call| async move { handler(call)?.await }).await
+}
+
+/// Lets `work` carry the request out, and warns of the params that it did not know.
+pub async fn answer_with<F: Future<Output = Result<Value>>>(
+    connection: &Arc<ClientConnection>,
+    name: &str,
+    params: Value,
+    work: impl FnOnce(MethodCall) -> F,
+) -> jsonrpc::Result<Value> {
+    let call = method_call(connection, params).map_err(rpc_error)?;
     let param_check = call.param_check();
-    let mut result = async { handler(call)?.await }.await;
+    let mut result = work(call).await;
     // A client may read its meter as soon as it has the reply, so the notifications go first.
     connection.notifier.flush();
     for warning in param_check.take_warnings(result.is_ok()) {

@@ -17,11 +17,11 @@ use crate::api::params::{ListParams, NoParams};
 use crate::api::results::{ExportResult, ResumeResult};
 use crate::api::usage::Usage;
 use crate::engine::handlers::{listing, pending_fork};
+use crate::engine::methods::MethodCall;
 use crate::engine::{ConversationQueue, blocking};
 use crate::error::{Error, ErrorKind, Result};
 use crate::lsp::connection::ClientConnection;
 use crate::lsp::requests;
-use crate::lsp::transport::errors::rpc_error;
 use crate::store::ConversationKey;
 use crate::text::shell_line;
 use crate::{json, workspace};
@@ -32,23 +32,20 @@ const RESUME: &str = "editor/resume";
 pub const METHODS: [&str; 3] = [WATCH, TERMINALS, RESUME];
 
 pub async fn answer(connection: Arc<ClientConnection>, method: &'static str, params: Value) -> jsonrpc::Result<Value> {
-    let result = dispatch(&connection, method, params).await;
-    connection.notifier.flush();
-    result.map_err(rpc_error)
+    requests::answer_with(&connection, method, params, |call| dispatch(&connection, method, call)).await
 }
 
-async fn dispatch(connection: &Arc<ClientConnection>, method: &str, params: Value) -> Result<Value> {
+async fn dispatch(connection: &Arc<ClientConnection>, method: &str, call: MethodCall) -> Result<Value> {
     if method == WATCH {
-        return Ok(json::value(&watch(connection, json::typed("", params)?).await?));
+        return Ok(json::value(&watch(connection, call.params()?).await?));
     }
+    let terminals = call.params()?;
     let watcher =
         connection.notifier.watcher.get().ok_or_else(|| Error::invalid("method", format!("send {WATCH} first")))?;
-    let terminals = json::typed("", params.clone())?;
     if method == TERMINALS {
         return Ok(json::value(&agents_in_terminals(terminals, watcher).await?));
     }
-    let queue = requests::method_call(connection, params)?.queue();
-    Ok(json::value(&resume(&queue, terminals, watcher).await?))
+    Ok(json::value(&resume(&call.queue(), terminals, watcher).await?))
 }
 
 async fn watch(connection: &ClientConnection, params: WatchParams) -> Result<WatchResult> {
