@@ -41,7 +41,8 @@ npm --prefix editors/vscode run package -- --binary "$binary" --target "$target"
 
 npm --prefix packages/npm ci --ignore-scripts --no-audit --no-fund
 npm --prefix packages/npm run package -- --binary "$binary" --target "$target" --out "$output"
-npm install --prefix "$scratch/npm" --ignore-scripts --no-audit --no-fund "$output/$name.tgz" "$output/compaction-ls-$version.tgz"
+npm install --prefix "$scratch/npm" --ignore-scripts --no-audit --no-fund \
+  "$output/compaction-ls-$target-$version.tgz" "$output/compaction-ls-$version.tgz"
 "$scratch/npm/node_modules/.bin/compaction-ls" --version
 
 # maturin finds the release build in cargo's folder.
