@@ -232,7 +232,8 @@ def trust_hooks_in(terminal: Terminal) -> None:
 
 def test_the_terminal_interface(trial: Trial) -> None:
     trial.install()
-    terminal = trial.terminal([trial.agent.command([], "")[0]])
+    # Codex would otherwise start a server that outlives the scenario.
+    terminal = trial.terminal([trial.agent.command([], "")[0], "--no-daemon"])
     trust_hooks_in(terminal)
     trial.model.script(Answer(calls=[Call.write("ledger.py", "crates = 41")]))
     for typed, shown in [
