@@ -81,6 +81,9 @@ t.test("a damaged store is named, and an agent is still metered", function()
   t.setup({ settings = { keepRecentTokens = 101 } })
   vim.env.COMPACTION_LS_HOME = nil
   t.message("store%.sqlite3.*:Compaction restart")
+  t.await("the conversations", function()
+    return require("compaction.server").why_empty
+  end)
   vim.cmd("Compaction compact")
   t.message("store%.sqlite3")
   samples.transcript()(60000)
