@@ -261,6 +261,10 @@ export interface Usage {
    */
   storedBytes?: number;
   /**
+   * Why the store cannot be read. The figures then come from the agent's file alone.
+   */
+  storeError?: string;
+  /**
    * What is wrong with the conversation's file.
    */
   warnings?: string[];
@@ -387,6 +391,10 @@ export interface ListParams {
 }
 export interface ListResult {
   conversations: Usage[];
+  /**
+   * Why the store cannot be read. Only followed conversations are then listed.
+   */
+  storeError?: string;
 }
 export interface PinParams {
   text: string;
@@ -839,6 +847,10 @@ export interface DescribedUsage {
    * Only in a list.
    */
   storedBytes?: number;
+  /**
+   * Why the store cannot be read. The figures then come from the agent's file alone.
+   */
+  storeError?: string;
   /**
    * What is wrong with the conversation's file.
    */
