@@ -163,7 +163,7 @@ fn an_agent_is_named_only_in_its_own_folder_and_in_the_registry() {
         .filter(|module| module.len() == 3 && module[0] == "agents" && module[2] == "agent")
         .map(|module| &module[1])
         .collect();
-    assert!(agents.len() >= 3, "{agents:?}");
+    assert!(agents.len() >= 4, "{agents:?}");
     let mut outside = Vec::new();
     for agent in agents {
         let is_own = |module: &ModulePath| module.starts_with(&["agents".to_owned(), agent.clone()]);
