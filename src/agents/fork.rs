@@ -17,7 +17,7 @@ pub struct ForkMessage {
 }
 
 #[derive(Default)]
-pub struct Fork {
+pub struct UnwrittenFork {
     pub source: ConversationSource,
     pub format: Format,
     pub session_id: String,
@@ -44,7 +44,7 @@ impl ForkMessage {
     }
 }
 
-impl Fork {
+impl UnwrittenFork {
     /// The messages, with the note in its place.
     pub fn parts(&self) -> Vec<ForkPart<'_>> {
         let mut parts: Vec<ForkPart> = self.messages.iter().map(ForkPart::Message).collect();

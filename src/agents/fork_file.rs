@@ -19,7 +19,7 @@ use crate::{clock, private};
 const CLOCK_TOLERANCE_SECS: i64 = 1;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Existing {
+pub enum IfFileExists {
     Keep,
     /// The new file takes over the time of the old one, so that it does not become the agent's latest session.
     ReplaceUnnoticed,
@@ -31,16 +31,16 @@ pub fn staging_path(path: &Path) -> PathBuf {
 }
 
 /// Writes the file at its staging path, where only its owner can read it.
-pub fn stage(path: &Path, bytes: &[u8], existing: Existing) -> Result<()> {
+pub fn stage(path: &Path, bytes: &[u8], existing: IfFileExists) -> Result<()> {
     let write = || {
-        if existing == Existing::Keep && path.symlink_metadata().is_ok() {
+        if existing == IfFileExists::Keep && path.symlink_metadata().is_ok() {
             return Err(io::ErrorKind::AlreadyExists.into());
         }
         let folder = path.parent().unwrap_or(path);
         private::create_folder(folder).map_err(io::Error::other)?;
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(bytes)?;
-        if existing == Existing::ReplaceUnnoticed {
+        if existing == IfFileExists::ReplaceUnnoticed {
             file.as_file().set_modified(path.metadata()?.modified()?)?;
         }
         file.as_file().sync_all()?;
@@ -50,9 +50,9 @@ pub fn stage(path: &Path, bytes: &[u8], existing: Existing) -> Result<()> {
 }
 
 /// Moves the staged file into place, or else removes it.
-pub fn publish(path: &Path, existing: Existing) -> Result<()> {
+pub fn publish(path: &Path, existing: IfFileExists) -> Result<()> {
     let staged = TempPath::try_from_path(staging_path(path)).map_err(|error| cannot_write(path, &error))?;
-    let moved = if existing == Existing::Keep { staged.persist_noclobber(path) } else { staged.persist(path) };
+    let moved = if existing == IfFileExists::Keep { staged.persist_noclobber(path) } else { staged.persist(path) };
     moved.map_err(|failure| cannot_write(path, &failure.error))
 }
 

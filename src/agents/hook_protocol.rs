@@ -27,12 +27,12 @@ pub trait HookProtocol: Sync {
 
     /// The session that made an MCP call, by the client's name and the call's `_meta`. `None` if the client is not
     /// this agent, or the call names no session.
-    fn tool_caller(&self, _client_name: &str, _metadata: &Value) -> Option<Result<ToolCaller>> {
+    fn tool_caller(&self, _client_name: &str, _metadata: &Value) -> Option<Result<ToolCallOrigin>> {
         None
     }
 }
 
-pub struct ToolCaller {
+pub struct ToolCallOrigin {
     pub transcript: PathBuf,
     pub is_subagent: bool,
 }

@@ -30,7 +30,7 @@ mod watch;
 
 pub use databases::{changed_file, containing_file};
 pub use export::{fork_path, new_session_id, render_fork};
-pub use fork::{Fork, ForkMessage};
+pub use fork::{ForkMessage, UnwrittenFork};
 pub use registry::{AGENTS, agent_and_session, agent_names, find_agent};
 pub use session::Change;
 pub use toolsets::{read_actions, repeatable_tools, tool_purpose};

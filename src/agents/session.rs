@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::fork::Fork;
+use super::fork::UnwrittenFork;
 use super::record_ids::RecordIds;
 use crate::conversation::{ActiveBranch, ConversationSource, MessageId};
 use crate::error::Result;
@@ -47,7 +47,7 @@ pub trait Session: Send {
     }
 
     /// The content of a file that continues this session as `fork`, in the working folder `cwd`.
-    fn render_fork(&self, fork: &Fork, cwd: &Path) -> Vec<u8>;
+    fn render_fork(&self, fork: &UnwrittenFork, cwd: &Path) -> Vec<u8>;
 }
 
 /// Keeps a session up to date with the file or database that holds it.

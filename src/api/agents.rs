@@ -9,7 +9,7 @@ use crate::store::ConversationKey;
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase")]
-pub struct AgentUsage {
+pub struct AdapterStatus {
     pub display_name: &'static str,
     pub adapter: AdapterPresence,
     /// A sentence for the user.
@@ -82,7 +82,7 @@ pub enum RewriteTarget {
 /// A result, with two more fields if the request had `inAgent`.
 #[derive(Debug, Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(rename = "Routed{R}"))]
-pub struct Routed<R> {
+pub struct ResultWithTarget<R> {
     #[serde(flatten)]
     pub result: R,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::agents::AgentUsage;
+use super::agents::AdapterStatus;
 use crate::compaction::policy::UsageLevel;
 use crate::conversation::{ConversationSource, Phase, TokenBreakdown};
 use crate::store::ConversationKey;
@@ -39,7 +39,7 @@ pub struct Usage {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pending_fork: Option<PendingFork>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub agent: Option<AgentUsage>,
+    pub agent: Option<AdapterStatus>,
     /// The folder in which the agent ran.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cwd: Option<PathBuf>,

@@ -11,7 +11,7 @@ const LAST_SECTION: usize = 9;
 
 /// How the text under a heading ends, if no other heading follows.
 #[derive(Clone, Copy, PartialEq)]
-enum Ending {
+enum SectionEnding {
     AtBlankLine,
     /// After its first line come only items and indented lines, so even a request on the very next line stands out.
     AtPlainLine,
@@ -21,7 +21,7 @@ enum Ending {
 pub fn find(text: &str) -> Option<Range<usize>> {
     let (start, _) = text.match_indices(SUMMARY_TITLE).find(|(at, _)| *at == 0 || text[..*at].ends_with('\n'))?;
     let (mut offset, mut end, mut section) = (start, start, 0);
-    let (mut ending, mut lines_under_heading) = (Some(Ending::AtBlankLine), 0);
+    let (mut ending, mut lines_under_heading) = (Some(SectionEnding::AtBlankLine), 0);
     for line in text[start..].split_inclusive('\n') {
         offset += line.len();
         let line = line.trim_end();
@@ -29,18 +29,19 @@ pub fn find(text: &str) -> Option<Range<usize>> {
         section += usize::from(is_next_section);
         if is_next_section || line == FACTS_LABEL.trim() {
             let is_last = section == LAST_SECTION;
-            (ending, lines_under_heading) = (Some(if is_last { Ending::AtPlainLine } else { Ending::AtBlankLine }), 0);
+            (ending, lines_under_heading) =
+                (Some(if is_last { SectionEnding::AtPlainLine } else { SectionEnding::AtBlankLine }), 0);
         } else if [WORKFLOW_HEADING, MODEL_PINS_HEADING, PINS_HEADING].iter().any(|heading| heading.trim() == line) {
-            (ending, lines_under_heading) = (Some(Ending::AtBlankLine), 0);
+            (ending, lines_under_heading) = (Some(SectionEnding::AtBlankLine), 0);
         } else if line == RECALL_HEADING.trim() {
-            (ending, lines_under_heading) = (Some(Ending::AtPlainLine), 0);
+            (ending, lines_under_heading) = (Some(SectionEnding::AtPlainLine), 0);
         } else {
             let is_plain_line = lines_under_heading > 0 && !line.starts_with(['-', ' ']);
-            if line.is_empty() || (is_plain_line && ending == Some(Ending::AtPlainLine)) {
+            if line.is_empty() || (is_plain_line && ending == Some(SectionEnding::AtPlainLine)) {
                 ending = None;
             } else if line.ends_with(':') && ending.is_some() {
                 // It introduces the lines below it.
-                ending = Some(Ending::AtBlankLine);
+                ending = Some(SectionEnding::AtBlankLine);
             }
             lines_under_heading += 1;
         }

@@ -3,7 +3,7 @@
 use super::backing::Backing;
 use super::services::Services;
 use crate::agents;
-use crate::api::agents::{AdapterPresence, AgentUsage, RewriteKind, WaitingRequest};
+use crate::api::agents::{AdapterPresence, AdapterStatus, RewriteKind, WaitingRequest};
 use crate::conversation::{AgentRequest, Conversation, ConversationSource};
 use crate::install::{self, SetupState};
 use crate::store::{Listener, SessionTag};
@@ -32,7 +32,7 @@ pub fn agent_name(backing: &Backing) -> &'static str {
         .map_or("The agent", |agent| agent.display_name())
 }
 
-pub fn agent_usage(services: &Services, backing: &Backing, conversation: &Conversation) -> Option<AgentUsage> {
+pub fn agent_usage(services: &Services, backing: &Backing, conversation: &Conversation) -> Option<AdapterStatus> {
     let agent = agents::find_agent(&conversation.source).filter(|_| backing.is_followed())?;
     agent.adapter()?;
     let (name, listeners) = (agent.display_name(), listeners(services, backing));
@@ -54,7 +54,7 @@ pub fn agent_usage(services: &Services, backing: &Backing, conversation: &Conver
         }
         (AdapterPresence::Missing, _) => format!("Not installed in {name}: compacting makes a fork."),
     };
-    Some(AgentUsage {
+    Some(AdapterStatus {
         display_name: name,
         adapter,
         description,

@@ -60,7 +60,7 @@ pub const ALL: &[Method] = &[
 ];
 
 /// What a method needs from the front end that received the request.
-pub trait Caller: Send {
+pub trait FrontEnd: Send {
     /// The workspace of a request that names none.
     fn default_workspace(&self) -> String;
     fn cancellation(&self) -> CancellationToken;
@@ -70,7 +70,7 @@ pub trait Caller: Send {
 
 pub struct MethodCall {
     engine: Arc<Engine>,
-    caller: Box<dyn Caller>,
+    caller: Box<dyn FrontEnd>,
     workspace: Option<String>,
     conversation: Option<String>,
     params: Value,
@@ -85,7 +85,7 @@ pub struct ConversationAddress {
 }
 
 impl MethodCall {
-    pub fn new(engine: Arc<Engine>, caller: Box<dyn Caller>, params: Value) -> Result<Self> {
+    pub fn new(engine: Arc<Engine>, caller: Box<dyn FrontEnd>, params: Value) -> Result<Self> {
         let fields = params.as_object().ok_or_else(|| Error::invalid("params", "must be an object"))?;
         let address =
             ["workspace", "conversation"].into_iter().filter_map(|name| Some((name, fields.get(name)?.clone())));

@@ -24,4 +24,4 @@ pub use compactor::RunControl;
 pub use follow::WorkspaceFollowers;
 pub use open_conversation::{ConversationQueue, OpenConversation};
 pub use registry::{DEFAULT_CONVERSATION, Engine};
-pub use services::{EditorModels, Mode, blocking};
+pub use services::{EditorModels, EngineMode, blocking};

@@ -7,7 +7,7 @@ use parking_lot::RwLock;
 
 use super::compactor::automatic;
 use super::open_conversation::{ConversationQueue, OpenConversation};
-use super::services::{Mode, Services};
+use super::services::{EngineMode, Services};
 use super::unloading::RecentlyUsed;
 use crate::settings::{AppPaths, Settings};
 use crate::store::{ConversationKey, Listeners};
@@ -23,7 +23,7 @@ pub struct Engine {
 
 impl Engine {
     /// Must be called inside the runtime.
-    pub fn new(paths: &AppPaths, settings: Settings, mode: Mode) -> Arc<Self> {
+    pub fn new(paths: &AppPaths, settings: Settings, mode: EngineMode) -> Arc<Self> {
         Arc::new(Self {
             services: Arc::new(Services::new(paths, mode)),
             settings: RwLock::new(Arc::new(settings)),

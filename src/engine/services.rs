@@ -15,7 +15,7 @@ use crate::summary::model::Model;
 /// Gives the client's model of that name, or its usual one.
 pub type EditorModels = Box<dyn Fn(Option<String>) -> Box<dyn Model> + Send + Sync>;
 
-pub enum Mode {
+pub enum EngineMode {
     /// A client is connected. It is told of changes, and compaction starts by itself.
     Server { events: UnboundedSender<Event>, editor_models: EditorModels },
     /// Only what is asked for happens, and nobody is notified.
@@ -23,7 +23,7 @@ pub enum Mode {
 }
 
 pub struct Services {
-    pub mode: Mode,
+    pub mode: EngineMode,
     pub paths: AppPaths,
     pub store: Arc<Store>,
     pub listeners: Listeners,
@@ -38,7 +38,7 @@ pub struct Services {
 
 impl Services {
     /// Must be called inside the runtime.
-    pub fn new(paths: &AppPaths, mode: Mode) -> Self {
+    pub fn new(paths: &AppPaths, mode: EngineMode) -> Self {
         Self {
             mode,
             store: Arc::new(Store::new(&paths.data)),
@@ -54,11 +54,11 @@ impl Services {
     }
 
     pub fn is_server(&self) -> bool {
-        matches!(self.mode, Mode::Server { .. })
+        matches!(self.mode, EngineMode::Server { .. })
     }
 
     pub fn emit(&self, event: Event) {
-        if let Mode::Server { events, .. } = &self.mode {
+        if let EngineMode::Server { events, .. } = &self.mode {
             // The receiver is gone only while the server ends.
             let _ = events.send(event);
         }

@@ -9,7 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::connection::ClientConnection;
 use super::{progress, requests};
-use crate::api::agents::{RewriteTarget, Routed};
+use crate::api::agents::{ResultWithTarget, RewriteTarget};
 use crate::api::params::{ExportParams, ListParams, MicrocompactParams, RunParams, UndoParams};
 use crate::api::results::ExportResult;
 use crate::api::usage::{Usage, WindowSource};
@@ -159,7 +159,7 @@ async fn perform(
     Ok(CommandReport { text, warnings })
 }
 
-fn message_about_agent<R>(routed: &Routed<R>) -> Option<String> {
+fn message_about_agent<R>(routed: &ResultWithTarget<R>) -> Option<String> {
     if routed.target == Some(RewriteTarget::Agent) { routed.message.clone() } else { None }
 }
 

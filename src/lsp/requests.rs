@@ -10,7 +10,7 @@ use super::connection::ClientConnection;
 use super::progress;
 use super::transport::cancellation;
 use super::transport::errors::rpc_error;
-use crate::engine::methods::{Caller, Method, MethodCall};
+use crate::engine::methods::{FrontEnd, Method, MethodCall};
 use crate::error::Result;
 use crate::progress::Progress;
 
@@ -55,7 +55,7 @@ struct LspCaller {
     cancel: CancellationToken,
 }
 
-impl Caller for LspCaller {
+impl FrontEnd for LspCaller {
     fn default_workspace(&self) -> String {
         self.connection.default_workspace()
     }

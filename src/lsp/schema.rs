@@ -43,10 +43,10 @@ fn protocol() -> Protocol {
     protocol.request_without_params::<ResumeResult>("conversation/resume");
     protocol.request_without_params::<DiscardForkResult>("conversation/discardFork");
     protocol.request_without_params::<MemoryResult>("conversation/memory");
-    protocol.request::<RunParamsWithProgress, Routed<CompactionOutcome>>("compaction/run");
-    protocol.request::<ApplyParams, Routed<CompactionOutcome>>("compaction/apply");
-    protocol.request::<MicrocompactParams, Routed<MicrocompactResult>>("compaction/microcompact");
-    protocol.request::<UndoParams, Routed<UndoResult>>("compaction/undo");
+    protocol.request::<RunParamsWithProgress, ResultWithTarget<CompactionOutcome>>("compaction/run");
+    protocol.request::<ApplyParams, ResultWithTarget<CompactionOutcome>>("compaction/apply");
+    protocol.request::<MicrocompactParams, ResultWithTarget<MicrocompactResult>>("compaction/microcompact");
+    protocol.request::<UndoParams, ResultWithTarget<UndoResult>>("compaction/undo");
     protocol.request::<HistoryParams, HistoryResult>("compaction/history");
     protocol.request_without_params::<CancelRequestResult>("agent/cancelRequest");
     protocol.request::<SetupParams, SetupResult<InstallReport>>("agent/install");

@@ -18,7 +18,7 @@ use super::transport::main_loop;
 use super::transport::output::FrameWriter;
 use super::{editor, requests};
 use crate::engine::methods::{self, Method};
-use crate::engine::{Engine, Mode, WorkspaceFollowers, agent_requests};
+use crate::engine::{Engine, EngineMode, WorkspaceFollowers, agent_requests};
 use crate::settings::{AppPaths, Settings};
 
 pub async fn run(paths: &AppPaths) -> ExitCode {
@@ -36,7 +36,8 @@ pub(super) async fn run_on(
     let notifier = Notifier::new(event_receiver, output.clone());
     let mut builder = LspService::build(|client| {
         let editor = EditorRequests::new(client.clone(), output.clone());
-        let engine = Engine::new(paths, settings.clone(), Mode::Server { events, editor_models: editor.models() });
+        let engine =
+            Engine::new(paths, settings.clone(), EngineMode::Server { events, editor_models: editor.models() });
         tokio::spawn(agent_requests::watch_adapters(Arc::clone(&engine)));
         let connection = ClientConnection {
             followers: WorkspaceFollowers::new(Arc::clone(&engine)),

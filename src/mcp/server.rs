@@ -16,7 +16,7 @@ use crate::agents::Transcript;
 use crate::api::hooks::{ToolDefinition, ToolOutput, recall_tool, tool_definitions};
 use crate::engine::handlers::import::{self, Persistence};
 use crate::engine::inside_agent::tools;
-use crate::engine::{Engine, Mode, blocking};
+use crate::engine::{Engine, EngineMode, blocking};
 use crate::error::{Error, ErrorKind, Result};
 use crate::settings::{AppPaths, Settings};
 use crate::workspace;
@@ -43,7 +43,7 @@ impl ToolServer {
     /// Nothing is kept between calls. They are rare, and an agent starts a server for each of its sessions.
     async fn call(&self, name: &str, arguments: Value, client_name: String, metadata: Value) -> Result<ToolOutput> {
         let _running = self.running_call.lock().await;
-        let engine = Engine::new(&self.paths, Settings::load(&self.paths).0, Mode::Command);
+        let engine = Engine::new(&self.paths, Settings::load(&self.paths).0, EngineMode::Command);
         let (default, chooser) = (self.default_session.clone(), Arc::clone(&engine));
         let session = blocking(move || session::choose(&chooser, &client_name, &metadata, &default)).await?;
         // No hook runs after a subagent's compaction, and the parent's pins are not the subagent's to change.

@@ -17,7 +17,7 @@ pub enum Api {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema), schemars(!try_from))]
-#[serde(rename_all = "camelCase", try_from = "Unchecked")]
+#[serde(rename_all = "camelCase", try_from = "UncheckedProviderSettings")]
 pub struct ProviderSettings {
     pub api: Api,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -28,17 +28,19 @@ pub struct ProviderSettings {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, expecting = "an object such as {\"api\": \"openai\"}")]
-struct Unchecked {
+struct UncheckedProviderSettings {
     api: Api,
     base_url: Option<String>,
     api_key_env: Option<String>,
 }
 
 /// No problem quotes the value, which may be a key that was pasted into the wrong place.
-impl TryFrom<Unchecked> for ProviderSettings {
+impl TryFrom<UncheckedProviderSettings> for ProviderSettings {
     type Error = &'static str;
 
-    fn try_from(Unchecked { api, base_url, api_key_env }: Unchecked) -> Result<Self, Self::Error> {
+    fn try_from(
+        UncheckedProviderSettings { api, base_url, api_key_env }: UncheckedProviderSettings,
+    ) -> Result<Self, Self::Error> {
         // A settings form leaves an empty string in a field that was cleared.
         let given = |value: Option<String>| value.map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
         let (base_url, api_key_env) = (given(base_url), given(api_key_env));

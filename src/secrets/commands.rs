@@ -9,7 +9,7 @@ use crate::text;
 const COMMAND_BYTES: usize = 1_000;
 
 #[derive(Clone, Copy)]
-enum Place {
+enum PasswordPosition {
     /// The argument after one of these flags, or the rest of the flag's own.
     After(&'static [&'static str]),
     /// Only the rest of the flag's own argument. By itself the flag makes the program ask.
@@ -24,30 +24,30 @@ enum Place {
 }
 
 /// A name also stands for the programs that begin with it, such as `mysqldump`.
-const PROGRAMS: [(&str, Place); 23] = [
-    ("curl", Place::AfterUser(&["--user", "--proxy-user", "-u", "-U"], ':')),
-    ("smbclient", Place::AfterUser(&["--user", "-U"], '%')),
-    ("mysql", Place::JoinedTo("-p")),
-    ("mariadb", Place::JoinedTo("-p")),
-    ("7z a", Place::JoinedTo("-p")),
-    ("7z x", Place::JoinedTo("-p")),
-    ("sshpass", Place::After(&["-p"])),
-    (" login", Place::After(&["-p"])),
-    ("mongo", Place::After(&["-p"])),
-    ("redis-cli", Place::After(&["-a"])),
-    ("sqlcmd", Place::After(&["-P"])),
-    ("mosquitto_", Place::After(&["-P"])),
-    ("ldap", Place::After(&["-w"])),
-    ("zip", Place::After(&["-P"])),
-    ("unzip", Place::After(&["-P"])),
-    ("ssh-keygen", Place::After(&["-N", "-P"])),
-    ("openssl enc", Place::After(&["-k"])),
-    ("htpasswd", Place::LastWith("b")),
-    ("ConvertTo-SecureString", Place::First),
-    ("--password-stdin", Place::Piped),
-    ("--with-token", Place::Piped),
-    ("sudo -S", Place::Piped),
-    ("chpasswd", Place::Piped),
+const PROGRAMS: [(&str, PasswordPosition); 23] = [
+    ("curl", PasswordPosition::AfterUser(&["--user", "--proxy-user", "-u", "-U"], ':')),
+    ("smbclient", PasswordPosition::AfterUser(&["--user", "-U"], '%')),
+    ("mysql", PasswordPosition::JoinedTo("-p")),
+    ("mariadb", PasswordPosition::JoinedTo("-p")),
+    ("7z a", PasswordPosition::JoinedTo("-p")),
+    ("7z x", PasswordPosition::JoinedTo("-p")),
+    ("sshpass", PasswordPosition::After(&["-p"])),
+    (" login", PasswordPosition::After(&["-p"])),
+    ("mongo", PasswordPosition::After(&["-p"])),
+    ("redis-cli", PasswordPosition::After(&["-a"])),
+    ("sqlcmd", PasswordPosition::After(&["-P"])),
+    ("mosquitto_", PasswordPosition::After(&["-P"])),
+    ("ldap", PasswordPosition::After(&["-w"])),
+    ("zip", PasswordPosition::After(&["-P"])),
+    ("unzip", PasswordPosition::After(&["-P"])),
+    ("ssh-keygen", PasswordPosition::After(&["-N", "-P"])),
+    ("openssl enc", PasswordPosition::After(&["-k"])),
+    ("htpasswd", PasswordPosition::LastWith("b")),
+    ("ConvertTo-SecureString", PasswordPosition::First),
+    ("--password-stdin", PasswordPosition::Piped),
+    ("--with-token", PasswordPosition::Piped),
+    ("sudo -S", PasswordPosition::Piped),
+    ("chpasswd", PasswordPosition::Piped),
 ];
 
 pub fn keywords() -> impl Iterator<Item = &'static str> {
@@ -63,25 +63,27 @@ pub fn in_arguments(text: &str, keyword: Range<usize>) -> Vec<&str> {
     let mut arguments = arguments(rest);
     let secret = match *place {
         _ if !is_program => None,
-        Place::Piped => piped_text(before),
+        PasswordPosition::Piped => piped_text(before),
         _ if !rest.starts_with(' ') => None,
         // `docker run mongo -p 27017:27017` publishes a port.
-        Place::After(flags) => {
+        PasswordPosition::After(flags) => {
             after_flag(arguments, flags).filter(|value| !is_port_mapping(value) && !value.starts_with('-'))
         }
-        Place::JoinedTo(flag) => arguments
+        PasswordPosition::JoinedTo(flag) => arguments
             .find_map(|argument| argument.strip_prefix(flag))
             .map(unquoted)
             .filter(|value| !is_port_mapping(value)),
-        Place::AfterUser(flags, sign) => match after_flag(arguments, flags).and_then(|pair| pair.split_once(sign)) {
-            Some((token, "")) => looks_generated(token, 16).then_some(token),
-            pair => pair.map(|(_, password)| unquoted(password)),
-        },
-        Place::LastWith(letter) => {
+        PasswordPosition::AfterUser(flags, sign) => {
+            match after_flag(arguments, flags).and_then(|pair| pair.split_once(sign)) {
+                Some((token, "")) => looks_generated(token, 16).then_some(token),
+                pair => pair.map(|(_, password)| unquoted(password)),
+            }
+        }
+        PasswordPosition::LastWith(letter) => {
             let has_flag = arguments.any(|argument| argument.starts_with('-') && argument.contains(letter));
             arguments.last().filter(|_| has_flag).map(unquoted)
         }
-        Place::First => arguments.find(|argument| !argument.starts_with('-')).map(unquoted),
+        PasswordPosition::First => arguments.find(|argument| !argument.starts_with('-')).map(unquoted),
     };
     Vec::from_iter(secret.filter(|secret| !is_placeholder(secret)))
 }

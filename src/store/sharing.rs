@@ -83,7 +83,7 @@ pub struct RangeWriter<'a> {
     unwritten: Option<RowRange>,
 }
 
-pub enum RowLookup {
+pub enum RowSharing {
     /// The store has the row already, and the conversation now points to it.
     Shared,
     /// The caller stores the row, with this hash.
@@ -99,7 +99,7 @@ impl<'a> RangeWriter<'a> {
     }
 
     /// Looks for a stored copy of the row `number`, whose content columns are `content`.
-    pub fn share_if_stored(&mut self, number: i64, content: &[&str]) -> Result<RowLookup> {
+    pub fn share_if_stored(&mut self, number: i64, content: &[&str]) -> Result<RowSharing> {
         let hash = content.iter().fold(0, |hash, text| xxh3_64_with_seed(text.as_bytes(), hash)) as i64;
         let mut query = self.connection.prepare_cached(&self.find_copy)?;
         query.raw_bind_parameter(1, hash)?;
@@ -108,8 +108,8 @@ impl<'a> RangeWriter<'a> {
         }
         let copy = query.raw_query().mapped(|row| Ok((row.get(0)?, row.get(1)?))).next();
         match copy.transpose()? {
-            Some((owner, stored_as)) => self.share(number, owner, stored_as).map(|()| RowLookup::Shared),
-            None => Ok(RowLookup::New { hash }),
+            Some((owner, stored_as)) => self.share(number, owner, stored_as).map(|()| RowSharing::Shared),
+            None => Ok(RowSharing::New { hash }),
         }
     }
 

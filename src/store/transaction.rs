@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
-use super::sharing::{self, ENTRIES, MESSAGES, RangeWriter, RowLookup, RowRange, SharedTable};
+use super::sharing::{self, ENTRIES, MESSAGES, RangeWriter, RowRange, RowSharing, SharedTable};
 use super::{ConversationKey, StoreError};
 use crate::conversation::{EntryBatch, LogEntry, MessageId, MessageOrigin, OriginalMessage, ToolEvent};
 use crate::error::Error;
@@ -145,8 +145,8 @@ impl Transaction<'_> {
             let (sequence, text) = (last + 1 + index as i64, to_text(entry)?);
             let hash = match &mut ranges {
                 Some(ranges) if Some(index) < end_of_past => match ranges.share_if_stored(sequence, &[&text])? {
-                    RowLookup::Shared => continue,
-                    RowLookup::New { hash } => Some(hash),
+                    RowSharing::Shared => continue,
+                    RowSharing::New { hash } => Some(hash),
                 },
                 _ => None,
             };
@@ -164,8 +164,8 @@ impl Transaction<'_> {
             if let Some(ranges) = &mut ranges {
                 ranges.unshare(id)?;
                 match ranges.share_if_stored(id, &[&facts, &json])? {
-                    RowLookup::Shared => continue,
-                    RowLookup::New { hash: new } => hash = Some(new),
+                    RowSharing::Shared => continue,
+                    RowSharing::New { hash: new } => hash = Some(new),
                 }
             }
             insert.execute(params![row.0, id, facts, json, hash])?;

@@ -6,7 +6,7 @@
 use rusqlite::Connection;
 
 use super::StoreError;
-use super::sharing::{ENTRIES, MESSAGES, RangeWriter, RowLookup, SharedTable};
+use super::sharing::{ENTRIES, MESSAGES, RangeWriter, RowSharing, SharedTable};
 
 pub const FORMAT_VERSION: i64 = 2;
 
@@ -56,8 +56,8 @@ fn replace_copies_by_ranges(
         let texts: Vec<String> =
             read.query_row([conversation, number], |row| (0..content.len()).map(|column| row.get(column)).collect())?;
         match ranges.share_if_stored(number, &Vec::from_iter(texts.iter().map(String::as_str)))? {
-            RowLookup::Shared => delete.execute([conversation, number])?,
-            RowLookup::New { hash } => set_hash.execute([conversation, number, hash])?,
+            RowSharing::Shared => delete.execute([conversation, number])?,
+            RowSharing::New { hash } => set_hash.execute([conversation, number, hash])?,
         };
     }
     ranges.finish()

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::draft::{Draft, Entry};
 use super::excerpt::Focus;
-use super::weights::{Kind, MOST_FOR_USER_MESSAGES, Weight, WeightFactors};
+use super::weights::{EntryKind, MOST_FOR_USER_MESSAGES, Weight, WeightFactors};
 use crate::conversation::Phase;
 use crate::tokens;
 
@@ -80,7 +80,7 @@ pub fn fit(draft: &Draft, budget: u64, context: &WeightContext) -> Vec<String> {
 }
 
 fn requests(draft: &Draft, context: &WeightContext) -> Vec<SpaceRequest> {
-    let mut ages: FxHashMap<Kind, Vec<usize>> = FxHashMap::default();
+    let mut ages: FxHashMap<EntryKind, Vec<usize>> = FxHashMap::default();
     for entry in &draft.entries {
         ages.entry(entry.kind).or_default().push(entry.age);
     }
@@ -142,7 +142,7 @@ mod tests {
         (0..count).map(|number| format!("This is sentence {number} about the {topic}.\n")).collect()
     }
 
-    fn fitted(entries: impl IntoIterator<Item = (Kind, usize, String)>, budget: u64) -> String {
+    fn fitted(entries: impl IntoIterator<Item = (EntryKind, usize, String)>, budget: u64) -> String {
         let mut draft = Draft::default();
         for (kind, age, text) in entries {
             draft.add(Entry::new(kind, age, "- said").quote(Style::Prose, text));
@@ -156,14 +156,15 @@ mod tests {
     fn every_budget_is_kept_and_a_large_one_is_nearly_filled() {
         for budget in [0, 1, 20, 100, 1_000, 3_000] {
             let used =
-                tokens::count(&fitted((0..40).map(|age| (Kind::Report, age * 9, sentences("한글", 30))), budget));
+                tokens::count(&fitted((0..40).map(|age| (EntryKind::Report, age * 9, sentences("한글", 30))), budget));
             assert!(used <= budget && (budget < 1_000 || used * 10 >= budget * 9), "{used} of {budget}");
         }
     }
 
     #[test]
     fn old_entries_shrink_first_and_detail_goes_before_reports() {
-        let entries = [(Kind::Report, 200, "past"), (Kind::Lookup, 200, "detail"), (Kind::Report, 30, "present")];
+        let entries =
+            [(EntryKind::Report, 200, "past"), (EntryKind::Lookup, 200, "detail"), (EntryKind::Report, 30, "present")];
         let text = fitted(entries.map(|(kind, age, topic)| (kind, age, sentences(topic, 60))), 300);
         let [past, detail, present] = ["past", "detail", "present"].map(|topic| text.matches(topic).count());
         assert!(detail == 0 && past > 0 && present > past, "{text}");
@@ -171,8 +172,9 @@ mod tests {
 
     #[test]
     fn neither_a_plan_nor_the_users_messages_crowd_out_the_rest() {
-        let messages = (0..200).map(|age| (Kind::ShortMessage, age, sentences("wish", 1)));
-        let others = [(Kind::CurrentPlan, 0, sentences("plan", 300)), (Kind::Report, 9, sentences("work", 300))];
+        let messages = (0..200).map(|age| (EntryKind::ShortMessage, age, sentences("wish", 1)));
+        let others =
+            [(EntryKind::CurrentPlan, 0, sentences("plan", 300)), (EntryKind::Report, 9, sentences("work", 300))];
         let text = fitted(messages.chain(others), 2_000);
         let percent = |topic| text.lines().filter(|line| line.contains(topic)).map(tokens::count).sum::<u64>() / 20;
         assert!(percent("wish") <= 50 && (25..=36).contains(&percent("plan")) && percent("work") >= 8, "{text}");

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::excerpt::{self, Excerpt, Focus, Style};
-use super::weights::Kind;
+use super::weights::EntryKind;
 use crate::conversation::MessageId;
 use crate::text::counted;
 
@@ -15,7 +15,7 @@ pub const NO_ROOM: &str = "Left out.";
 
 /// One statement of a summary: a label, and perhaps a quotation that can be shortened.
 pub struct Entry<'a> {
-    pub kind: Kind,
+    pub kind: EntryKind,
     /// How many steps followed what it tells of.
     pub age: usize,
     /// The entry that must stand above it.
@@ -37,7 +37,7 @@ enum LabelPart<'a> {
 }
 
 impl<'a> Entry<'a> {
-    pub fn new(kind: Kind, age: usize, words: impl Into<Cow<'a, str>>) -> Self {
+    pub fn new(kind: EntryKind, age: usize, words: impl Into<Cow<'a, str>>) -> Self {
         Self {
             kind,
             age,
@@ -144,7 +144,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn heading(&mut self, words: impl Into<Cow<'a, str>>) -> Option<usize> {
-        self.add(Entry::new(Kind::Heading, 0, words))
+        self.add(Entry::new(EntryKind::Heading, 0, words))
     }
 
     pub fn end_section(&mut self) {
@@ -167,7 +167,7 @@ impl<'a> Draft<'a> {
                 lines.push(format!("({} left out, {which}. Recall them by id.)", counted(left_out.len(), "message")));
             }
             // An empty section reads "None.", which would be false here.
-            if lines.is_empty() && self.entries[start..end].iter().any(|entry| entry.kind != Kind::Heading) {
+            if lines.is_empty() && self.entries[start..end].iter().any(|entry| entry.kind != EntryKind::Heading) {
                 lines.push(NO_ROOM.to_owned());
             }
             sections.push(lines.join("\n"));

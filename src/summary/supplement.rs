@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::draft::{Draft, Entry, NO_ROOM};
 use super::facts::{Facts, Timeline};
 use super::sections::{self, HEADINGS, Sections};
-use super::weights::Kind;
+use super::weights::EntryKind;
 use super::{SummaryInput, allocator, edits, frame};
 use crate::conversation::{MessageOrigin, OriginalMessage, Pin, UserEdits};
 use crate::format::{Role, SUPPLEMENT_TITLE};
@@ -107,7 +107,7 @@ impl<'a> KnownText<'a> {
     fn has(&self, entry: &Entry) -> bool {
         let text = entry.quoted_text().trim();
         match entry.kind {
-            Kind::ChangedFile => entry.first_code().is_some_and(|path| self.summary_names(path)),
+            EntryKind::ChangedFile => entry.first_code().is_some_and(|path| self.summary_names(path)),
             _ => self.user_messages.contains(text) || (text.len() >= LEAST_DISTINCT_BYTES && self.all.contains(text)),
         }
     }

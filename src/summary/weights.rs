@@ -7,10 +7,11 @@
 use crate::conversation::Phase;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum EntryKind {
     Heading,
     State,
     LatestMessage,
+    FirstMessage,
     OpeningMessage,
     RuleMessage,
     ShortMessage,
@@ -99,7 +100,7 @@ const USUAL_REPORT_BYTES: f32 = 900.0;
 /// For what the phase or the user's instructions ask to keep.
 const STRESS_FACTOR: f32 = 3.0;
 
-impl Kind {
+impl EntryKind {
     pub fn weight(self, factors: WeightFactors) -> Weight {
         let WeightFactors { age, newer_of_kind, bytes, phase, is_in_focus, follows_story } = factors;
         // The half-life is the age at which freshness has fallen to a half.
@@ -112,6 +113,7 @@ impl Kind {
             // Nothing else can tell what the user wants, and the latest message is the task.
             Self::LatestMessage => (100_000.0, WHOLE, 4_000.0, WHOLE, LASTING),
             // The first messages set the terms of the work, in whatever language.
+            Self::FirstMessage => (1_000.0, 500, 1_500.0, WHOLE, LASTING),
             Self::OpeningMessage => (300.0, 500, 1_500.0, WHOLE, LASTING),
             Self::RuleMessage => (90.0, 300, 900.0, WHOLE, 60.0),
             Self::ShortMessage | Self::Answer => (80.0, 500, 1_500.0, WHOLE, 60.0),
@@ -234,7 +236,7 @@ impl Kind {
     }
 
     pub fn is_user_message(self) -> bool {
-        use Kind::{LatestMessage, LongMessage, Nod, OpeningMessage, RuleMessage, ShortMessage};
-        matches!(self, LatestMessage | OpeningMessage | RuleMessage | ShortMessage | LongMessage | Nod)
+        matches!(self, Self::LatestMessage | Self::FirstMessage | Self::OpeningMessage | Self::RuleMessage)
+            || matches!(self, Self::ShortMessage | Self::LongMessage | Self::Nod)
     }
 }

@@ -166,7 +166,7 @@ fn messages_name_flags_and_commands() {
         (&["apply", SAMPLE, "--preview-id", "v1", "--body", " "], "leave --body out"),
         (&["apply", SAMPLE, "--preview-id", "v9"], "--preview."),
         (&["unpin", SAMPLE, "p9"], "`compaction-ls pin` lists"),
-        (&["undo", SAMPLE, "--compaction-id", "c9"], "`compaction-ls history` lists"),
+        (&["undo", SAMPLE, "--compaction-id", "c9"], "The history lists"),
         (&["export", SAMPLE, "--out", &list], "error: --out: "),
     ] {
         let output = sandbox.run(arguments);

@@ -84,6 +84,13 @@ fn a_quiet_commit_is_named_by_its_subject() {
 }
 
 #[test]
+fn the_first_wish_stays_among_many_long_messages() {
+    let turns = (0..40).map(|row| vec![user(&format!("Note row {row}. {}", filler(500))), assistant("Done.")]);
+    let summary = summary_with(&Vec::from_iter(turns), &["--max-summary-tokens", "1200"]);
+    assert!(section(&summary, 6).starts_with("- m1: Note row 0."), "{summary}");
+}
+
+#[test]
 fn only_the_task_under_way_is_current() {
     let history = [
         vec![user("Add the login page.")],

@@ -239,7 +239,7 @@ export interface Usage {
   followed: boolean;
   path?: string;
   pendingFork?: PendingFork;
-  agent?: AgentUsage;
+  agent?: AdapterStatus;
   /**
    * The folder in which the agent ran.
    */
@@ -293,7 +293,7 @@ export interface PendingFork {
 /**
  * Whether we are inside the agent of a followed session.
  */
-export interface AgentUsage {
+export interface AdapterStatus {
   displayName: string;
   adapter: AdapterPresence;
   /**
@@ -826,7 +826,7 @@ export interface DescribedUsage {
   followed: boolean;
   path?: string;
   pendingFork?: PendingFork;
-  agent?: AgentUsage;
+  agent?: AdapterStatus;
   /**
    * The folder in which the agent ran.
    */

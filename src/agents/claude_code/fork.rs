@@ -10,7 +10,7 @@ use super::read::SessionRecords;
 use crate::agents::files::input::TranscriptFile;
 use crate::agents::files::record::{self, take, timestamp};
 use crate::agents::files::record_key::{RecordKey, find_records};
-use crate::agents::fork::{Fork, ForkMessage, ForkPart};
+use crate::agents::fork::{ForkMessage, ForkPart, UnwrittenFork};
 use crate::conversation::MessageOrigin;
 use crate::format::Role;
 
@@ -18,7 +18,7 @@ use crate::format::Role;
 const SUMMARY_RECORDS: usize = 2;
 
 pub fn fork_records(
-    fork: &Fork,
+    fork: &UnwrittenFork,
     cwd: &str,
     parent: &SessionRecords,
     parent_file: Option<&TranscriptFile>,
@@ -89,7 +89,7 @@ fn record_keys_of<'a>(message: &ForkMessage, parent: &'a SessionRecords) -> &'a 
 }
 
 fn message_records(
-    fork: &Fork,
+    fork: &UnwrittenFork,
     message: &ForkMessage,
     keys: &[RecordKey],
     found: &mut FxHashMap<RecordKey, Value>,
@@ -142,7 +142,7 @@ fn refill(mut record: Value, left: &mut Vec<Value>) -> Option<Value> {
     Some(record)
 }
 
-fn boundary(fork: &Fork) -> Value {
+fn boundary(fork: &UnwrittenFork) -> Value {
     json!({
         "type": "system", "subtype": "compact_boundary", "content": "Conversation compacted", "level": "info",
         "timestamp": timestamp(None), "compactMetadata": {"trigger": "manual", "preTokens": fork.tokens_before}

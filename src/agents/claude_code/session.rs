@@ -12,7 +12,7 @@ use crate::agents::files::input::TranscriptFile;
 use crate::agents::files::record::to_lines;
 use crate::agents::files::record_key::RecordKey;
 use crate::agents::files::record_session::{RecordPosition, RecordSession};
-use crate::agents::fork::Fork;
+use crate::agents::fork::UnwrittenFork;
 use crate::agents::record_ids::RecordIds;
 use crate::agents::session::{Session, SessionInfo};
 use crate::conversation::{ActiveBranch, ConversationSource, MessageId};
@@ -69,7 +69,7 @@ impl Session for ClaudeCodeSession {
         self.records.metadata.fork_losses()
     }
 
-    fn render_fork(&self, fork: &Fork, cwd: &Path) -> Vec<u8> {
+    fn render_fork(&self, fork: &UnwrittenFork, cwd: &Path) -> Vec<u8> {
         to_lines(fork_records(fork, &cwd.to_string_lossy(), &self.records, self.file.as_deref()))
     }
 }

@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use super::read::{INHERITED, Rollout};
 use crate::agents::files::record::timestamp;
-use crate::agents::fork::{Fork, ForkMessage, ForkPart};
+use crate::agents::fork::{ForkMessage, ForkPart, UnwrittenFork};
 use crate::conversation::MessageOrigin;
 use crate::format::{Format, Role};
 
@@ -10,7 +10,7 @@ use crate::format::{Format, Role};
 const CARRIED_OVER: &[&str] =
     &["originator", "cli_version", "source", "model_provider", "base_instructions", "dynamic_tools", "git"];
 
-pub fn fork_records(fork: &Fork, cwd: &str, parent: &Rollout) -> Vec<Value> {
+pub fn fork_records(fork: &UnwrittenFork, cwd: &str, parent: &Rollout) -> Vec<Value> {
     let text_item = |text: &str| Format::Responses.user_message(text, 0);
     let mut records = vec![record("session_meta", header(fork, cwd, parent), None)];
     records.extend(fork.system.iter().flat_map(message_records));
@@ -40,7 +40,7 @@ pub fn fork_records(fork: &Fork, cwd: &str, parent: &Rollout) -> Vec<Value> {
     records
 }
 
-fn header(fork: &Fork, cwd: &str, parent: &Rollout) -> Value {
+fn header(fork: &UnwrittenFork, cwd: &str, parent: &Rollout) -> Value {
     let mut header = json!({
         "id": fork.session_id, "timestamp": timestamp(None), "cwd": cwd,
         "originator": "compaction-ls", "cli_version": env!("CARGO_PKG_VERSION"), "source": "cli",

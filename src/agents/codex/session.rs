@@ -13,7 +13,7 @@ use crate::agents::files::input::TranscriptFile;
 use crate::agents::files::record::to_lines;
 use crate::agents::files::record_key::RecordKey;
 use crate::agents::files::record_session::{RecordPosition, RecordSession};
-use crate::agents::fork::Fork;
+use crate::agents::fork::UnwrittenFork;
 use crate::agents::record_ids::RecordIds;
 use crate::agents::session::{Session, SessionInfo};
 use crate::conversation::{ActiveBranch, ConversationSource};
@@ -68,7 +68,7 @@ impl Session for CodexSession {
         Vec::from_iter(self.name().map(|_| "The fork does not get the session's name; /rename sets it again.".into()))
     }
 
-    fn render_fork(&self, fork: &Fork, cwd: &Path) -> Vec<u8> {
+    fn render_fork(&self, fork: &UnwrittenFork, cwd: &Path) -> Vec<u8> {
         to_lines(fork_records(fork, &cwd.to_string_lossy(), &self.rollout))
     }
 }

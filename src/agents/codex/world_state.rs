@@ -4,7 +4,7 @@
 
 use serde_json::Value;
 
-use crate::agents::fork::Fork;
+use crate::agents::fork::UnwrittenFork;
 use crate::conversation::MessageId;
 
 #[derive(Default)]
@@ -33,7 +33,7 @@ impl WorldState {
     }
 
     /// The types and payloads of the records that hold for `fork`.
-    pub fn carried_into(&self, fork: &Fork) -> Vec<(&'static str, Value)> {
+    pub fn carried_into(&self, fork: &UnwrittenFork) -> Vec<(&'static str, Value)> {
         let mut kept = fork.messages.iter().filter_map(|message| message.file_id);
         // A summary of ours may have replaced the messages just before that one.
         let whole = kept.clone().any(|id| id == self.told_through)

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::input::TranscriptFile;
 use super::record_key::RecordKey;
 use super::record_session::{RecordPosition, RecordSession};
-use crate::agents::message_list::MessageList;
+use crate::agents::message_list::MessageListFile;
 use crate::agents::registry::{AGENTS, agent_names, find_agent};
 use crate::agents::unsupported::unsupported_format;
 use crate::format::Format;
@@ -30,7 +30,7 @@ pub struct RecordDispatcher {
 
 impl RecordDispatcher {
     pub fn new(file: Arc<TranscriptFile>, format: Option<Format>) -> Self {
-        let session = Box::new(MessageList::new(format));
+        let session = Box::new(MessageListFile::new(format));
         Self {
             session,
             file,

@@ -4,11 +4,11 @@ use serde_json::Value;
 use super::request;
 use crate::agents::files::record;
 use crate::agents::files::record_session::FileShape;
-use crate::agents::fork::{Fork, ForkMessage, ForkPart};
+use crate::agents::fork::{ForkMessage, ForkPart, UnwrittenFork};
 use crate::format::Format;
 
 /// The fork in the shape that its input had.
-pub fn render_fork(fork: &Fork, shape: &FileShape) -> Vec<u8> {
+pub fn render_fork(fork: &UnwrittenFork, shape: &FileShape) -> Vec<u8> {
     let written = |text: &str| fork.format.user_message(text, Timestamp::now().as_millisecond());
     let kept = |message: &ForkMessage| {
         let mut value = message.value();

@@ -5,4 +5,4 @@ mod read;
 mod request;
 
 pub use fork::render_fork;
-pub use read::MessageList;
+pub use read::MessageListFile;

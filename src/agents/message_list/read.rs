@@ -6,14 +6,14 @@ use super::{fork, request};
 use crate::agents::files::record::{self, MessageNumbering};
 use crate::agents::files::record_key::RecordKey;
 use crate::agents::files::record_session::{FileShape, RecordPosition, RecordSession};
-use crate::agents::fork::Fork;
+use crate::agents::fork::UnwrittenFork;
 use crate::agents::record_ids::RecordIds;
 use crate::agents::session::{Session, SessionInfo};
 use crate::conversation::{ActiveBranch, BranchStep, ConversationSource, MessageOrigin, OriginalMessage};
 use crate::format::{Format, Message, Problem, UsageReport};
 
 #[derive(Default)]
-pub struct MessageList {
+pub struct MessageListFile {
     info: SessionInfo,
     shape: FileShape,
     format: Option<Format>,
@@ -24,7 +24,7 @@ pub struct MessageList {
     branch: ActiveBranch,
 }
 
-impl MessageList {
+impl MessageListFile {
     pub fn new(format: Option<Format>) -> Self {
         Self { format, ..Self::default() }
     }
@@ -43,7 +43,7 @@ impl MessageList {
     }
 }
 
-impl RecordSession for MessageList {
+impl RecordSession for MessageListFile {
     fn add_record(&mut self, message: Value, _key: RecordKey, position: RecordPosition) -> Result<(), Problem> {
         self.format = self.format.or_else(|| Format::recognise(std::slice::from_ref(&message)));
         match self.format {
@@ -98,7 +98,7 @@ impl RecordSession for MessageList {
     }
 }
 
-impl Session for MessageList {
+impl Session for MessageListFile {
     fn source(&self) -> ConversationSource {
         ConversationSource::CLIENT
     }
@@ -115,7 +115,7 @@ impl Session for MessageList {
         RecordIds::new([])
     }
 
-    fn render_fork(&self, fork: &Fork, _cwd: &Path) -> Vec<u8> {
+    fn render_fork(&self, fork: &UnwrittenFork, _cwd: &Path) -> Vec<u8> {
         fork::render_fork(fork, &self.shape)
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::record::TurnSettings;
-use crate::agents::fork::{Fork, ForkPart};
+use crate::agents::fork::{ForkPart, UnwrittenFork};
 use crate::clock;
 use crate::conversation::MessageOrigin;
 use crate::format::Role;
@@ -28,7 +28,7 @@ pub fn new_session_id() -> String {
     format!("ses_{time:012x}{}", &random[random.len() - RANDOM_CHARACTERS..])
 }
 
-pub fn export(fork: &Fork, cwd: &Path, title: Option<&str>, settings: Option<&TurnSettings>) -> Value {
+pub fn export(fork: &UnwrittenFork, cwd: &Path, title: Option<&str>, settings: Option<&TurnSettings>) -> Value {
     let first_time = fork.messages.iter().find_map(|message| message.original.time).unwrap_or_else(clock::now_ms);
     let mut writer = RecordWriter {
         ids: IdMaker::of_session(&fork.session_id),
@@ -71,7 +71,7 @@ pub fn export(fork: &Fork, cwd: &Path, title: Option<&str>, settings: Option<&Tu
 }
 
 /// For a stored copy, whose session is no longer at hand.
-fn settings_of_last_reply(fork: &Fork) -> TurnSettings {
+fn settings_of_last_reply(fork: &UnwrittenFork) -> TurnSettings {
     let reply = fork.messages.iter().rfind(|message| message.original.message.view.role == Role::Assistant);
     let provider = reply.and_then(|reply| reply.value()["provider"].as_str().map(str::to_owned));
     let model = fork.model.clone().unwrap_or_default();

@@ -11,7 +11,7 @@ use super::{fork, window};
 use crate::agents::files::record::text;
 use crate::agents::files::record_key::RecordKey;
 use crate::agents::files::record_session::{FileShape, RecordPosition, RecordSession};
-use crate::agents::fork::Fork;
+use crate::agents::fork::UnwrittenFork;
 use crate::agents::record_ids::RecordIds;
 use crate::agents::session::{Session, SessionInfo};
 use crate::conversation::{ActiveBranch, ConversationSource};
@@ -59,7 +59,7 @@ impl Session for OpencodeSession {
         vec!["In the fork, opencode's /undo cannot restore files from before it.".to_owned()]
     }
 
-    fn render_fork(&self, fork: &Fork, cwd: &Path) -> Vec<u8> {
+    fn render_fork(&self, fork: &UnwrittenFork, cwd: &Path) -> Vec<u8> {
         let settings = self.records.iter().rev().find_map(|record| record.settings.as_ref());
         format!("{:#}\n", fork::export(fork, cwd, self.title.as_deref(), settings)).into_bytes()
     }

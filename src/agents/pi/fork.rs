@@ -4,13 +4,18 @@ use super::read::EntryTree;
 use crate::agents::files::input::TranscriptFile;
 use crate::agents::files::record::{self, timestamp};
 use crate::agents::files::record_key::find_records;
-use crate::agents::fork::{Fork, ForkMessage, ForkPart};
+use crate::agents::fork::{ForkMessage, ForkPart, UnwrittenFork};
 use crate::conversation::MessageOrigin;
 use crate::json;
 
 const VERSION: u32 = 3;
 
-pub fn fork_records(fork: &Fork, cwd: &str, parent: &EntryTree, parent_file: Option<&TranscriptFile>) -> Vec<Value> {
+pub fn fork_records(
+    fork: &UnwrittenFork,
+    cwd: &str,
+    parent: &EntryTree,
+    parent_file: Option<&TranscriptFile>,
+) -> Vec<Value> {
     let mut header = json!({
         "type": "session", "version": VERSION, "id": fork.session_id, "timestamp": timestamp(None), "cwd": cwd
     });
@@ -58,7 +63,7 @@ fn message_entry(message: &ForkMessage) -> Value {
     json!({"type": "message", "timestamp": timestamp(message.original.time), "message": value})
 }
 
-fn compaction(fork: &Fork, summary: &str) -> Value {
+fn compaction(fork: &UnwrittenFork, summary: &str) -> Value {
     let mut entry = json!({
         "type": "compaction", "timestamp": timestamp(None), "summary": summary, "tokensBefore": fork.tokens_before
     });

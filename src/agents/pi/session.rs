@@ -13,7 +13,7 @@ use crate::agents::files::input::TranscriptFile;
 use crate::agents::files::record::to_lines;
 use crate::agents::files::record_key::RecordKey;
 use crate::agents::files::record_session::{RecordPosition, RecordSession};
-use crate::agents::fork::Fork;
+use crate::agents::fork::UnwrittenFork;
 use crate::agents::record_ids::RecordIds;
 use crate::agents::session::{Session, SessionInfo};
 use crate::conversation::{ActiveBranch, ConversationSource};
@@ -58,7 +58,7 @@ impl Session for PiSession {
         self.tree.session_name.clone()
     }
 
-    fn render_fork(&self, fork: &Fork, cwd: &Path) -> Vec<u8> {
+    fn render_fork(&self, fork: &UnwrittenFork, cwd: &Path) -> Vec<u8> {
         to_lines(fork_records(fork, &cwd.to_string_lossy(), &self.tree, self.file.as_deref()))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
-use crate::api::agents::{RewriteTarget, Routed};
+use crate::api::agents::{ResultWithTarget, RewriteTarget};
 use crate::api::params::{ApplyParams, MicrocompactParams, RunParams};
 use crate::api::results::{CompactionOutcome, OutcomeStatus};
 use crate::api::usage::Usage;
@@ -115,7 +115,7 @@ impl<'a> Job<'a> {
         Some(self.destination.in_agent)
     }
 
-    async fn summarise(&self, params: RunParams) -> Result<Routed<CompactionOutcome>> {
+    async fn summarise(&self, params: RunParams) -> Result<ResultWithTarget<CompactionOutcome>> {
         let spinner = terminal::spinner();
         let shown = spinner.clone();
         let progress = Arc::new(move |message| shown.set_message(message));
@@ -135,7 +135,7 @@ impl<'a> Job<'a> {
         self.finish(&outcome).await
     }
 
-    async fn finish(self, outcome: &Routed<CompactionOutcome>) -> Result<Reply> {
+    async fn finish(self, outcome: &ResultWithTarget<CompactionOutcome>) -> Result<Reply> {
         let text = render::outcome(&outcome.result, self.usage_before.context_window, &self.invocation.flag_names);
         self.deliver(outcome.result.status, outcome, text).await
     }
@@ -143,7 +143,7 @@ impl<'a> Job<'a> {
     async fn deliver(
         mut self,
         status: OutcomeStatus,
-        routed: &Routed<impl Serialize>,
+        routed: &ResultWithTarget<impl Serialize>,
         mut text: String,
     ) -> Result<Reply> {
         let remark = match (status, routed.target) {

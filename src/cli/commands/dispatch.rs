@@ -9,7 +9,7 @@ use crate::cli::invocation::Invocation;
 use crate::cli::reply::Reply;
 use crate::cli::terminal;
 use crate::engine::handlers::import::Persistence;
-use crate::engine::{Engine, Mode};
+use crate::engine::{Engine, EngineMode};
 use crate::error::Result;
 use crate::settings::{AppPaths, Settings};
 use crate::{hooks, install, json};
@@ -19,7 +19,7 @@ pub async fn run(command: EngineCommand, paths: &AppPaths, as_json: bool, flag_n
     for problem in problems {
         terminal::warn(&problem);
     }
-    let engine = Engine::new(paths, settings, Mode::Command);
+    let engine = Engine::new(paths, settings, EngineMode::Command);
     let invocation = Invocation { engine, flag_names, stdout_is_data: as_json || prints_data(&command) };
     let reply = perform(command, &invocation, paths).await;
     invocation.engine.close().await;

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
-use super::wording::{self, Overview};
+use super::wording::{self, RewriteOverview};
 use super::{lifecycle, settlement, undo_in_place};
-use crate::api::agents::{CancelRequestParams, RewriteKind, RewriteTarget, Routed};
+use crate::api::agents::{CancelRequestParams, ResultWithTarget, RewriteKind, RewriteTarget};
 use crate::api::params::{ApplyParams, MicrocompactParams, RunParams, UndoParams};
 use crate::api::results::{CompactionOutcome, MicrocompactResult, OutcomeStatus, UndoResult};
 use crate::clock;
@@ -18,7 +18,7 @@ use crate::engine::{ConversationQueue, OpenConversation, RunControl, agent_prese
 use crate::error::Result;
 
 /// What a request has led to while it held its place in the queue.
-enum Progress<R> {
+enum RewriteProgress<R> {
     /// There is no target unless the request had `inAgent`.
     Done(R, Option<RewriteTarget>),
     Submitted(R, Arc<AgentRequest>),
@@ -28,7 +28,7 @@ pub async fn run(
     queue: Arc<ConversationQueue>,
     params: RunParams,
     control: RunControl,
-) -> Result<Routed<CompactionOutcome>> {
+) -> Result<ResultWithTarget<CompactionOutcome>> {
     // The user sees the progress for as long as this is held.
     let RunControl { cancel, progress: _progress } = control.clone();
     let is_preview = params.preview == Some(true);
@@ -49,9 +49,9 @@ pub async fn run(
         Some(preview_id) if !is_preview => {
             let params = ApplyParams { preview_id: preview_id.to_string(), body: None, in_agent: None };
             let (submitted, request) = queue.call(|open| submit_summary(open, params)).await?;
-            Progress::Submitted(CompactionOutcome { warnings: outcome.warnings, ..submitted }, request)
+            RewriteProgress::Submitted(CompactionOutcome { warnings: outcome.warnings, ..submitted }, request)
         }
-        _ => Progress::Done(outcome, target),
+        _ => RewriteProgress::Done(outcome, target),
     };
     conclude(&queue, progress, cancel).await
 }
@@ -60,12 +60,12 @@ pub async fn apply(
     queue: Arc<ConversationQueue>,
     params: ApplyParams,
     cancel: CancellationToken,
-) -> Result<Routed<CompactionOutcome>> {
+) -> Result<ResultWithTarget<CompactionOutcome>> {
     let progress = queue.call(|open| match choose_target(open, params.in_agent) {
         Some(RewriteTarget::Agent) => {
-            submit_summary(open, params).map(|(outcome, request)| Progress::Submitted(outcome, request))
+            submit_summary(open, params).map(|(outcome, request)| RewriteProgress::Submitted(outcome, request))
         }
-        target => Ok(Progress::Done(compaction::apply(open, params)?, target)),
+        target => Ok(RewriteProgress::Done(compaction::apply(open, params)?, target)),
     });
     conclude(&queue, progress.await?, cancel).await
 }
@@ -88,10 +88,10 @@ pub async fn microcompact(
     queue: Arc<ConversationQueue>,
     params: MicrocompactParams,
     cancel: CancellationToken,
-) -> Result<Routed<MicrocompactResult>> {
+) -> Result<ResultWithTarget<MicrocompactResult>> {
     let progress = queue.call(|open| match choose_target(open, params.in_agent) {
         Some(RewriteTarget::Agent) => microcompact_in_agent(open, params),
-        target => Ok(Progress::Done(compaction::microcompact(open, params)?, target)),
+        target => Ok(RewriteProgress::Done(compaction::microcompact(open, params)?, target)),
     });
     conclude(&queue, progress.await?, cancel).await
 }
@@ -99,7 +99,7 @@ pub async fn microcompact(
 fn microcompact_in_agent(
     open: &mut OpenConversation,
     params: MicrocompactParams,
-) -> Result<Progress<MicrocompactResult>> {
+) -> Result<RewriteProgress<MicrocompactResult>> {
     let is_preview = params.preview == Some(true);
     if !is_preview {
         lifecycle::refuse_second_request(open)?;
@@ -110,36 +110,36 @@ fn microcompact_in_agent(
     rule.clears_before_tail = params.age_secs.is_none();
     let result = micro::preview(open, &rule);
     if is_preview || result.status == OutcomeStatus::Skipped {
-        return Ok(Progress::Done(result, Some(RewriteTarget::Agent)));
+        return Ok(RewriteProgress::Done(result, Some(RewriteTarget::Agent)));
     }
     let rewrite = RequestedRewrite::Micro { results: rule.select(open.conversation(), clock::now_ms(), false).results };
     let request = lifecycle::submit(open, rewrite, (result.tokens_before, result.tokens_after))?;
-    Ok(Progress::Submitted(result, request))
+    Ok(RewriteProgress::Submitted(result, request))
 }
 
 pub async fn undo(
     queue: Arc<ConversationQueue>,
     params: UndoParams,
     cancel: CancellationToken,
-) -> Result<Routed<UndoResult>> {
+) -> Result<ResultWithTarget<UndoResult>> {
     let progress = queue.call(|open| {
         let target = choose_target(open, params.in_agent);
         if target.is_some() && lifecycle::open_request(open)?.is_some() {
             let attempt = lifecycle::cancel(open, CancelRequestParams {})?;
             let status = if attempt.cancelled { OutcomeStatus::Cancelled } else { OutcomeStatus::Skipped };
             let result = UndoResult { status, ..UndoResult::skipped(&attempt.message, open.usage()) };
-            return Ok(Progress::Done(result, target));
+            return Ok(RewriteProgress::Done(result, target));
         }
         let other_target = target.map(|_| target_without_agent(open));
         if target == Some(RewriteTarget::Agent) {
             if let Some(result) = undo::undo_outside_agent(open, &params)? {
-                return Ok(Progress::Done(result, other_target));
+                return Ok(RewriteProgress::Done(result, other_target));
             }
             if let Some((result, request)) = undo_in_place::submit(open, &params)? {
-                return Ok(Progress::Submitted(result, request));
+                return Ok(RewriteProgress::Submitted(result, request));
             }
         }
-        Ok(Progress::Done(undo::undo(open, params)?, other_target))
+        Ok(RewriteProgress::Done(undo::undo(open, params)?, other_target))
     });
     conclude(&queue, progress.await?, cancel).await
 }
@@ -160,28 +160,32 @@ fn target_without_agent(open: &OpenConversation) -> RewriteTarget {
 
 async fn conclude<R: RewriteResult>(
     queue: &Arc<ConversationQueue>,
-    progress: Progress<R>,
+    progress: RewriteProgress<R>,
     cancel: CancellationToken,
-) -> Result<Routed<R>> {
+) -> Result<ResultWithTarget<R>> {
     match progress {
-        Progress::Done(result, target) => {
+        RewriteProgress::Done(result, target) => {
             let message = target.map(|target| wording::of_result(&result.overview(), result.where_it_stands(target)));
-            Ok(Routed { result, target, message })
+            Ok(ResultWithTarget { result, target, message })
         }
-        Progress::Submitted(mut result, request) => {
+        RewriteProgress::Submitted(mut result, request) => {
             let report = settlement::await_briefly(queue, request, cancel).await?;
             let why_queued = if report.tracked.state.has_ended() { None } else { Some(report.message.clone()) };
             let settled = queue.call(move |open| {
                 result.settle(open, why_queued, report.tracked.compaction_id);
                 Ok(result)
             });
-            Ok(Routed { result: settled.await?, target: Some(RewriteTarget::Agent), message: Some(report.message) })
+            Ok(ResultWithTarget {
+                result: settled.await?,
+                target: Some(RewriteTarget::Agent),
+                message: Some(report.message),
+            })
         }
     }
 }
 
 trait RewriteResult: Send + 'static {
-    fn overview(&self) -> Overview<'_>;
+    fn overview(&self) -> RewriteOverview<'_>;
 
     /// Where the user finds the resulting context.
     fn where_it_stands(&self, target: RewriteTarget) -> RewriteTarget {
@@ -197,9 +201,9 @@ fn status_after_request(why_queued: Option<&String>, done: OutcomeStatus) -> Out
 }
 
 impl RewriteResult for CompactionOutcome {
-    fn overview(&self) -> Overview<'_> {
+    fn overview(&self) -> RewriteOverview<'_> {
         let Self { status, tokens_before, tokens_after, .. } = *self;
-        Overview { kind: RewriteKind::Full, status, reason: self.reason.as_deref(), tokens_before, tokens_after }
+        RewriteOverview { kind: RewriteKind::Full, status, reason: self.reason.as_deref(), tokens_before, tokens_after }
     }
 
     fn settle(&mut self, _: &mut OpenConversation, why_queued: Option<String>, id: Option<CompactionId>) {
@@ -209,9 +213,15 @@ impl RewriteResult for CompactionOutcome {
 }
 
 impl RewriteResult for MicrocompactResult {
-    fn overview(&self) -> Overview<'_> {
+    fn overview(&self) -> RewriteOverview<'_> {
         let Self { status, tokens_before, tokens_after, .. } = *self;
-        Overview { kind: RewriteKind::Micro, status, reason: self.reason.as_deref(), tokens_before, tokens_after }
+        RewriteOverview {
+            kind: RewriteKind::Micro,
+            status,
+            reason: self.reason.as_deref(),
+            tokens_before,
+            tokens_after,
+        }
     }
 
     fn settle(&mut self, _: &mut OpenConversation, why_queued: Option<String>, id: Option<CompactionId>) {
@@ -221,9 +231,9 @@ impl RewriteResult for MicrocompactResult {
 }
 
 impl RewriteResult for UndoResult {
-    fn overview(&self) -> Overview<'_> {
+    fn overview(&self) -> RewriteOverview<'_> {
         let Self { status, reason, usage, .. } = self;
-        Overview {
+        RewriteOverview {
             kind: RewriteKind::Undo,
             status: *status,
             reason: reason.as_deref(),

@@ -16,28 +16,28 @@ use crate::conversation::{
 use crate::engine::OpenConversation;
 use crate::engine::backing::Backing;
 use crate::engine::handlers::pending_fork::discard_pending_fork;
-use crate::engine::handlers::undo::{self, WayBack};
+use crate::engine::handlers::undo::{self, UndoPlan};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::{Message, Role};
 use crate::text::grouped;
 
 /// Makes the request, unless the undo is refused or only a fork can carry it out.
 pub fn submit(open: &mut OpenConversation, params: &UndoParams) -> Result<Option<(UndoResult, Arc<AgentRequest>)>> {
-    let Ok(mut way_back) = undo::way_back(open, params)? else { return Ok(None) };
-    if !is_possible(open, &way_back) {
+    let Ok(mut undo_plan) = undo::undo_plan(open, params)? else { return Ok(None) };
+    if !is_possible(open, &undo_plan) {
         return Ok(None);
     }
     let force = params.force == Some(true);
     if open.backing().without_pending_fork().is_some() {
         discard_pending_fork(open)?;
-        way_back = plan_again(open, &way_back.undone, force)?;
+        undo_plan = plan_again(open, &undo_plan.undone, force)?;
     }
     open.cancel_compaction();
-    let (tokens_before, tokens_after) = (open.conversation().used(), way_back.target.used());
-    let rewrite = RequestedRewrite::Undo { undone: way_back.undone.clone(), force };
+    let (tokens_before, tokens_after) = (open.conversation().used(), undo_plan.target.used());
+    let rewrite = RequestedRewrite::Undo { undone: undo_plan.undone.clone(), force };
     let request = lifecycle::submit(open, rewrite, (tokens_before, tokens_after))?;
     let result = UndoResult {
-        undone: way_back.undone,
+        undone: undo_plan.undone,
         tokens_after: Some(tokens_after),
         warnings: Vec::from_iter(undo::warning_if_due(open, tokens_after)),
         ..UndoResult::skipped("", open.usage())
@@ -46,17 +46,17 @@ pub fn submit(open: &mut OpenConversation, params: &UndoParams) -> Result<Option
 }
 
 /// The agent needs a way to do it, and its file must hold the earlier context. That of a fork does not hold its past.
-fn is_possible(open: &OpenConversation, way_back: &WayBack) -> bool {
+fn is_possible(open: &OpenConversation, undo_plan: &UndoPlan) -> bool {
     let adapter = agents::find_agent(&open.conversation().source).and_then(|agent| agent.adapter());
     adapter.is_some_and(|adapter| adapter.undoes_in_place())
-        && way_back.target.rewrites.authors().len() >= open.backing().inherited_rewrites()
+        && undo_plan.target.rewrites.authors().len() >= open.backing().inherited_rewrites()
 }
 
 /// `undone` is newest first.
-fn plan_again(open: &mut OpenConversation, undone: &[String], force: bool) -> Result<WayBack> {
+fn plan_again(open: &mut OpenConversation, undone: &[String], force: bool) -> Result<UndoPlan> {
     let params = UndoParams { compaction_id: undone.last().cloned(), in_agent: None, force: Some(force) };
-    match undo::way_back(open, &params) {
-        Ok(Ok(way_back)) => Ok(way_back),
+    match undo::undo_plan(open, &params) {
+        Ok(Ok(undo_plan)) => Ok(undo_plan),
         Ok(Err(refusal)) => Err(ErrorKind::Agent.error(format!("By now {}.", refusal.reason.unwrap_or_default()))),
         Err(Error::Failed { kind: ErrorKind::NotFound, .. }) => Err(changed_meanwhile()),
         Err(error) => Err(error),
@@ -70,11 +70,11 @@ fn changed_meanwhile() -> Error {
 /// What the adapter is handed. The session may have grown since the request, so the way back is planned again.
 pub fn restoration(open: &mut OpenConversation, undone: &[String], force: bool) -> Result<UndoHookReply> {
     open.change_backing(|backing, _| backing.make_ephemeral());
-    let way_back = plan_again(open, undone, force)?;
-    if way_back.undone != undone {
+    let undo_plan = plan_again(open, undone, force)?;
+    if undo_plan.undone != undone {
         return Err(changed_meanwhile());
     }
-    let (backing, current, target) = (open.backing(), open.conversation(), &way_back.target);
+    let (backing, current, target) = (open.backing(), open.conversation(), &undo_plan.target);
     let context: Vec<&ContextMessage> = target
         .context()
         .filter_map(|item| match item {

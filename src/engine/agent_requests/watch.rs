@@ -12,13 +12,13 @@ use crate::store::{Listener, SessionTag};
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Default, PartialEq)]
-struct Adapters {
+struct AdapterSnapshot {
     listeners: Vec<Listener>,
     sessions_with_request: Vec<SessionTag>,
     setup: Vec<SetupState>,
 }
 
-impl Adapters {
+impl AdapterSnapshot {
     fn read(services: &Services) -> Self {
         let listeners = services.listeners.alive();
         let sessions = listeners.iter().map(|listener| listener.session.clone());
@@ -42,10 +42,10 @@ impl Adapters {
 
 /// Runs until the server stops.
 pub async fn watch_adapters(engine: Arc<Engine>) {
-    let mut known = Adapters::default();
+    let mut known = AdapterSnapshot::default();
     while engine.services().stopping.run_until_cancelled(tokio::time::sleep(POLL_INTERVAL)).await.is_some() {
         let services = Arc::clone(engine.services());
-        let Ok(current) = blocking(move || Ok(Adapters::read(&services))).await else { continue };
+        let Ok(current) = blocking(move || Ok(AdapterSnapshot::read(&services))).await else { continue };
         let to_read: Arc<[SessionTag]> = current.sessions_to_read(&known).into();
         if current != known || !to_read.is_empty() {
             for (_, queue) in engine.open_conversations() {

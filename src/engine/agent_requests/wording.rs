@@ -6,7 +6,7 @@ use crate::conversation::{RequestState, TrackedRequest};
 use crate::text::grouped;
 
 /// What the results of all kinds of rewrite have in common.
-pub struct Overview<'a> {
+pub struct RewriteOverview<'a> {
     pub kind: RewriteKind,
     pub status: OutcomeStatus,
     pub reason: Option<&'a str>,
@@ -32,8 +32,8 @@ pub fn of_request(tracked: &TrackedRequest, agent: &str) -> String {
 }
 
 /// For a result for which no request went to an agent.
-pub fn of_result(overview: &Overview, target: RewriteTarget) -> String {
-    let Overview { kind, status, reason, tokens_before, tokens_after } = *overview;
+pub fn of_result(overview: &RewriteOverview, target: RewriteTarget) -> String {
+    let RewriteOverview { kind, status, reason, tokens_before, tokens_after } = *overview;
     let reason = reason.unwrap_or_default();
     match (status, kind) {
         (OutcomeStatus::Cancelled | OutcomeStatus::Queued, _) => reason.to_owned(),

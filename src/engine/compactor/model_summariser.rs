@@ -9,7 +9,7 @@ use super::first_pass::FirstPass;
 use super::model_choice::ModelChoice;
 use super::snapshot::CompactionSnapshot;
 use crate::conversation::OriginalMessage;
-use crate::engine::services::{Mode, blocking};
+use crate::engine::services::{EngineMode, blocking};
 use crate::error::{Error, ErrorKind, Result};
 use crate::progress::Progress;
 use crate::provider::{Api, HttpModel};
@@ -117,9 +117,11 @@ impl ModelSummariser {
     }
 }
 
-fn connect(mode: &Mode, choice: ModelChoice, time_allowed: Duration) -> Result<Box<dyn Model>> {
+fn connect(mode: &EngineMode, choice: ModelChoice, time_allowed: Duration) -> Result<Box<dyn Model>> {
     match mode {
-        Mode::Server { editor_models, .. } if choice.provider.api == Api::Editor => Ok(editor_models(choice.name)),
+        EngineMode::Server { editor_models, .. } if choice.provider.api == Api::Editor => {
+            Ok(editor_models(choice.name))
+        }
         _ => Ok(Box::new(HttpModel::new(&choice.provider, choice.name.as_deref(), time_allowed)?)),
     }
 }

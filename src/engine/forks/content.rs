@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use xxhash_rust::xxh3::Xxh3;
 
-use crate::agents::{self, Fork, ForkMessage, Transcript};
+use crate::agents::{self, ForkMessage, Transcript, UnwrittenFork};
 use crate::conversation::{Compaction, Conversation, RECALL_HEADING};
 use crate::engine::backing::Backing;
 use crate::engine::backing::context_messages::{self, LoadedContextItem};
@@ -16,7 +16,7 @@ use crate::summary::frame;
 use crate::{install, json, text, tokens, workspace};
 
 pub struct ForkContent {
-    pub fork: Fork,
+    pub fork: UnwrittenFork,
     /// The name of the fork's conversation.
     pub name: String,
     /// Set if the pins or the workflow have changed since the summary was made.
@@ -32,7 +32,7 @@ pub fn collect(backing: &mut Backing, store: &Arc<Store>, session_id: Option<&st
     let format =
         conversation.format.ok_or_else(|| ErrorKind::NotFound.error("This conversation has no messages to export."))?;
     let cwd = backing.transcript().and_then(Transcript::cwd).map(Path::to_owned);
-    let mut fork = Fork {
+    let mut fork = UnwrittenFork {
         source: conversation.source.clone(),
         format,
         session_id: session_id.map_or_else(|| agents::new_session_id(&conversation.source), str::to_owned),
@@ -40,7 +40,7 @@ pub fn collect(backing: &mut Backing, store: &Arc<Store>, session_id: Option<&st
         model: conversation.model().map(str::to_owned),
         window: conversation.observed_window,
         tokens_before: backing.without_pending_fork().unwrap_or(conversation).used(),
-        ..Fork::default()
+        ..UnwrittenFork::default()
     };
     let refreshed_summary = if fork.source.is_agent() { with_present_pins(conversation) } else { None };
     for item in items {
@@ -81,7 +81,7 @@ fn with_present_pins(conversation: &Conversation) -> Option<Compaction> {
     })
 }
 
-fn hash(fork: &Fork, conversation: &Conversation) -> u64 {
+fn hash(fork: &UnwrittenFork, conversation: &Conversation) -> u64 {
     let mut hasher = Xxh3::new();
     let stated = (&conversation.pins, &conversation.workflow, &conversation.options);
     (&fork.summary, &fork.model, json::value(&stated).to_string()).hash(&mut hasher);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::content::ForkContent;
-use crate::agents::{Fork, ForkMessage, Transcript};
+use crate::agents::{ForkMessage, Transcript, UnwrittenFork};
 use crate::clock;
 use crate::conversation::{ActiveBranch, EntryBatch, ForkOrigin, LogEntry, MessageId};
 use crate::engine::backing::Backing;
@@ -71,7 +71,7 @@ fn is_inherited(entry: &LogEntry) -> bool {
 }
 
 /// For each message of the fork's file, the id that it has in the past.
-fn written_ids(fork: &Fork, in_file: &ActiveBranch) -> Vec<Option<MessageId>> {
+fn written_ids(fork: &UnwrittenFork, in_file: &ActiveBranch) -> Vec<Option<MessageId>> {
     let mut ours: FxHashMap<u64, VecDeque<MessageId>> = FxHashMap::default();
     for ForkMessage { original, .. } in fork.system.iter().chain(&fork.messages) {
         ours.entry(original.message.fingerprint().shape).or_default().push_back(original.id);

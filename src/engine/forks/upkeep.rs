@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::stored_session::StoredSession;
 use super::writer::{self, ForkPlace};
 use super::{chain, removal};
-use crate::agents::fork_file::{self, Existing};
+use crate::agents::fork_file::{self, IfFileExists};
 use crate::conversation::{EntryBatch, ForkFile, ForkFileKind, LogEntry, Pin};
 use crate::engine::backing::Backing;
 use crate::engine::services::Services;
@@ -16,7 +16,7 @@ use crate::store::ConversationKey;
 /// A refresh takes time in proportion to the session. The fork of a larger one gets new messages only when it is asked for.
 const LARGEST_SESSION_REFRESHED_UNASKED: u64 = 8 << 20;
 
-enum Step {
+enum UpkeepStep {
     /// A process ended after it had stored the fork's past, and before the file was in place.
     Publish,
     /// The file is not where we put it, and may have been moved.
@@ -50,7 +50,7 @@ pub fn pending_file(backing: &mut Backing, services: &Services) -> Result<Option
         if file.made_from == writer::session_version(backing) {
             return Ok(Some(file));
         }
-        refresh(backing, services, file, Existing::Replace)?;
+        refresh(backing, services, file, IfFileExists::Replace)?;
     }
     match backing.conversation().forks.pending() {
         Some(file) => Ok(Some(file.clone())),
@@ -68,7 +68,7 @@ pub fn waiting_command_line_fork(backing: &Backing) -> Option<ForkFile> {
 
 fn settle_locked(backing: &mut Backing, services: &Services) -> Result<()> {
     backing.catch_up(&services.store)?;
-    if let Some((Step::Publish, file)) = next_step(backing) {
+    if let Some((UpkeepStep::Publish, file)) = next_step(backing) {
         publish_staged(file)?;
     }
     // Each step settles one fork.
@@ -79,25 +79,25 @@ fn settle_locked(backing: &mut Backing, services: &Services) -> Result<()> {
     Ok(())
 }
 
-fn take_step(backing: &mut Backing, services: &Services, step: Step, file: ForkFile) -> Result<()> {
+fn take_step(backing: &mut Backing, services: &Services, step: UpkeepStep, file: ForkFile) -> Result<()> {
     match step {
-        Step::Publish => Ok(()),
-        Step::Release => note(backing, services, finished(file), None),
-        Step::NoteResumed => {
+        UpkeepStep::Publish => Ok(()),
+        UpkeepStep::Release => note(backing, services, finished(file), None),
+        UpkeepStep::NoteResumed => {
             let file = pass_on_pins(backing, services, file)?;
             note(backing, services, finished(file), Some(LogEntry::ForkDiscarded))
         }
-        Step::Remove if removal::remove_if_unused(backing, services, &file)? => Ok(()),
-        Step::Remove => note(backing, services, ForkFile { own_compactions: Vec::new(), ..finished(file) }, None),
-        Step::Refresh => refresh(backing, services, file, Existing::ReplaceUnnoticed),
-        Step::PassOnPins => {
+        UpkeepStep::Remove if removal::remove_if_unused(backing, services, &file)? => Ok(()),
+        UpkeepStep::Remove => note(backing, services, ForkFile { own_compactions: Vec::new(), ..finished(file) }, None),
+        UpkeepStep::Refresh => refresh(backing, services, file, IfFileExists::ReplaceUnnoticed),
+        UpkeepStep::PassOnPins => {
             let file = pass_on_pins(backing, services, file)?;
             note(backing, services, file, None)
         }
     }
 }
 
-fn next_step(backing: &Backing) -> Option<(Step, &ForkFile)> {
+fn next_step(backing: &Backing) -> Option<(UpkeepStep, &ForkFile)> {
     // Without its session's file, a fork may be all that is left of the conversation.
     if !matches!(backing, Backing::Followed(_)) || backing.transcript().is_none() {
         return None;
@@ -105,18 +105,18 @@ fn next_step(backing: &Backing) -> Option<(Step, &ForkFile)> {
     let conversation = backing.conversation();
     let latest = conversation.forks.newest_first().find(|file| !file.path.as_os_str().is_empty())?;
     if fork_file::staging_path(&latest.path).exists() {
-        return Some((Step::Publish, latest));
+        return Some((UpkeepStep::Publish, latest));
     }
     // Such a fork may hold words that the user has since removed.
     let is_stale = |file: &&ForkFile| backing.is_edited() || conversation.forks.is_older_than_edit(file);
     if let Some(file) = conversation.forks.of_command_line().find(is_stale) {
-        return Some((Step::Remove, file));
+        return Some((UpkeepStep::Remove, file));
     }
     let is_imported = |file: &ForkFile| fork_file::imported(&file.conversation).is_some();
     let lacks_pins = |file: &ForkFile| file.pins != conversation.pins || file.workflow != conversation.workflow;
     let Some(file) = conversation.forks.pending() else {
         let is_waiting = latest.kind == ForkFileKind::Finished && file::size(&latest.path) == Some(latest.bytes);
-        return (is_waiting && lacks_pins(latest) && !is_imported(latest)).then_some((Step::PassOnPins, latest));
+        return (is_waiting && lacks_pins(latest) && !is_imported(latest)).then_some((UpkeepStep::PassOnPins, latest));
     };
     let (then, now) = (file.made_from, writer::session_version(backing));
     // Each refresh stores the whole past, so it waits for the end of the agent's turn.
@@ -124,12 +124,12 @@ fn next_step(backing: &Backing) -> Option<(Step, &ForkFile)> {
     let turn_has_ended = last.is_some_and(|last| last.is_reply() && last.calls.is_empty());
     let follows_turns = now.transcript_bytes <= LARGEST_SESSION_REFRESHED_UNASKED;
     let step = match file::size(&file.path) {
-        _ if is_imported(file) => Step::NoteResumed,
-        None => Step::Release,
-        Some(size) if size != file.bytes => Step::NoteResumed,
-        _ if backing.without_pending_fork().is_none() => Step::Remove,
-        _ if lacks_pins(file) || then.pending_rewrites != now.pending_rewrites => Step::Refresh,
-        _ if then.messages_hash != now.messages_hash && turn_has_ended && follows_turns => Step::Refresh,
+        _ if is_imported(file) => UpkeepStep::NoteResumed,
+        None => UpkeepStep::Release,
+        Some(size) if size != file.bytes => UpkeepStep::NoteResumed,
+        _ if backing.without_pending_fork().is_none() => UpkeepStep::Remove,
+        _ if lacks_pins(file) || then.pending_rewrites != now.pending_rewrites => UpkeepStep::Refresh,
+        _ if then.messages_hash != now.messages_hash && turn_has_ended && follows_turns => UpkeepStep::Refresh,
         _ => return None,
     };
     Some((step, file))
@@ -141,11 +141,14 @@ fn publish_staged(file: &ForkFile) -> Result<()> {
         fork_file::abandon(&file.path);
         return Ok(());
     }
-    fork_file::publish(&file.path, if file.kind == ForkFileKind::Pending { Existing::Replace } else { Existing::Keep })
+    fork_file::publish(
+        &file.path,
+        if file.kind == ForkFileKind::Pending { IfFileExists::Replace } else { IfFileExists::Keep },
+    )
 }
 
 /// A file that is in use is never written again. It stays the pending fork's only while it lacks nothing but pins.
-fn refresh(backing: &mut Backing, services: &Services, file: ForkFile, existing: Existing) -> Result<()> {
+fn refresh(backing: &mut Backing, services: &Services, file: ForkFile, existing: IfFileExists) -> Result<()> {
     let stored = StoredSession::read(&services.store, &key_of(backing, &file))?;
     if !removal::is_in_use(backing, services, &file) && stored.is_none_or(|fork| fork.overlay.is_empty()) {
         return writer::write(backing, services, ForkPlace::PendingAgain(Box::new(file), existing)).map(drop);

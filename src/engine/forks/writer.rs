@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::content::{self, ForkContent};
 use super::past::ForkPast;
-use crate::agents::fork_file::{self, Existing};
+use crate::agents::fork_file::{self, IfFileExists};
 use crate::agents::{self, Transcript};
 use crate::conversation::{ForkFile, ForkFileKind, LogEntry, SessionVersion};
 use crate::engine::backing::Backing;
@@ -24,7 +24,7 @@ pub enum ForkPlace {
     /// The first file of the pending fork.
     Pending,
     /// That file, written again.
-    PendingAgain(Box<ForkFile>, Existing),
+    PendingAgain(Box<ForkFile>, IfFileExists),
     /// A new session among the agent's, unless an unused one says the same.
     Finished,
     Named(PathBuf),
@@ -64,10 +64,10 @@ pub fn write(backing: &mut Backing, services: &Services, place: ForkPlace) -> Re
     let bytes = agents::render_fork(&content.fork, backing.transcript())?;
     let agents_place = || agents::fork_path(&content.fork, backing.transcript());
     let (kind, path, existing) = match place {
-        ForkPlace::Pending => (ForkFileKind::Pending, agents_place()?, Some(Existing::Keep)),
+        ForkPlace::Pending => (ForkFileKind::Pending, agents_place()?, Some(IfFileExists::Keep)),
         ForkPlace::PendingAgain(file, existing) => (ForkFileKind::Pending, file.path, Some(existing)),
-        ForkPlace::Finished => (ForkFileKind::Finished, agents_place()?, Some(Existing::Keep)),
-        ForkPlace::Named(path) => (ForkFileKind::Named, path, Some(Existing::Keep)),
+        ForkPlace::Finished => (ForkFileKind::Finished, agents_place()?, Some(IfFileExists::Keep)),
+        ForkPlace::Named(path) => (ForkFileKind::Named, path, Some(IfFileExists::Keep)),
         ForkPlace::StandardOutput => (ForkFileKind::Named, PathBuf::new(), None),
     };
     // An imported or piped copy is no session that the fork would continue.

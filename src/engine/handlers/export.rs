@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::agents::fork_file::{self, Existing};
+use crate::agents::fork_file::{self, IfFileExists};
 use crate::agents::{self, Transcript};
 use crate::api::params::ExportParams;
 use crate::api::results::ExportResult;
@@ -65,8 +65,8 @@ pub(super) fn exported(open: &OpenConversation, file: &ForkFile) -> ExportResult
 fn export_message_list(open: &mut OpenConversation, path: Option<PathBuf>) -> Result<ExportResult> {
     let (id, bytes) = render_message_list(open)?;
     let path = path.unwrap_or_else(|| open.services().store.folder().join("exports").join(format!("{id}.json")));
-    fork_file::stage(&path, &bytes, Existing::Keep)?;
-    fork_file::publish(&path, Existing::Keep)?;
+    fork_file::stage(&path, &bytes, IfFileExists::Keep)?;
+    fork_file::publish(&path, IfFileExists::Keep)?;
     Ok(ExportResult { path, resume_command: None, cwd: None })
 }
 

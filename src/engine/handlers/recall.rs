@@ -6,7 +6,7 @@ use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
 
 use super::memory;
-use super::recall_calls::{RecallCalls, searched_text};
+use super::recall_calls::{RecallCallFilter, searched_text};
 use crate::api::hooks::{self, ToolDefinition};
 use crate::api::params::{RecallParams, RecallToolParams};
 use crate::api::results::{InlineImage, RecallHit, RecallResult, RecallToolResult, RecalledAttachment};
@@ -167,7 +167,7 @@ fn page(whole: RecallHit, offset: usize, max_tokens: Option<u64>) -> Result<Reca
 
 fn search(messages: &MessageReader, notes: &[String], query: &str, limit: usize) -> Result<Vec<RecallHit>> {
     let mut search = Search::new(query)?;
-    let mut recall_calls = RecallCalls::default();
+    let mut recall_calls = RecallCallFilter::default();
     messages.each_view(|id, view| {
         recall_calls.note(id, view);
         search.add(SearchTarget::Message(id), &searched_text(view));

@@ -8,14 +8,14 @@ use crate::format::{MessageView, ToolCall};
 
 /// What a search has learnt about calls and results. It meets the messages in no particular order.
 #[derive(Default)]
-pub struct RecallCalls {
+pub struct RecallCallFilter {
     /// Whether each call is one of recall. Some gateways reuse the ids of calls, so the message is part of the key.
     calls: BTreeMap<(String, MessageId), bool>,
     /// For each message that holds only results, their calls.
     results: BTreeMap<MessageId, Vec<String>>,
 }
 
-impl RecallCalls {
+impl RecallCallFilter {
     pub fn note(&mut self, id: MessageId, view: &MessageView) {
         self.calls.extend(view.calls.iter().map(|call| ((call.id.clone(), id), is_recall(call))));
         if !view.results.is_empty() && view.text.is_empty() {

@@ -14,7 +14,7 @@ use crate::store::ConversationKey;
 use crate::text::grouped;
 
 /// The way back past rewrites that an agent's file holds.
-pub struct WayBack {
+pub struct UndoPlan {
     /// Newest first.
     pub undone: Vec<String>,
     entry: LogEntry,
@@ -26,13 +26,13 @@ pub fn undo(open: &mut OpenConversation, params: UndoParams) -> Result<UndoResul
     if let Some(result) = undo_outside_agent(open, &params)? {
         return Ok(result);
     }
-    let way_back = match way_back(open, &params)? {
-        Ok(way_back) => way_back,
+    let undo_plan = match undo_plan(open, &params)? {
+        Ok(undo_plan) => undo_plan,
         Err(refusal) => return Ok(*refusal),
     };
-    let (file, tokens_after) = (open.conversation().forks.pending().cloned(), way_back.target.used());
-    open.write(|_| Ok((EntryBatch::from(way_back.entry), ())))?;
-    let mut result = conclude(open, way_back.undone, file)?;
+    let (file, tokens_after) = (open.conversation().forks.pending().cloned(), undo_plan.target.used());
+    open.write(|_| Ok((EntryBatch::from(undo_plan.entry), ())))?;
+    let mut result = conclude(open, undo_plan.undone, file)?;
     result.warnings.extend(warning_if_due(open, tokens_after));
     Ok(UndoResult { tokens_after: Some(tokens_after), ..result })
 }
@@ -72,7 +72,7 @@ pub fn undo_outside_agent(open: &mut OpenConversation, params: &UndoParams) -> R
 }
 
 /// Plans the way back without changing anything, or else gives the reason why there is none.
-pub fn way_back(open: &mut OpenConversation, params: &UndoParams) -> Result<Result<WayBack, Box<UndoResult>>> {
+pub fn undo_plan(open: &mut OpenConversation, params: &UndoParams) -> Result<Result<UndoPlan, Box<UndoResult>>> {
     let refuse =
         |open: &mut OpenConversation, reason: &str| Ok(Err(Box::new(UndoResult::skipped(reason, open.usage()))));
     let mut in_force = history::list(open)?;
@@ -122,7 +122,7 @@ pub fn way_back(open: &mut OpenConversation, params: &UndoParams) -> Result<Resu
         return Ok(Err(Box::new(UndoResult { exceeds_window: true, tokens_after: Some(tokens), ..refusal })));
     }
     let undone = in_force.drain(first..).rev().map(|ListedRewrite { entry, .. }| entry.id).collect();
-    Ok(Ok(WayBack { undone, entry, target }))
+    Ok(Ok(UndoPlan { undone, entry, target }))
 }
 
 /// The compactions from the wanted one on, or else the last one. Newest first.

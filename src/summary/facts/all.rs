@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
-use super::calls::Call;
+use super::calls::ClassifiedAction;
 use super::documents::{self, Document, Plan};
 use super::earlier::{self, EarlierSummary};
 use super::failures::{self, Failure};
@@ -27,13 +27,13 @@ pub struct Facts<'a> {
     /// Those that were not changed, the latest first.
     pub read_files: IndexSet<&'a str>,
     pub failures: Vec<Failure>,
-    pub branch: Option<(&'a str, &'a Call<'a>)>,
+    pub branch: Option<(&'a str, &'a ClassifiedAction<'a>)>,
     /// An index of the timeline's calls.
     pub last_commit: Option<usize>,
     /// The last call that changed a file other than Markdown, by its index.
     pub last_code_change: Option<usize>,
     /// The latest run of each kind of check since then, the newest first.
-    pub latest_checks: Vec<&'a Call<'a>>,
+    pub latest_checks: Vec<&'a ClassifiedAction<'a>>,
     pub plan: Option<Plan<'a>>,
     /// A message in which the user handed over a plan that is still being carried out.
     pub plan_message: Option<MessageId>,
@@ -54,7 +54,8 @@ impl<'a> Facts<'a> {
         let named_plan = if plan.is_none() { documents::named_plan(timeline) } else { None };
         let goal_path = input.workflow.goal_document.as_deref().or(named_plan);
         let goal_document = goal_path.and_then(|path| documents::replay(path, calls, &root));
-        let changes_code = |call: &Call| call.action.changes().iter().any(|change| !change.path.ends_with(".md"));
+        let changes_code =
+            |call: &ClassifiedAction| call.action.changes().iter().any(|change| !change.path.ends_with(".md"));
         let last_code_change = calls.iter().rposition(changes_code);
         let mut families = FxHashSet::default();
         let checks = calls[last_code_change.unwrap_or(0)..].iter().rev().filter(|call| call.looks_like_check());
@@ -80,7 +81,7 @@ impl<'a> Facts<'a> {
     }
 
     /// The names of the files that these calls changed, without their folders.
-    pub fn names_changed_by(calls: &[Call]) -> String {
+    pub fn names_changed_by(calls: &[ClassifiedAction]) -> String {
         let paths = calls.iter().flat_map(|call| call.action.changes()).map(|change| &change.path);
         let names: IndexSet<&str> = paths.filter_map(|path| path.rsplit(['/', '\\']).next()).collect();
         Vec::from_iter(names).join(", ")

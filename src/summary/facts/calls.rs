@@ -11,7 +11,7 @@ const HELPERS: &str =
     "tail head grep rg egrep tee echo printf cat sed awk wc sort uniq cut jq cd export set sleep true";
 
 /// An action, with what can be concluded from it.
-pub struct Call<'a> {
+pub struct ClassifiedAction<'a> {
     pub action: Action<'a>,
     /// How many steps followed it.
     pub age: usize,
@@ -19,7 +19,7 @@ pub struct Call<'a> {
     pub programs: Vec<Vec<String>>,
 }
 
-impl<'a> Call<'a> {
+impl<'a> ClassifiedAction<'a> {
     pub fn new(action: Action<'a>) -> Self {
         let mut programs = Vec::new();
         if let ActionKind::Command(command) = &action.kind

@@ -1,6 +1,6 @@
 //! Plans and checklists. No file is opened: a document's text is replayed from the agent's own reads and changes.
 
-use super::calls::Call;
+use super::calls::ClassifiedAction;
 use super::files::ChangedFile;
 use super::paths::PathRoot;
 use super::timeline::Timeline;
@@ -19,11 +19,11 @@ pub struct Document<'a> {
     pub path: &'a str,
     pub text: String,
     /// The call that last showed or changed it.
-    pub last: &'a Call<'a>,
+    pub last: &'a ClassifiedAction<'a>,
 }
 
 pub struct Plan<'a> {
-    pub call: &'a Call<'a>,
+    pub call: &'a ClassifiedAction<'a>,
     pub text: &'a str,
     pub path: Option<&'a str>,
 }
@@ -68,7 +68,7 @@ fn is_under_way(timeline: &Timeline, plan: MessageId) -> bool {
 }
 
 /// The text of a file, if the log shows all of it and every change since.
-pub fn replay<'a>(path: &'a str, calls: &'a [Call<'a>], root: &PathRoot) -> Option<Document<'a>> {
+pub fn replay<'a>(path: &'a str, calls: &'a [ClassifiedAction<'a>], root: &PathRoot) -> Option<Document<'a>> {
     let path = root.relative(path);
     let is_meant = |other: &str| std::path::Path::new(other).ends_with(path);
     let mut document: Option<Document> = None;
@@ -106,7 +106,11 @@ fn apply(before: Option<String>, change: &ChangeKind) -> Option<String> {
 
 /// The Markdown file with unticked boxes that was changed last. Its text is only what stands under
 /// the headings that have such boxes, without the ticked ones.
-pub fn open_checklist<'a>(files: &[ChangedFile<'a>], calls: &'a [Call<'a>], root: &PathRoot) -> Option<Document<'a>> {
+pub fn open_checklist<'a>(
+    files: &[ChangedFile<'a>],
+    calls: &'a [ClassifiedAction<'a>],
+    root: &PathRoot,
+) -> Option<Document<'a>> {
     let mut candidates: Vec<&ChangedFile> = files.iter().filter(|file| file.path.ends_with(".md")).collect();
     candidates.sort_by_key(|file| file.last.age);
     let documents = candidates.into_iter().take(LATEST_DOCUMENTS).filter_map(|file| replay(file.path, calls, root));

@@ -1,6 +1,6 @@
 //! What failed, and what the log shows of it afterwards.
 
-use super::calls::Call;
+use super::calls::ClassifiedAction;
 use super::timeline::Timeline;
 use crate::actions::CommandEffect;
 
@@ -45,7 +45,7 @@ pub fn find(timeline: &Timeline) -> Vec<Failure> {
 }
 
 /// A search that finds nothing and a tool that was called wrongly are slips, which the next step mends.
-fn matters(call: &Call) -> bool {
+fn matters(call: &ClassifiedAction) -> bool {
     call.command().is_some_and(|command| command.effect > CommandEffect::Inspects)
 }
 
@@ -60,7 +60,7 @@ fn rerun(timeline: &Timeline, failed: usize) -> Rerun {
         return Rerun::RanAgainInTail;
     }
     let family = failure.family();
-    let is_related = |call: &Call| family.last().is_some_and(|program| call.family().contains(program));
+    let is_related = |call: &ClassifiedAction| family.last().is_some_and(|program| call.family().contains(program));
     match later().find(|index| is_related(&calls[*index])) {
         Some(at) => Rerun::RanDifferently(at),
         None => Rerun::NotRunAgain,

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
-use super::calls::Call;
+use super::calls::ClassifiedAction;
 use super::paths::PathRoot;
 use crate::actions::{ChangeKind, Hunk};
 
@@ -35,13 +35,13 @@ pub enum FileState<'a> {
 pub struct ChangedFile<'a> {
     pub path: &'a str,
     pub state: FileState<'a>,
-    pub last: &'a Call<'a>,
+    pub last: &'a ClassifiedAction<'a>,
     pub edits: Vec<Edit<'a>>,
 }
 
 /// What is left of one change.
 pub struct Edit<'a> {
-    pub call: &'a Call<'a>,
+    pub call: &'a ClassifiedAction<'a>,
     pub added: Vec<Cow<'a, str>>,
     removed: Vec<&'a str>,
 }
@@ -68,7 +68,7 @@ impl Edit<'_> {
 }
 
 /// In the order of their first change.
-pub fn changed<'a>(calls: &'a [Call<'a>], root: &PathRoot) -> Vec<ChangedFile<'a>> {
+pub fn changed<'a>(calls: &'a [ClassifiedAction<'a>], root: &PathRoot) -> Vec<ChangedFile<'a>> {
     let mut files: IndexMap<String, ChangedFile> = IndexMap::new();
     for call in calls {
         for change in call.action.changes() {
@@ -88,7 +88,7 @@ pub fn changed<'a>(calls: &'a [Call<'a>], root: &PathRoot) -> Vec<ChangedFile<'a
     files.into_values().collect()
 }
 
-fn restored_paths<'a>(call: &'a Call) -> impl Iterator<Item = &'a str> {
+fn restored_paths<'a>(call: &'a ClassifiedAction) -> impl Iterator<Item = &'a str> {
     let restores = |words: &&Vec<String>| match &words[..] {
         [git, verb, rest @ ..] if git == "git" && (verb == "checkout" || verb == "restore") => {
             call.ended_without_error() && !rest.iter().any(|word| word == "--staged")

@@ -11,7 +11,7 @@ mod repository;
 mod timeline;
 
 pub use all::Facts;
-pub use calls::Call;
+pub use calls::ClassifiedAction;
 pub use failures::{Failure, Rerun};
 pub use files::{ChangedFile, FileState};
 pub use repository::{commit_line, commit_subject};

@@ -1,6 +1,6 @@
 //! One short name for each file, however the tools spelled it.
 
-use super::calls::Call;
+use super::calls::ClassifiedAction;
 use crate::actions::ActionKind;
 
 /// A shorter root saves too little to be worth its line.
@@ -12,7 +12,7 @@ pub struct PathRoot(pub String);
 
 impl PathRoot {
     /// A folder that the work names as its own if it holds half of the paths, else the longest that holds most.
-    pub fn of(calls: &[Call], workspace: Option<&str>) -> Self {
+    pub fn of(calls: &[ClassifiedAction], workspace: Option<&str>) -> Self {
         let changed = calls.iter().flat_map(|call| call.action.changes()).map(|change| &*change.path);
         let is_absolute = |path: &&str| path.starts_with('/') || path.get(1..2) == Some(":");
         let paths: Vec<&str> = changed.chain(calls.iter().flat_map(paths_read)).filter(is_absolute).collect();
@@ -46,7 +46,7 @@ impl PathRoot {
     }
 }
 
-pub fn paths_read<'a>(call: &'a Call) -> impl Iterator<Item = &'a str> {
+pub fn paths_read<'a>(call: &'a ClassifiedAction) -> impl Iterator<Item = &'a str> {
     let paths = match &call.action.kind {
         _ if !call.ended_without_error() => &[],
         ActionKind::Read { path, .. } => std::slice::from_ref(path),

@@ -1,13 +1,13 @@
 //! What git's own output shows of the branch and the commits.
 
-use super::calls::Call;
+use super::calls::ClassifiedAction;
 
 /// The branch that git named last, with the call that shows it.
-pub fn branch<'a>(calls: &'a [Call<'a>]) -> Option<(&'a str, &'a Call<'a>)> {
+pub fn branch<'a>(calls: &'a [ClassifiedAction<'a>]) -> Option<(&'a str, &'a ClassifiedAction<'a>)> {
     calls.iter().rev().find_map(|call| Some((branch_named_by(call)?, call)))
 }
 
-fn branch_named_by<'a>(call: &'a Call) -> Option<&'a str> {
+fn branch_named_by<'a>(call: &'a ClassifiedAction) -> Option<&'a str> {
     let command = call.command()?;
     if !command.line.contains("git ") {
         return None;
@@ -26,7 +26,7 @@ fn branch_named_by<'a>(call: &'a Call) -> Option<&'a str> {
 }
 
 /// The line with which git confirmed a commit, as in `[main 1a2b3c4] Add weights`.
-pub fn commit_line<'a>(call: &'a Call) -> Option<&'a str> {
+pub fn commit_line<'a>(call: &'a ClassifiedAction) -> Option<&'a str> {
     if !tries_to_commit(call) {
         return None;
     }
@@ -37,20 +37,20 @@ pub fn commit_line<'a>(call: &'a Call) -> Option<&'a str> {
 }
 
 /// The first line of the message that the command gave to git, for a commit that printed nothing.
-pub fn commit_subject<'a>(call: &'a Call) -> Option<&'a str> {
+pub fn commit_subject<'a>(call: &'a ClassifiedAction) -> Option<&'a str> {
     let mut after_flag = commit_words(call)?.iter().skip_while(|word| !(word.starts_with('-') && word.ends_with('m')));
     after_flag.nth(1)?.lines().find(|line| !line.starts_with('$'))
 }
 
-fn tries_to_commit(call: &Call) -> bool {
+fn tries_to_commit(call: &ClassifiedAction) -> bool {
     commit_words(call).is_some()
 }
 
-fn commit_words<'a>(call: &'a Call) -> Option<&'a Vec<String>> {
+fn commit_words<'a>(call: &'a ClassifiedAction) -> Option<&'a Vec<String>> {
     call.programs.iter().find(|words| words[0] == "git" && words.iter().take(6).any(|word| word == "commit"))
 }
 
 /// The index of the last call that made a commit, or that may have made one quietly.
-pub fn last_commit(calls: &[Call]) -> Option<usize> {
+pub fn last_commit(calls: &[ClassifiedAction]) -> Option<usize> {
     calls.iter().rposition(|call| commit_line(call).is_some() || (tries_to_commit(call) && call.ended_without_error()))
 }

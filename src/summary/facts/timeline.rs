@@ -1,6 +1,6 @@
 //! The history in order, as turns and their steps.
 
-use super::calls::Call;
+use super::calls::ClassifiedAction;
 use crate::actions::{ActionKind, Outcome};
 use crate::agents;
 use crate::conversation::{MessageId, MessageOrigin};
@@ -41,9 +41,9 @@ pub struct Turn<'a> {
 
 pub struct Timeline<'a> {
     pub turns: Vec<Turn<'a>>,
-    pub calls: Vec<Call<'a>>,
+    pub calls: Vec<ClassifiedAction<'a>>,
     /// They only show what is no longer open.
-    pub calls_in_tail: Vec<Call<'a>>,
+    pub calls_in_tail: Vec<ClassifiedAction<'a>>,
     /// The user's first message in the kept tail.
     pub newer_request: Option<MessageId>,
 }
@@ -62,8 +62,8 @@ impl<'a> Timeline<'a> {
     pub fn of(input: &'a SummaryInput) -> Self {
         let last = input.history.last().map(|original| original.id);
         let actions = agents::read_actions(&input.source, input.history.iter().chain(&input.tail));
-        let (mut calls, calls_in_tail): (Vec<Call>, Vec<Call>) =
-            actions.into_iter().map(Call::new).partition(|call| Some(call.action.call_message) <= last);
+        let (mut calls, calls_in_tail): (Vec<ClassifiedAction>, Vec<ClassifiedAction>) =
+            actions.into_iter().map(ClassifiedAction::new).partition(|call| Some(call.action.call_message) <= last);
         for call in calls.iter_mut().filter(|call| call.action.result_message > last) {
             (call.action.outcome, call.action.output, call.action.result_message) = (Outcome::Running, "".into(), None);
         }
@@ -93,7 +93,7 @@ impl<'a> Timeline<'a> {
     }
 }
 
-fn read_turns<'a>(input: &'a SummaryInput, calls: &[Call]) -> Vec<Turn<'a>> {
+fn read_turns<'a>(input: &'a SummaryInput, calls: &[ClassifiedAction]) -> Vec<Turn<'a>> {
     let (mut turns, mut turn) = (Vec::new(), Turn::default());
     let mut calls = calls.iter().enumerate().peekable();
     for original in input.history.iter().filter(|original| !original.message.view.unsent) {
@@ -138,7 +138,7 @@ fn close(turn: &mut Turn) {
     }
 }
 
-fn count_ages(turns: &mut [Turn], calls: &mut [Call]) {
+fn count_ages(turns: &mut [Turn], calls: &mut [ClassifiedAction]) {
     let mut age = 0;
     for turn in turns.iter_mut().rev() {
         for step in turn.steps.iter_mut().rev() {

@@ -20,11 +20,11 @@ const PART_BYTES: usize = 600;
 
 #[derive(Default)]
 pub struct History {
-    blocks: Vec<Block>,
+    blocks: Vec<LabelledText>,
     parts: Vec<Part>,
 }
 
-struct Block {
+struct LabelledText {
     label: String,
     text: String,
 }
@@ -88,7 +88,7 @@ impl History {
             self.parts.push(Part { block: self.blocks.len(), bytes: start..start + part.len(), tokens });
             start += part.len();
         }
-        self.blocks.push(Block { label, text });
+        self.blocks.push(LabelledText { label, text });
     }
 
     /// The size of what is left from `start` on.

@@ -3,10 +3,10 @@
 use crate::actions::{ActionKind, Outcome};
 use crate::summary::draft::Entry;
 use crate::summary::excerpt::Style;
-use crate::summary::facts::{Call, Facts};
+use crate::summary::facts::{ClassifiedAction, Facts};
 
 /// Adds what was called.
-pub fn name<'a>(entry: Entry<'a>, call: &'a Call, facts: &'a Facts) -> Entry<'a> {
+pub fn name<'a>(entry: Entry<'a>, call: &'a ClassifiedAction, facts: &'a Facts) -> Entry<'a> {
     let root = &facts.root;
     let tool = |entry: Entry<'a>| entry.words(&*call.action.tool);
     match &call.action.kind {
@@ -32,7 +32,7 @@ pub fn name<'a>(entry: Entry<'a>, call: &'a Call, facts: &'a Facts) -> Entry<'a>
 }
 
 /// Adds how the call ended, as far as the log proves it. Where it proves nothing, the output must speak.
-pub fn outcome<'a>(entry: Entry<'a>, call: &Call) -> Entry<'a> {
+pub fn outcome<'a>(entry: Entry<'a>, call: &ClassifiedAction) -> Entry<'a> {
     entry.words(match call.action.outcome {
         Outcome::Failed { .. } => " failed",
         Outcome::Succeeded if call.runs_program() && call.shows_exit_status() => " ended with no error reported",
@@ -45,7 +45,7 @@ pub fn outcome<'a>(entry: Entry<'a>, call: &Call) -> Entry<'a> {
 }
 
 /// Adds the telling lines of the call's output.
-pub fn output<'a>(entry: Entry<'a>, call: &'a Call, facts: &'a Facts) -> Entry<'a> {
+pub fn output<'a>(entry: Entry<'a>, call: &'a ClassifiedAction, facts: &'a Facts) -> Entry<'a> {
     let follows_log = call.command().is_some_and(|command| command.line.contains("tail "));
     let style = if call.failed() {
         Style::ErrorOutput

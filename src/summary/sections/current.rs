@@ -5,18 +5,22 @@ use crate::conversation::Phase;
 use crate::summary::draft::{Draft, Entry};
 use crate::summary::excerpt::Style;
 use crate::summary::facts::{self, Facts};
-use crate::summary::weights::Kind;
+use crate::summary::weights::EntryKind;
 
 pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     write_phase(facts, draft);
     if facts.has_tail {
-        draft.add(Entry::new(Kind::State, 0, "This is the state before the messages that follow the summary."));
+        draft.add(Entry::new(EntryKind::State, 0, "This is the state before the messages that follow the summary."));
     }
     write_repository(facts, draft);
     write_checks(facts, draft);
     match facts.timeline.newer_request {
         Some(newer) => {
-            draft.add(Entry::new(Kind::State, 0, format!("The user's request {newer}, which follows this summary.")));
+            draft.add(Entry::new(
+                EntryKind::State,
+                0,
+                format!("The user's request {newer}, which follows this summary."),
+            ));
         }
         None if facts.timeline.turns.is_empty() => {}
         None => turns::write_turn(facts, facts.timeline.turns.len() - 1, draft),
@@ -25,7 +29,8 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
 
 fn write_phase<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     let goal = facts.workflow.goal.as_ref();
-    let mut say = |label, text: String| _ = draft.add(Entry::new(Kind::State, 0, label).quote(Style::Message, text));
+    let mut say =
+        |label, text: String| _ = draft.add(Entry::new(EntryKind::State, 0, label).quote(Style::Message, text));
     if let Some(subgoal) = goal.and_then(|goal| goal.current_subgoal.clone()) {
         say("Current subgoal", subgoal);
     }
@@ -47,11 +52,11 @@ fn write_phase<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
 
 fn write_repository<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     if let Some((branch, call)) = facts.branch {
-        draft.add(Entry::new(Kind::State, 0, format!("Git branch, as of {}: ", call.id())).code(branch));
+        draft.add(Entry::new(EntryKind::State, 0, format!("Git branch, as of {}: ", call.id())).code(branch));
     }
     let Some(index) = facts.last_commit else { return };
     let call = &facts.timeline.calls[index];
-    let entry = Entry::new(Kind::State, 0, format!("Last commit seen ({}): ", call.id()));
+    let entry = Entry::new(EntryKind::State, 0, format!("Last commit seen ({}): ", call.id()));
     let entry = match facts::commit_line(call).or_else(|| facts::commit_subject(call)) {
         Some(line) => entry.code(line),
         None => calls::name(entry, call, facts),
@@ -70,7 +75,7 @@ fn write_checks<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     let changes_later = facts.timeline.calls_in_tail.iter().any(|call| !call.action.changes().is_empty());
     let heading = match facts.last_code_change {
         Some(index) if !changes_later => {
-            let entry = Entry::new(Kind::State, 0, format!("Last change to code ({}): ", all[index].id()));
+            let entry = Entry::new(EntryKind::State, 0, format!("Last change to code ({}): ", all[index].id()));
             let ending = if !facts.latest_checks.is_empty() {
                 ". Run since:"
             } else if all[index..].iter().any(|call| call.runs_program()) {
@@ -83,7 +88,7 @@ fn write_checks<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
         _ => draft.heading("Run so far:"),
     };
     for call in &facts.latest_checks {
-        let entry = Entry::new(Kind::LatestCheck, call.age, format!("- {} ", call.id()));
+        let entry = Entry::new(EntryKind::LatestCheck, call.age, format!("- {} ", call.id()));
         let entry = calls::outcome(calls::name(entry, call, facts), call).under(heading);
         draft.add(if call.failed() {
             entry.briefly().words(" (section 4)")

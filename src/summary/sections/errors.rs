@@ -4,7 +4,7 @@ use super::calls;
 use crate::summary::draft::{Draft, Entry};
 use crate::summary::excerpt::{self, Style};
 use crate::summary::facts::{Event, Facts, Failure, Rerun};
-use crate::summary::weights::Kind;
+use crate::summary::weights::EntryKind;
 
 const NOTE_BYTES: usize = 200;
 
@@ -17,7 +17,7 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
             Rerun::NotRunAgain if is_open(failure, facts) => "OPEN: ",
             _ => "",
         };
-        let kind = if is_open(failure, facts) { Kind::OpenFailure } else { Kind::PastFailure };
+        let kind = if is_open(failure, facts) { EntryKind::OpenFailure } else { EntryKind::PastFailure };
         let entry = Entry::new(kind, call.age, format!("- {label}{} ", call.id()));
         let mut entry = calls::outcome(calls::name(entry, call, facts), call);
         if failure.tries > 1 {
@@ -72,7 +72,7 @@ pub fn fixes(facts: &Facts) -> Vec<String> {
     let mut notes = Vec::new();
     for failure in &facts.failures {
         let (Rerun::Fixed(at), call) = (failure.rerun, &all[failure.last]) else { continue };
-        let entry = calls::name(Entry::new(Kind::PastFailure, 0, "Fixed: "), call, facts).words(" failed");
+        let entry = calls::name(Entry::new(EntryKind::PastFailure, 0, "Fixed: "), call, facts).words(" failed");
         let mut note = entry.quote(Style::ErrorOutput, &*call.action.output).show(NOTE_BYTES, &facts.focus);
         let steps = facts.timeline.turns.iter().flat_map(|turn| &turn.steps);
         let remark =

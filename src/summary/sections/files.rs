@@ -4,15 +4,15 @@ use rustc_hash::FxHashSet;
 
 use crate::summary::draft::{Draft, Entry};
 use crate::summary::excerpt::{self, Style};
-use crate::summary::facts::{Call, ChangedFile, Facts, FileState};
-use crate::summary::weights::Kind;
+use crate::summary::facts::{ChangedFile, ClassifiedAction, Facts, FileState};
+use crate::summary::weights::EntryKind;
 
 const MOST_READ_FILES: usize = 30;
 
 pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     let heading = draft.heading("Changed files, with selected lines that they now have:");
     for file in &facts.changed_files {
-        let entry = Entry::new(Kind::ChangedFile, file.last.age, "- ").code(file.path);
+        let entry = Entry::new(EntryKind::ChangedFile, file.last.age, "- ").code(file.path);
         let entry = match file.state {
             FileState::Written => entry.words(" written"),
             FileState::Edited => entry.words(" edited"),
@@ -28,8 +28,9 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     }
     if !facts.read_files.is_empty() {
         let paths: Vec<&str> = facts.read_files.iter().take(MOST_READ_FILES).copied().collect();
-        draft
-            .add(Entry::new(Kind::ReadFiles, 0, "Only read, the latest first").quote(Style::Opening, paths.join(", ")));
+        draft.add(
+            Entry::new(EntryKind::ReadFiles, 0, "Only read, the latest first").quote(Style::Opening, paths.join(", ")),
+        );
     }
 }
 
@@ -50,11 +51,11 @@ fn write_edits<'a>(file: &ChangedFile, facts: &Facts, parent: Option<usize>, dra
         let (call, text): (_, String) = (edits[0].call, edits.iter().map(|edit| edit.text()).collect());
         let is_new_code = edits.iter().any(|edit| edit.is_new_code());
         let kind = if is_test {
-            Kind::TestEdit
+            EntryKind::TestEdit
         } else if is_new_code || largest == Some(call.id()) || follows_failure(call, facts) {
-            Kind::MainEdit
+            EntryKind::MainEdit
         } else {
-            Kind::Edit
+            EntryKind::Edit
         };
         let style = if is_new_code && file.path.ends_with(".md") { Style::Prose } else { Style::Code };
         // Imports follow from the code, unless they are all that changed.
@@ -67,7 +68,7 @@ fn write_edits<'a>(file: &ChangedFile, facts: &Facts, parent: Option<usize>, dra
     }
 }
 
-fn follows_failure(call: &Call, facts: &Facts) -> bool {
+fn follows_failure(call: &ClassifiedAction, facts: &Facts) -> bool {
     const STEPS: usize = 8;
     facts.failures.iter().any(|failure| (call.age..call.age + STEPS).contains(&facts.timeline.calls[failure.last].age))
 }

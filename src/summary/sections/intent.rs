@@ -3,7 +3,7 @@
 use crate::summary::draft::{Draft, Entry};
 use crate::summary::excerpt::Style;
 use crate::summary::facts::{Facts, Utterance};
-use crate::summary::weights::Kind;
+use crate::summary::weights::EntryKind;
 
 /// A shorter message, such as "yes, go on", takes its meaning from the one before.
 const BRIEF_BYTES: usize = 40;
@@ -12,7 +12,7 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     let requests: Vec<Utterance> = facts.timeline.requests().collect();
     let mut remind = |label: &str, request: &Utterance<'a>| {
         let is_latest = requests.last().is_some_and(|latest| latest.id == request.id);
-        let kind = if is_latest { Kind::RequestReminder } else { Kind::EarlierRequestReminder };
+        let kind = if is_latest { EntryKind::RequestReminder } else { EntryKind::EarlierRequestReminder };
         let entry = Entry::new(kind, request.age, format!("{label} ({})", request.id));
         draft.add(entry.quote(Style::Opening, request.text));
     };
@@ -33,11 +33,11 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
         }
     }
     if let Some(document) = &facts.goal_document {
-        let entry = Entry::new(Kind::CurrentPlan, document.last.age, "The text of ").code(document.path);
+        let entry = Entry::new(EntryKind::CurrentPlan, document.last.age, "The text of ").code(document.path);
         draft.add(entry.words(format!(", as of {}", document.last.id())).quote(Style::Prose, &*document.text));
     }
     if let Some(plan) = &facts.plan {
-        let kind = if facts.goal_document.is_some() { Kind::EarlierPlan } else { Kind::CurrentPlan };
+        let kind = if facts.goal_document.is_some() { EntryKind::EarlierPlan } else { EntryKind::CurrentPlan };
         let label = format!("The assistant's plan, approved by the user ({})", plan.call.action.call_message);
         let mut entry = Entry::new(kind, plan.call.age, label);
         if let Some(path) = plan.path {

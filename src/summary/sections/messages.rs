@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use crate::summary::draft::{Draft, Entry};
 use crate::summary::excerpt::{self, Style};
 use crate::summary::facts::{Facts, Utterance};
-use crate::summary::weights::Kind;
+use crate::summary::weights::EntryKind;
 
 /// A message up to this length is quoted whole or not at all.
 const SHORT_CHARS: usize = 400;
@@ -22,26 +22,28 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
         let (first, last) = (repeats[0], repeats[repeats.len() - 1]);
         let is_short = text.chars().nth(SHORT_CHARS).is_none();
         let kind = if Some(last.id) == latest {
-            Kind::LatestMessage
+            EntryKind::LatestMessage
         } else if Some(last.id) == facts.plan_message {
-            Kind::CurrentPlan
+            EntryKind::CurrentPlan
+        } else if index == 0 {
+            EntryKind::FirstMessage
         } else if index < OPENING_MESSAGES {
-            Kind::OpeningMessage
+            EntryKind::OpeningMessage
         } else if !excerpt::stated_rules(text).is_empty() {
-            Kind::RuleMessage
+            EntryKind::RuleMessage
         } else if text.len() < NOD_BYTES {
-            Kind::Nod
+            EntryKind::Nod
         } else if is_short {
-            Kind::ShortMessage
+            EntryKind::ShortMessage
         } else {
-            Kind::LongMessage
+            EntryKind::LongMessage
         };
         let again = match repeats.len() {
             1 => String::new(),
             2 => format!(", {}", last.id),
             times => format!(" ({times} times, last {})", last.id),
         };
-        let style = if kind == Kind::CurrentPlan { Style::Document } else { Style::Message };
+        let style = if kind == EntryKind::CurrentPlan { Style::Document } else { Style::Message };
         let mut entry = Entry::new(kind, last.age, format!("- {}{again}", first.id)).quote(style, text);
         (entry.message, entry.is_indivisible) = (Some(first.id), is_short);
         draft.add(entry);

@@ -5,8 +5,8 @@ use crate::actions::{self, ActionKind, Outcome, Task, TaskStatus};
 use crate::conversation::{Goal, Phase};
 use crate::summary::draft::{Draft, Entry};
 use crate::summary::excerpt::{self, Style};
-use crate::summary::facts::{Call, Event, Facts};
-use crate::summary::weights::Kind;
+use crate::summary::facts::{ClassifiedAction, Event, Facts};
+use crate::summary::weights::EntryKind;
 
 pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     write_goal(facts, draft);
@@ -14,7 +14,7 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
         && asks_user(facts)
     {
         draft.add(Entry::new(
-            Kind::State,
+            EntryKind::State,
             0,
             format!("- The user has not answered the question that ends {}.", report.id),
         ));
@@ -22,18 +22,19 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     for failure in facts.failures.iter().filter(|failure| errors::is_open(failure, facts)) {
         let call = &facts.timeline.calls[failure.last];
         draft.add(calls::name(
-            Entry::new(Kind::OpenFailure, call.age, "- Failed at its last run (section 4): ").briefly(),
+            Entry::new(EntryKind::OpenFailure, call.age, "- Failed at its last run (section 4): ").briefly(),
             call,
             facts,
         ));
     }
     for call in facts.timeline.calls.iter().filter(|call| call.action.outcome == Outcome::Running) {
-        let entry = Entry::new(Kind::Background, call.age, format!("- Started in {}, and no end seen: ", call.id()));
+        let entry =
+            Entry::new(EntryKind::Background, call.age, format!("- Started in {}, and no end seen: ", call.id()));
         draft.add(calls::name(entry, call, facts));
     }
     write_tasks(facts, draft);
     if let Some(list) = &facts.checklist {
-        let entry = Entry::new(Kind::Checklist, list.last.age, "Not yet ticked in ").code(list.path);
+        let entry = Entry::new(EntryKind::Checklist, list.last.age, "Not yet ticked in ").code(list.path);
         draft.add(entry.quote(Style::Checklist, &*list.text));
     }
 }
@@ -41,11 +42,11 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
 fn write_goal<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     let goal = facts.workflow.goal.as_ref();
     for blocker in goal.into_iter().flat_map(|goal| goal.blockers.iter().flatten()) {
-        draft.add(Entry::new(Kind::Task, 0, "- Blocked by").quote(Style::Message, blocker));
+        draft.add(Entry::new(EntryKind::Task, 0, "- Blocked by").quote(Style::Message, blocker));
     }
     for subgoal in goal.into_iter().flat_map(|goal| goal.subgoals.iter().flatten()) {
         if matches!(actions::task_status(&subgoal.status), TaskStatus::Pending | TaskStatus::InProgress) {
-            draft.add(Entry::new(Kind::Task, 0, "- Subgoal").quote(Style::Message, &subgoal.title));
+            draft.add(Entry::new(EntryKind::Task, 0, "- Subgoal").quote(Style::Message, &subgoal.title));
         }
     }
     if facts.workflow.phase == Phase::GoalDrafting {
@@ -56,7 +57,7 @@ fn write_goal<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
             ("constraints", has(|goal| &goal.constraints)),
         ];
         for (part, _) in parts.into_iter().filter(|(_, is_stated)| !is_stated) {
-            draft.add(Entry::new(Kind::State, 0, format!("- The goal still lacks {part}.")));
+            draft.add(Entry::new(EntryKind::State, 0, format!("- The goal still lacks {part}.")));
         }
     }
 }
@@ -66,7 +67,7 @@ fn asks_user(facts: &Facts) -> bool {
     report.is_some_and(|report| excerpt::closing_questions(report.text).next().is_some())
 }
 
-fn last_task_list<'a>(calls: &'a [Call<'a>]) -> Option<(&'a Call<'a>, &'a [Task<'a>])> {
+fn last_task_list<'a>(calls: &'a [ClassifiedAction<'a>]) -> Option<(&'a ClassifiedAction<'a>, &'a [Task<'a>])> {
     calls.iter().rev().filter(|call| !call.failed()).find_map(|call| match &call.action.kind {
         ActionKind::TaskList(tasks) => Some((call, &tasks[..])),
         _ => None,
@@ -85,12 +86,12 @@ fn write_tasks<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
             TaskStatus::Pending => "- To do",
             TaskStatus::Completed | TaskStatus::Cancelled => continue,
         };
-        draft.add(Entry::new(Kind::Task, call.age, label).quote(Style::Message, &*task.text).under(heading));
+        draft.add(Entry::new(EntryKind::Task, call.age, label).quote(Style::Message, &*task.text).under(heading));
     }
 }
 
 pub fn write_next_step<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
-    let mut say = |words: String| _ = draft.add(Entry::new(Kind::State, 0, words));
+    let mut say = |words: String| _ = draft.add(Entry::new(EntryKind::State, 0, words));
     if let Some(newer) = facts.timeline.newer_request {
         return say(format!("Go on from the messages after this summary; the user wrote again in {newer}."));
     }
@@ -112,6 +113,6 @@ pub fn write_next_step<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     let tasks = last_task_list(&facts.timeline.calls).map_or(&[][..], |(_, tasks)| tasks);
     let with = |status| tasks.iter().find(|task| task.status == status);
     if let Some(task) = with(TaskStatus::InProgress).or(with(TaskStatus::Pending)) {
-        draft.add(Entry::new(Kind::State, 0, "- The first open task").quote(Style::Opening, &*task.text));
+        draft.add(Entry::new(EntryKind::State, 0, "- The first open task").quote(Style::Opening, &*task.text));
     }
 }

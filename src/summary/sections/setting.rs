@@ -6,8 +6,8 @@ use rustc_hash::FxHashSet;
 use super::calls;
 use crate::actions::ActionKind;
 use crate::summary::draft::{Draft, Entry};
-use crate::summary::facts::{Call, Facts};
-use crate::summary::weights::Kind;
+use crate::summary::facts::{ClassifiedAction, Facts};
+use crate::summary::weights::EntryKind;
 
 const MOST_COMMANDS: usize = 8;
 /// The steps of the latest work show their commands themselves.
@@ -16,7 +16,7 @@ const LEAST_COMMAND_AGE: usize = 12;
 pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     let all = &facts.timeline.calls;
     if !facts.root.0.is_empty() {
-        draft.add(Entry::new(Kind::State, 0, "Paths are relative to ").code(&*facts.root.0));
+        draft.add(Entry::new(EntryKind::State, 0, "Paths are relative to ").code(&*facts.root.0));
     }
     let mut skills = IndexSet::new();
     for call in all.iter().filter(|call| call.ended_without_error()) {
@@ -25,7 +25,7 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
         }
     }
     if !skills.is_empty() {
-        draft.add(Entry::new(Kind::State, 0, "Skills that were loaded: ").code(Vec::from_iter(skills).join(", ")));
+        draft.add(Entry::new(EntryKind::State, 0, "Skills that were loaded: ").code(Vec::from_iter(skills).join(", ")));
     }
 
     let heading = draft.heading("Earlier commands that ran with no error reported, the last of each kind:");
@@ -35,13 +35,13 @@ pub fn write<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
         .filter(|call| is_worth_repeating(call))
         .filter(|call| call.family().into_iter().filter(|program| programs.insert(*program)).count() > 0);
     for call in latest.filter(|call| call.age >= LEAST_COMMAND_AGE).take(MOST_COMMANDS) {
-        let entry = Entry::new(Kind::KnownCommand, call.age, format!("- {} ", call.id()));
+        let entry = Entry::new(EntryKind::KnownCommand, call.age, format!("- {} ", call.id()));
         draft.add(calls::name(entry, call, facts).under(heading));
     }
 }
 
 /// A script is too long to quote, and a line that hides its exit status may well have failed.
-fn is_worth_repeating(call: &Call) -> bool {
+fn is_worth_repeating(call: &ClassifiedAction) -> bool {
     let is_one_line = call.command().is_some_and(|command| !command.line.contains('\n'));
     is_one_line && !call.switches_checkout() && (call.looks_like_check() || call.shows_exit_status())
 }

@@ -4,8 +4,8 @@ use super::calls;
 use crate::actions::{ActionKind, Outcome};
 use crate::summary::draft::{Draft, Entry};
 use crate::summary::excerpt::{self, Style};
-use crate::summary::facts::{self, Call, Event, Facts, Step};
-use crate::summary::weights::Kind;
+use crate::summary::facts::{self, ClassifiedAction, Event, Facts, Step};
+use crate::summary::weights::EntryKind;
 
 /// A shorter message of the user may be only an answer to the reply before it.
 const SHORT_ANSWER_BYTES: usize = 120;
@@ -19,7 +19,7 @@ const LOOK_AHEAD_CALLS: usize = 60;
 pub fn write_earlier<'a>(facts: &'a Facts<'a>, draft: &mut Draft<'a>) {
     let timeline = facts.timeline;
     for summary in &facts.earlier_summaries {
-        let kind = if summary.is_only_record { Kind::OnlyRecord } else { Kind::EarlierSummary };
+        let kind = if summary.is_only_record { EntryKind::OnlyRecord } else { EntryKind::EarlierSummary };
         let ids = if summary.is_ours { ", whose ids are those of another file" } else { "" };
         let entry =
             Entry::new(kind, timeline.age_of(summary.id), format!("From an earlier summary ({}){ids}", summary.id));
@@ -35,7 +35,7 @@ pub fn write_turn<'a>(facts: &'a Facts<'a>, index: usize, draft: &mut Draft<'a>)
     let turn = &turns[index];
     let opening = turn.request.and_then(|request| {
         let is_answer = index > 0 && ends_with_proposal(facts, index - 1);
-        let kind = if is_answer { Kind::Proposal } else { Kind::TurnOpening };
+        let kind = if is_answer { EntryKind::Proposal } else { EntryKind::TurnOpening };
         draft.add(Entry::new(kind, request.age, format!("User ({})", request.id)).quote(Style::Opening, request.text))
     });
     let is_plain_edit = |step: &Step| match step.event {
@@ -47,13 +47,13 @@ pub fn write_turn<'a>(facts: &'a Facts<'a>, index: usize, draft: &mut Draft<'a>)
         turn.steps.iter().rfind(|step| is_under_way && matches!(step.event, Event::Remark(_))).map(|step| step.id);
     let chosen_option =
         turn.report().and_then(|report| excerpt::chosen_option(report.text, brief_answer(facts, index)?));
-    let mut previous_call: Option<&Call> = None;
+    let mut previous_call: Option<&ClassifiedAction> = None;
     // Without a closing report, a turn's first words are the only answer to the user.
     let mut awaits_explanation = index > 0 && turn.report().is_none();
     for steps in turn.steps.chunk_by(|a, b| is_plain_edit(a) && is_plain_edit(b)) {
         let (first, step) = (steps[0], steps[steps.len() - 1]);
         let said = |kind, text| {
-            let style = if matches!(kind, Kind::Proposal | Kind::LatestReport | Kind::BasisOfWork) {
+            let style = if matches!(kind, EntryKind::Proposal | EntryKind::LatestReport | EntryKind::BasisOfWork) {
                 Style::Proposal { chosen_option }
             } else {
                 Style::Prose
@@ -61,7 +61,7 @@ pub fn write_turn<'a>(facts: &'a Facts<'a>, index: usize, draft: &mut Draft<'a>)
             let entry = Entry::new(kind, step.age, format!("- {} Assistant", step.id));
             // A remark such as "line 63 is wrong" does not name the file that it is about.
             match previous_call.map(|call| &call.action.kind) {
-                Some(ActionKind::Read { path, .. }) if matches!(kind, Kind::Finding | Kind::Remark) => entry
+                Some(ActionKind::Read { path, .. }) if matches!(kind, EntryKind::Finding | EntryKind::Remark) => entry
                     .words(", after reading ")
                     .code(path.rsplit(['/', '\\']).next().unwrap_or(path))
                     .quote(style, text),
@@ -72,7 +72,9 @@ pub fn write_turn<'a>(facts: &'a Facts<'a>, index: usize, draft: &mut Draft<'a>)
             (Event::Call(first), Event::Call(last)) if is_plain_edit(&step) => {
                 let names = Facts::names_changed_by(&facts.timeline.calls[first..=last]);
                 draft.add(
-                    Entry::new(Kind::EditStep, step.age, format!("- {} changed ", step.id)).code(names).under(opening),
+                    Entry::new(EntryKind::EditStep, step.age, format!("- {} changed ", step.id))
+                        .code(names)
+                        .under(opening),
                 );
             }
             (_, Event::Call(call)) => {
@@ -82,7 +84,7 @@ pub fn write_turn<'a>(facts: &'a Facts<'a>, index: usize, draft: &mut Draft<'a>)
             }
             (_, Event::Remark(text)) if Some(step.id) == last_remark => {
                 // What it announces is the next step, so no sentence of it counts as noise.
-                draft.add(said(Kind::LatestReport, "").quote(Style::Message, text).under(opening));
+                draft.add(said(EntryKind::LatestReport, "").quote(Style::Message, text).under(opening));
             }
             (_, Event::Remark(text)) => _ = draft.add(said(remark_kind(text, awaits_explanation), text).under(opening)),
             (_, Event::Report(text)) => _ = draft.add(said(report_kind(facts, index, &step), text).under(opening)),
@@ -98,7 +100,7 @@ pub fn write_turn<'a>(facts: &'a Facts<'a>, index: usize, draft: &mut Draft<'a>)
     }
 }
 
-fn is_plain_edit(call: &Call) -> bool {
+fn is_plain_edit(call: &ClassifiedAction) -> bool {
     call.programs.is_empty() && !call.action.changes().is_empty()
 }
 
@@ -115,37 +117,37 @@ fn ends_with_proposal(facts: &Facts, index: usize) -> bool {
     excerpt::closing_questions(report.text).next().is_some() || excerpt::chosen_option(report.text, answer).is_some()
 }
 
-fn report_kind(facts: &Facts, index: usize, step: &Step) -> Kind {
+fn report_kind(facts: &Facts, index: usize, step: &Step) -> EntryKind {
     let turns = &facts.timeline.turns;
     if turns[index].report().is_none_or(|report| report.id != step.id) {
-        Kind::Report
+        EntryKind::Report
     } else if turns[index + 1..].iter().all(|turn| turn.report().is_none()) {
         if brief_answer(facts, index).is_some() && facts.plan.is_none() {
-            Kind::BasisOfWork
+            EntryKind::BasisOfWork
         } else {
-            Kind::LatestReport
+            EntryKind::LatestReport
         }
     } else if ends_with_proposal(facts, index) {
-        Kind::Proposal
+        EntryKind::Proposal
     } else if facts.timeline.changes_files(&turns[index]) {
-        Kind::WorkReport
+        EntryKind::WorkReport
     } else {
-        Kind::Report
+        EntryKind::Report
     }
 }
 
-fn remark_kind(text: &str, is_awaited_explanation: bool) -> Kind {
+fn remark_kind(text: &str, is_awaited_explanation: bool) -> EntryKind {
     let introduces = text.len() < 2 * SHORT_REMARK_BYTES && text.trim_end().ends_with([':', '：']);
     if text.len() > LONG_REMARK_BYTES {
-        Kind::Report
+        EntryKind::Report
     } else if is_awaited_explanation && !excerpt::only_announces(text) {
-        Kind::Explanation
+        EntryKind::Explanation
     } else if excerpt::concludes(text) && !excerpt::only_announces(text) {
-        Kind::Finding
+        EntryKind::Finding
     } else if text.len() < SHORT_REMARK_BYTES || introduces || excerpt::only_announces(text) {
-        Kind::Announcement
+        EntryKind::Announcement
     } else {
-        Kind::Remark
+        EntryKind::Remark
     }
 }
 
@@ -156,12 +158,12 @@ fn tell_call<'a>(facts: &'a Facts<'a>, index: usize) -> Vec<Entry<'a>> {
     let told = |kind| calls::outcome(calls::name(start(kind), call, facts), call);
     let entry = match (&action.kind, &action.outcome) {
         (_, Outcome::Refused { feedback: Some(feedback) }) => {
-            told(Kind::Answer).words(". The user said").quote(Style::Message, &**feedback)
+            told(EntryKind::Answer).words(". The user said").quote(Style::Message, &**feedback)
         }
-        (_, Outcome::Refused { feedback: None }) => told(Kind::PastFailure),
+        (_, Outcome::Refused { feedback: None }) => told(EntryKind::PastFailure),
         (ActionKind::Questions(questions), _) => {
             let asked = questions.iter().map(|question| {
-                let entry = start(Kind::Answer).words("Assistant asked ").code(&*question.text);
+                let entry = start(EntryKind::Answer).words("Assistant asked ").code(&*question.text);
                 match &question.answer {
                     Some(answer) => entry.words(" The user answered").quote(Style::Message, &**answer),
                     None => entry.words(" The log shows no answer."),
@@ -170,24 +172,24 @@ fn tell_call<'a>(facts: &'a Facts<'a>, index: usize) -> Vec<Entry<'a>> {
             return asked.collect();
         }
         (ActionKind::Plan { .. }, _) if facts.plan.as_ref().is_some_and(|plan| plan.call.id() == id) => {
-            start(Kind::Commit).words("The user approved the plan in section 1.")
+            start(EntryKind::Commit).words("The user approved the plan in section 1.")
         }
         (ActionKind::Plan { text, .. }, outcome) => {
             let approval = if *outcome == Outcome::Succeeded { "approved" } else { "with no approval seen" };
-            start(Kind::EarlierPlan).words(format!("Assistant's plan, {approval}")).quote(Style::Prose, &**text)
+            start(EntryKind::EarlierPlan).words(format!("Assistant's plan, {approval}")).quote(Style::Prose, &**text)
         }
         (ActionKind::TaskList(_) | ActionKind::Skill { .. }, _) => return Vec::new(),
         _ if facts.failures.iter().any(|failure| failure.last == index) => {
-            start(Kind::EditStep).words("failed (section 4)")
+            start(EntryKind::EditStep).words("failed (section 4)")
         }
         _ if facts.latest_checks.iter().any(|check| std::ptr::eq(*check, call)) => return Vec::new(),
-        (ActionKind::Other { .. }, Outcome::Failed { .. }) => calls::output(told(Kind::PastFailure), call, facts),
-        (ActionKind::Subagent { .. }, Outcome::Succeeded) => told(Kind::SubagentReport)
+        (ActionKind::Other { .. }, Outcome::Failed { .. }) => calls::output(told(EntryKind::PastFailure), call, facts),
+        (ActionKind::Subagent { .. }, Outcome::Succeeded) => told(EntryKind::SubagentReport)
             .words(" reported")
             .quote(Style::Prose, &*action.output)
             .relative_to(&facts.root.0),
         (ActionKind::Read { .. }, Outcome::Succeeded) if is_read_worth_quoting(call, facts) => {
-            told(Kind::Read).quote(Style::Code, action.file_text().unwrap_or_default())
+            told(EntryKind::Read).quote(Style::Code, action.file_text().unwrap_or_default())
         }
         (ActionKind::Read { .. }, Outcome::Succeeded) => return Vec::new(),
         _ => match facts::commit_line(call) {
@@ -195,33 +197,35 @@ fn tell_call<'a>(facts: &'a Facts<'a>, index: usize) -> Vec<Entry<'a>> {
                 let pushes =
                     call.programs.iter().any(|words| words.starts_with(&["git".to_owned(), "push".to_owned()]));
                 let words = if pushes && call.shows_exit_status() { "committed and pushed" } else { "committed" };
-                start(Kind::Commit).words(words).quote(Style::Opening, line)
+                start(EntryKind::Commit).words(words).quote(Style::Opening, line)
             }
             _ if is_superseded(facts, index) && !facts.focus.names(&action.output) => return Vec::new(),
-            _ if call.failed() && !call.programs.is_empty() => calls::output(told(Kind::Run).briefly(), call, facts),
-            _ if shows_repository(call) => calls::output(told(Kind::RepositoryLookup), call, facts),
-            _ if call.programs.is_empty() && !is_rare_tool(call, facts) => {
-                calls::output(told(Kind::Lookup), call, facts)
+            _ if call.failed() && !call.programs.is_empty() => {
+                calls::output(told(EntryKind::Run).briefly(), call, facts)
             }
-            _ => calls::output(told(Kind::Run), call, facts),
+            _ if shows_repository(call) => calls::output(told(EntryKind::RepositoryLookup), call, facts),
+            _ if call.programs.is_empty() && !is_rare_tool(call, facts) => {
+                calls::output(told(EntryKind::Lookup), call, facts)
+            }
+            _ => calls::output(told(EntryKind::Run), call, facts),
         },
     };
     vec![entry]
 }
 
-fn shows_repository(call: &Call) -> bool {
+fn shows_repository(call: &ClassifiedAction) -> bool {
     let verbs = ["git log", "git status", "git branch", "git merge", "git pull", "git rebase", "git push"];
     !call.runs_program() && call.command().is_some_and(|command| verbs.iter().any(|verb| command.line.contains(verb)))
 }
 
 /// A tool that is used once or twice usually acts, such as by filing an issue, and its result names what it made.
-fn is_rare_tool(call: &Call, facts: &Facts) -> bool {
+fn is_rare_tool(call: &ClassifiedAction, facts: &Facts) -> bool {
     let mut uses = facts.timeline.calls.iter().filter(|other| other.action.tool == call.action.tool);
     matches!(call.action.kind, ActionKind::Other { .. }) && uses.nth(2).is_none()
 }
 
 /// The agent can read a file again, so only its last reads are quoted, and none whose text has changed since.
-fn is_read_worth_quoting(call: &Call, facts: &Facts) -> bool {
+fn is_read_worth_quoting(call: &ClassifiedAction, facts: &Facts) -> bool {
     const LATEST_STEPS: usize = 6;
     let ActionKind::Read { path, .. } = &call.action.kind else { return false };
     let path = facts.root.relative(path);

@@ -9,7 +9,7 @@ use super::hook_list::Hook;
 use super::rollout_end::{Milestone, RolloutEnd};
 use crate::agents::codex::folders;
 use crate::agents::files::folders::search_first_records;
-use crate::agents::hook_protocol::{HookProtocol, ToolCaller};
+use crate::agents::hook_protocol::{HookProtocol, ToolCallOrigin};
 use crate::api::hooks::{HookAction, HookReply, HookRequest, HookSession, command_definitions};
 use crate::error::{Error, ErrorKind, Result};
 use crate::json;
@@ -87,7 +87,7 @@ impl HookProtocol for CodexHooks {
     }
 
     /// `threadId` is the caller's own, where `sessionId` would be the parent's for a subagent.
-    fn tool_caller(&self, client_name: &str, metadata: &Value) -> Option<Result<ToolCaller>> {
+    fn tool_caller(&self, client_name: &str, metadata: &Value) -> Option<Result<ToolCallOrigin>> {
         if !client_name.starts_with("codex") {
             return None;
         }
@@ -98,7 +98,7 @@ impl HookProtocol for CodexHooks {
         };
         let is_subagent = |header: &Value| Some(header["payload"]["source"].get("subagent").is_some());
         let is_subagent = search_first_records(&transcript, is_subagent) == Some(true);
-        Some(Ok(ToolCaller { transcript, is_subagent }))
+        Some(Ok(ToolCallOrigin { transcript, is_subagent }))
     }
 }
 

@@ -15,7 +15,7 @@ pub const FILE_NAME: &str = "hooks.json";
 const INDENT: &str = "  ";
 
 /// The file's object, its `hooks`, or the list of one event, by their places in the text.
-struct Container {
+struct JsonContainer {
     range: Range,
     entries: Vec<Range>,
     /// The entry that is our group or leads to it.
@@ -68,8 +68,8 @@ fn add_group(mut text: String, hook: Hook, group: Value) -> Result<String, Strin
     Ok(text)
 }
 
-fn span_to_remove(text: &str, containers: &[Container]) -> std::ops::Range<usize> {
-    for Container { range, entries, ours } in containers.iter().rev() {
+fn span_to_remove(text: &str, containers: &[JsonContainer]) -> std::ops::Range<usize> {
+    for JsonContainer { range, entries, ours } in containers.iter().rev() {
         let index = ours.unwrap_or_default();
         let entry = entries[index];
         if index > 0 {
@@ -84,7 +84,7 @@ fn span_to_remove(text: &str, containers: &[Container]) -> std::ops::Range<usize
 }
 
 /// The containers on the way to the hook's list, the outermost first, as far as they exist.
-fn containers(text: &str, hook: Hook) -> Result<Vec<Container>, String> {
+fn containers(text: &str, hook: Hook) -> Result<Vec<JsonContainer>, String> {
     if text.trim().is_empty() {
         return Ok(Vec::new());
     }
@@ -98,7 +98,7 @@ fn containers(text: &str, hook: Hook) -> Result<Vec<Container>, String> {
         let Node::Object(object) = node else { return Err(format!("there is no object that could hold `{name}`")) };
         let ours = object.properties.iter().rposition(|property| property.name.as_str() == name);
         let entries = object.properties.iter().map(Ranged::range).collect();
-        containers.push(Container { range: object.range, entries, ours });
+        containers.push(JsonContainer { range: object.range, entries, ours });
         match ours {
             Some(index) => node = &object.properties[index].value,
             None => return Ok(containers),
@@ -106,7 +106,11 @@ fn containers(text: &str, hook: Hook) -> Result<Vec<Container>, String> {
     }
     let Node::Array(list) = node else { return Err(format!("`{}` is not a list", hook.event())) };
     let ours = our_group(&file["hooks"][hook.event()], hook)?;
-    containers.push(Container { range: list.range, entries: list.elements.iter().map(Ranged::range).collect(), ours });
+    containers.push(JsonContainer {
+        range: list.range,
+        entries: list.elements.iter().map(Ranged::range).collect(),
+        ours,
+    });
     Ok(containers)
 }
 
