@@ -113,7 +113,7 @@ impl EntryKind {
             // Nothing else can tell what the user wants, and the latest message is the task.
             Self::LatestMessage => (100_000.0, WHOLE, 4_000.0, WHOLE, LASTING),
             // The first messages set the terms of the work, in whatever language.
-            Self::FirstMessage => (1_000.0, 500, 1_500.0, WHOLE, LASTING),
+            Self::FirstMessage => (1_000.0, 200, 1_500.0, WHOLE, LASTING),
             Self::OpeningMessage => (300.0, 500, 1_500.0, WHOLE, LASTING),
             Self::RuleMessage => (90.0, 300, 900.0, WHOLE, 60.0),
             Self::ShortMessage | Self::Answer => (80.0, 500, 1_500.0, WHOLE, 60.0),

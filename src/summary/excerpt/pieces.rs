@@ -6,6 +6,8 @@ use super::quote;
 const JOINT_BYTES: usize = 4;
 /// After this many pieces that did not fit, the last bytes would only go to whatever happens to be short.
 const MOST_MISSES: usize = 2;
+/// By this much the best piece may exceed its room.
+const MOST_OVERRUN_BYTES: usize = 250;
 
 /// A sentence, a list item or a line.
 pub struct Piece {
@@ -73,7 +75,7 @@ impl RankedPieces {
             let lineage = || std::iter::successors(Some(index), |index| self.pieces[*index].parent);
             let missing = lineage().filter(|index| kept[*index].is_none());
             let size: usize = missing.map(|index| self.pieces[index].text.len() + JOINT_BYTES).sum();
-            if rank == 0 && self.pieces[index].text.len() > bytes.saturating_mul(2) {
+            if rank == 0 && self.pieces[index].text.len() > bytes.saturating_add(bytes.min(MOST_OVERRUN_BYTES)) {
                 // Half a sentence says little, so only a best piece that is far too long is cut, between words.
                 room = if self.pieces.len() > 1 { bytes / 3 } else { 0 };
                 lineage().for_each(|index| kept[index] = Some(bytes - room));
