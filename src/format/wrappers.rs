@@ -81,7 +81,9 @@ struct Element<'a> {
 
 impl Element<'_> {
     fn name_has(&self, words: &str) -> bool {
-        self.name.split(['-', '_']).any(|part| words.split(' ').any(|word| part.eq_ignore_ascii_case(word)))
+        self.name
+            .split(['-', '_'])
+            .any(|part| words.split_ascii_whitespace().any(|word| part.eq_ignore_ascii_case(word)))
     }
 
     fn has_compound_name(&self) -> bool {

@@ -100,11 +100,11 @@ pub fn secret_kind(name: &str) -> Option<SecretKind> {
 fn kind_of_word(previous: &str, word: &str) -> Option<SecretKind> {
     let ends_with =
         |ending: &str| word.len() >= ending.len() && word[word.len() - ending.len()..].eq_ignore_ascii_case(ending);
-    if PASSWORD_ENDINGS.split(' ').any(ends_with) {
+    if PASSWORD_ENDINGS.split_ascii_whitespace().any(ends_with) {
         Some(SecretKind::Password)
     } else if is_one_of(word, "pass pwd pw psk") || ends_with("secret") {
         Some(SecretKind::AmbiguousPassword)
-    } else if TOKEN_ENDINGS.split(' ').any(ends_with)
+    } else if TOKEN_ENDINGS.split_ascii_whitespace().any(ends_with)
         || (is_one_of(word, "key keys") && is_one_of(previous, SECRET_KEYS))
     {
         Some(SecretKind::Token)

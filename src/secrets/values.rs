@@ -110,7 +110,7 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 }
 
 pub fn is_one_of(word: &str, list: &str) -> bool {
-    list.split(' ').any(|other| other.eq_ignore_ascii_case(word))
+    list.split_ascii_whitespace().any(|other| other.eq_ignore_ascii_case(word))
 }
 
 /// Whether `text` has at least `least` letters and digits that a program drew at random. An identifier differs in that

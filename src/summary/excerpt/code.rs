@@ -49,7 +49,7 @@ pub fn pieces(text: &str) -> Vec<Piece> {
         if !code.contains(char::is_alphanumeric) {
             continue;
         }
-        let mut piece = Piece::line(format!("{sign}{code}"), score(code));
+        let mut piece = Piece::line([sign, code].concat(), score(code));
         if is_comment(code) {
             if *comment.get_or_insert(pieces.len()) < pieces.len() {
                 piece.score = 0.8;

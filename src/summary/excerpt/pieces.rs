@@ -1,5 +1,7 @@
 //! Shortens a text by leaving out its least telling pieces. What stays keeps its order.
 
+use std::cell::OnceCell;
+
 use super::quote;
 
 /// What a line break or the mark of a gap adds to a piece.
@@ -8,6 +10,8 @@ const JOINT_BYTES: usize = 4;
 const MOST_MISSES: usize = 2;
 /// By this much the best piece may exceed its room.
 const MOST_OVERRUN_BYTES: usize = 250;
+/// The room of a piece that is not cut.
+const WHOLE: usize = usize::MAX;
 
 /// A sentence, a list item or a line.
 pub struct Piece {
@@ -27,6 +31,8 @@ impl Piece {
 
 pub struct RankedPieces {
     pieces: Vec<Piece>,
+    /// The allocator tries several lengths, and a piece that is shown whole need only be masked once.
+    safe_texts: Vec<OnceCell<String>>,
     best_first: Vec<usize>,
     most_misses: usize,
 }
@@ -36,7 +42,7 @@ impl RankedPieces {
     pub fn new(pieces: Vec<Piece>) -> Self {
         let mut best_first: Vec<usize> = (0..pieces.len()).collect();
         best_first.sort_by(|a, b| pieces[*b].score.total_cmp(&pieces[*a].score));
-        Self { pieces, best_first, most_misses: MOST_MISSES }
+        Self { safe_texts: vec![OnceCell::new(); pieces.len()], pieces, best_first, most_misses: MOST_MISSES }
     }
 
     /// No piece is passed over for its length. In a list of commits, the third would be taken for the second.
@@ -47,7 +53,7 @@ impl RankedPieces {
     /// The best pieces that fit in about `bytes`. `gap` stands wherever some are left out.
     pub fn join(&self, bytes: usize, line_break: &str, gap: &str) -> String {
         let (mut text, mut in_gap, mut starts_line) = (String::new(), false, false);
-        for (piece, room) in self.pieces.iter().zip(self.choose(bytes)) {
+        for ((piece, safe_text), room) in self.pieces.iter().zip(&self.safe_texts).zip(self.choose(bytes)) {
             starts_line |= piece.starts_line;
             let Some(room) = room else {
                 in_gap |= piece.score >= 0.0;
@@ -58,7 +64,11 @@ impl RankedPieces {
             } else if !text.is_empty() {
                 text.extend([if in_gap { gap } else { "" }, if starts_line { line_break } else { " " }]);
             }
-            text.push_str(&quote::start(&piece.text, room));
+            if room == WHOLE {
+                text.push_str(safe_text.get_or_init(|| quote::safe(&piece.text).into_owned()));
+            } else {
+                text.push_str(&quote::start(&piece.text, room));
+            }
             (in_gap, starts_line) = (false, false);
         }
         if in_gap && !text.ends_with('…') {
@@ -81,7 +91,7 @@ impl RankedPieces {
                 lineage().for_each(|index| kept[index] = Some(bytes - room));
             } else if rank == 0 || (size <= room && self.pieces[index].score >= 0.0) {
                 room = room.saturating_sub(size);
-                lineage().for_each(|index| _ = kept[index].get_or_insert(usize::MAX));
+                lineage().for_each(|index| _ = kept[index].get_or_insert(WHOLE));
             } else if misses < self.most_misses {
                 misses += 1;
             } else {

@@ -26,7 +26,24 @@ static CONCLUSIONS: WordList = WordList::new(
     "cause|the fix|fixed|works|the issue is|the problem is| bug|found|confirm|there it is|so the|means|recommend|decid| pass|fail|\
      原因|결론|причин",
 );
-const ANNOUNCEMENTS: &str = "Let me |Now let|Let's |Now I'll |Now I need|I'll |I’ll |I'm |I’m |Next I|First, let|Now verify|Now run|Now update|Now add|Run ";
+const ANNOUNCEMENTS: &[&str] = &[
+    "Let me ",
+    "Now let",
+    "Let's ",
+    "Now I'll ",
+    "Now I need",
+    "I'll ",
+    "I’ll ",
+    "I'm ",
+    "I’m ",
+    "Next I",
+    "First, let",
+    "Now verify",
+    "Now run",
+    "Now update",
+    "Now add",
+    "Run ",
+];
 /// After an announcement's opening, these tell no more than the call that follows.
 const LOOKS: [&str; 12] =
     ["try ", "use ", "wait ", "run ", "check ", "look ", "see ", "read ", "verify ", "find ", "search ", "examine "];
@@ -231,7 +248,7 @@ pub fn is_question(sentence: &str) -> bool {
 }
 
 fn announces(sentence: &str) -> bool {
-    ANNOUNCEMENTS.split('|').any(|opening| sentence.starts_with(opening))
+    ANNOUNCEMENTS.iter().any(|opening| sentence.starts_with(opening))
 }
 
 /// True if it has words with which people state a result or a cause.

@@ -120,7 +120,7 @@ fn runs_all_of(ours: &[String], theirs: &[String]) -> bool {
 }
 
 fn is_helper(program: &str) -> bool {
-    HELPERS.split(' ').any(|helper| helper == program)
+    HELPERS.split_ascii_whitespace().any(|helper| helper == program)
 }
 
 fn edge_lines(output: &str) -> impl Iterator<Item = &str> {

@@ -140,11 +140,13 @@ fn remark_kind(text: &str, is_awaited_explanation: bool) -> EntryKind {
     let introduces = text.len() < 2 * SHORT_REMARK_BYTES && text.trim_end().ends_with([':', '：']);
     if text.len() > LONG_REMARK_BYTES {
         EntryKind::Report
-    } else if is_awaited_explanation && !excerpt::only_announces(text) {
+    } else if excerpt::only_announces(text) {
+        EntryKind::Announcement
+    } else if is_awaited_explanation {
         EntryKind::Explanation
-    } else if excerpt::concludes(text) && !excerpt::only_announces(text) {
+    } else if excerpt::concludes(text) {
         EntryKind::Finding
-    } else if text.len() < SHORT_REMARK_BYTES || introduces || excerpt::only_announces(text) {
+    } else if text.len() < SHORT_REMARK_BYTES || introduces {
         EntryKind::Announcement
     } else {
         EntryKind::Remark
