@@ -18,7 +18,7 @@ from rows.compaction import full_context
 METHOD_NOT_FOUND = -32601
 BURSTS, BURST = 40, 25
 BUSY_SAMPLES = 5000
-SCHEMA = Path(__file__).parents[2] / "src/store/schema.sql"
+SCHEMA_FILES = [Path(__file__).parents[2] / "src/store" / name for name in ("schema.sql", "version_2.sql")]
 ENTRY_BYTES = 180
 
 
@@ -70,7 +70,8 @@ def append_2_kb(server: Client, session: Session, conversation: str) -> float:
 def bare_store(bench: Bench) -> sqlite3.Connection:
     """The server's tables and its durability, without the server."""
     store = sqlite3.connect(bench.scratch / "bare.sqlite3", isolation_level=None)
-    store.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {SCHEMA.read_text()}")
+    schema = "".join(file.read_text() for file in SCHEMA_FILES)
+    store.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {schema}")
     return store
 
 
@@ -78,8 +79,8 @@ def commit_2_kb(store: sqlite3.Connection, session: Session, number: int) -> flo
     text = text_of_2_kb(session)
     start = time.perf_counter()
     store.execute("BEGIN IMMEDIATE")
-    store.execute("INSERT INTO entries VALUES (1, ?, 0, NULL, ?)", (number, text[:ENTRY_BYTES]))
-    store.execute("INSERT INTO messages VALUES (1, ?, '', ?)", (number, text))
+    store.execute("INSERT INTO entries VALUES (1, ?, 0, NULL, ?, NULL)", (number, text[:ENTRY_BYTES]))
+    store.execute("INSERT INTO messages VALUES (1, ?, '', ?, NULL)", (number, text))
     store.execute("COMMIT")
     return time.perf_counter() - start
 

@@ -98,7 +98,7 @@ fn create(connection: &Connection, path: &Path) -> Result<(), StoreError> {
     let turn = private::open(&path.with_file_name("locks").join("create"))?;
     turn.lock()?;
     if is_blank(connection)? {
-        let schema = concat!(include_str!("schema.sql"), include_str!("sharing.sql"));
+        let schema = concat!(include_str!("schema.sql"), include_str!("version_2.sql"));
         retry_while_busy(|| connection.execute_batch("PRAGMA journal_mode = WAL"))?;
         connection.execute_batch(&format!(
             "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE; {schema}

@@ -19,7 +19,7 @@ pub fn check(connection: &Connection) -> Result<i64, StoreError> {
 
 /// From the commit on, older releases refuse the store. They would take our new values for damage.
 pub fn migrate(connection: &Connection) -> Result<(), StoreError> {
-    connection.execute_batch(include_str!("sharing.sql"))?;
+    connection.execute_batch(include_str!("version_2.sql"))?;
     // Version 1 gave each fork a whole copy of its past. A host's conversation has no forks, and is left alone.
     let mut query = connection.prepare(
         r#"SELECT id, (SELECT max(sequence) FROM entries WHERE conversation = c.id AND entry GLOB '{"forked":*')

@@ -81,6 +81,20 @@ fn reading_leaves_the_version_and_the_first_write_migrates() {
     assert_answers_as_released(&mut server(&sandbox));
 }
 
+/// In a table without a rowid, each look for new entries would read the largest entry beside them.
+#[test]
+fn a_migrated_store_and_a_new_one_find_entries_by_an_index_that_holds_no_text() {
+    for sandbox in [with_released_forks(), Sandbox::new()] {
+        let mut server = server(&sandbox);
+        server.append(&[user("Something new.")]);
+        server.stop();
+        let query = "EXPLAIN QUERY PLAN SELECT entry FROM entries WHERE conversation = 1 AND sequence > 9";
+        let plan: String =
+            rusqlite::Connection::open(database(&sandbox)).unwrap().query_row(query, [], |row| row.get(3)).unwrap();
+        assert!(plan.contains("USING INDEX sqlite_autoindex_entries"), "{plan}");
+    }
+}
+
 #[test]
 fn a_released_fork_can_be_undone_previewed_and_forked_again() {
     let sandbox = with_released_forks();

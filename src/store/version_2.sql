@@ -1,4 +1,18 @@
--- What format version 2 adds to the tables of schema.sql.
+-- What format version 2 changes in the tables of schema.sql.
+
+-- `entries` gets a rowid. Without one, SQLite reads the whole of every row that a search passes,
+-- and an entry that lists the messages of a long transcript has megabytes.
+ALTER TABLE entries RENAME TO entries_without_rowid;
+CREATE TABLE entries (
+    conversation INTEGER NOT NULL,
+    sequence     INTEGER NOT NULL,
+    written_us   INTEGER NOT NULL,
+    reopens      INTEGER,
+    entry        TEXT NOT NULL,
+    PRIMARY KEY (conversation, sequence)
+);
+INSERT INTO entries SELECT * FROM entries_without_rowid;
+DROP TABLE entries_without_rowid;
 
 -- The rows `first` to `last` of a conversation are stored under `owner`, with `shift` added to
 -- their numbers. The owner may have been deleted since.
