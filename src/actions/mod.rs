@@ -22,4 +22,4 @@ pub use reader::read;
 pub use shell::{simple_commands, states_failure};
 pub use task_list::task_status;
 pub use tool_use::{RawResult, Reply, ReplyDetail, ToolUse, ToolUseResult};
-pub use toolset::{JobUpdate, Notice, ToolNames, ToolPurpose, Toolset, element, quoted_answers};
+pub use toolset::{ActionNotice, JobUpdate, ToolNames, ToolPurpose, Toolset, element, quoted_answers};

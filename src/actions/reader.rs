@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::action::{Action, ActionKind, CommandEffect, Outcome, Text};
 use super::task_list::NumberedTasks;
 use super::tool_use::{self, Reply, ReplyDetail, ToolUse, ToolUseResult};
-use super::toolset::{JobUpdate, Notice, ToolPurpose, Toolset};
+use super::toolset::{ActionNotice, JobUpdate, ToolPurpose, Toolset};
 use super::{arguments, shell};
 use crate::conversation::{MessageId, OriginalMessage};
 
@@ -165,12 +165,12 @@ impl<'a> ActionReader<'a, '_> {
         true
     }
 
-    fn read_notice(&mut self, message: MessageId, notice: Notice<'a>) {
+    fn read_notice(&mut self, message: MessageId, notice: ActionNotice<'a>) {
         match notice {
-            Notice::Job(update) => {
+            ActionNotice::Job(update) => {
                 self.update_job(message, update);
             }
-            Notice::SkillLoaded(name) => {
+            ActionNotice::SkillLoaded(name) => {
                 // The host sends a skill's text after the call that asked for it.
                 let mut latest_calls = self.actions.iter().rev().take(8);
                 let was_called = latest_calls.any(|action| match &action.kind {
@@ -181,11 +181,11 @@ impl<'a> ActionReader<'a, '_> {
                     self.actions.push(action_without_call(message, "skill", ActionKind::Skill { name: name.into() }));
                 }
             }
-            Notice::PlanProposed(text) => {
+            ActionNotice::PlanProposed(text) => {
                 let plan = action_without_call(message, "plan", ActionKind::Plan { text: text.into(), path: None });
                 self.actions.push(Action { outcome: Outcome::Unanswered, result_message: None, ..plan });
             }
-            Notice::PlanApproved => {
+            ActionNotice::PlanApproved => {
                 if let Some(plan) =
                     self.actions.iter_mut().rfind(|action| matches!(action.kind, ActionKind::Plan { .. }))
                 {

@@ -51,7 +51,7 @@ pub struct JobUpdate<'a> {
 }
 
 /// What a message tells of actions, outside its calls and results.
-pub enum Notice<'a> {
+pub enum ActionNotice<'a> {
     Job(JobUpdate<'a>),
     SkillLoaded(&'a str),
     PlanProposed(&'a str),
@@ -70,7 +70,7 @@ pub trait Toolset: Sync {
         Vec::new()
     }
 
-    fn notices<'a>(&self, _message: &'a OriginalMessage) -> Vec<Notice<'a>> {
+    fn notices<'a>(&self, _message: &'a OriginalMessage) -> Vec<ActionNotice<'a>> {
         Vec::new()
     }
 

@@ -41,7 +41,7 @@ pub trait Adapter: Sync {
 
     /// What in the agent's own settings keeps an intact adapter from working, such as hooks that are switched off.
     /// `project` is the folder in which the user would start the agent.
-    fn diagnose(&self, _setup: &AdapterSetup, _project: &Path) -> Vec<Finding> {
+    fn diagnose(&self, _setup: &AdapterSetup, _project: &Path) -> Vec<SetupProblem> {
         Vec::new()
     }
 }
@@ -92,7 +92,7 @@ pub struct SettingsEdit {
 }
 
 /// A sentence that says what is wrong and what to do about it.
-pub enum Finding {
+pub enum SetupProblem {
     /// The adapter cannot work.
     Problem(String),
     /// The adapter works in part, or may not work.

@@ -10,7 +10,7 @@ use super::databases::SessionDatabases;
 use super::files::folders::{SessionFolder, is_in_workspace, search_first_records};
 use super::files::input::TranscriptFile;
 use super::files::record_session::RecordSession;
-use super::hook_protocol::{HookProtocol, NeutralHooks};
+use super::hook_protocol::{DefaultHookProtocol, HookProtocol};
 use crate::actions::Toolset;
 use crate::conversation::ConversationSource;
 
@@ -47,7 +47,7 @@ pub trait Agent: Sync {
     fn sessions_in(&self, file: &Path, workspace: &Path) -> SessionsInFile;
 
     fn hook_protocol(&self) -> &'static dyn HookProtocol {
-        &NeutralHooks
+        &DefaultHookProtocol
     }
 
     /// The folder in which a session began.

@@ -38,9 +38,9 @@ pub struct ToolCallOrigin {
 }
 
 /// For an adapter that sends our own JSON.
-pub struct NeutralHooks;
+pub struct DefaultHookProtocol;
 
-impl HookProtocol for NeutralHooks {}
+impl HookProtocol for DefaultHookProtocol {}
 
 pub fn neutral_request(event: &str, input: &Value) -> Result<HookRequest> {
     let mut fields = input.as_object().cloned().ok_or_else(|| Error::invalid("input", "must be an object"))?;

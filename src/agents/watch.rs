@@ -25,15 +25,15 @@ const RECENT: Duration = Duration::from_secs(7 * 24 * 60 * 60);
 const MOST_RECENT_FILES: usize = 8;
 
 /// Dropping it ends the watch.
-pub struct Watcher(Sender<Signal>);
+pub struct Watcher(Sender<WatcherMessage>);
 
 impl Drop for Watcher {
     fn drop(&mut self) {
-        self.0.send(Signal::Stop).ok();
+        self.0.send(WatcherMessage::Stop).ok();
     }
 }
 
-enum Signal {
+enum WatcherMessage {
     Event(Event),
     Stop,
 }
@@ -50,7 +50,7 @@ pub fn watch(
     let events = sender.clone();
     let forward = move |event: notify::Result<Event>| {
         if let Ok(event) = event {
-            events.send(Signal::Event(event)).ok();
+            events.send(WatcherMessage::Event(event)).ok();
         }
     };
     // Our own reads must not wake us.
@@ -88,7 +88,7 @@ struct SessionFinder {
 }
 
 impl SessionFinder {
-    fn run(&mut self, signals: &Receiver<Signal>, on_change: impl Fn(PathBuf)) {
+    fn run(&mut self, signals: &Receiver<WatcherMessage>, on_change: impl Fn(PathBuf)) {
         loop {
             let next_look = self.databases.values().filter_map(DatabaseWatch::next_look).min();
             let patience = next_look.map_or(Duration::MAX, |time| time.saturating_duration_since(Instant::now()));
@@ -99,7 +99,7 @@ impl SessionFinder {
             let mut changed = IndexSet::new();
             let mut folders_changed = false;
             for signal in first.into_iter().chain(signals.try_iter()) {
-                let Signal::Event(event) = signal else { return };
+                let WatcherMessage::Event(event) = signal else { return };
                 folders_changed |= self.note_event(event, &mut changed);
             }
             if folders_changed {

@@ -16,7 +16,7 @@ pub struct Operands {
 
 /// What the words after the file are for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum TextUse {
+pub enum OperandTextPurpose {
     /// A flag has already given the text, so the only operand is a file.
     GivenByFlag,
     Pin,
@@ -24,7 +24,7 @@ pub enum TextUse {
 }
 
 impl Operands {
-    pub fn split(mut words: Vec<String>, address: &AddressArgs, text_use: TextUse) -> Result<Self> {
+    pub fn split(mut words: Vec<String>, address: &AddressArgs, text_use: OperandTextPurpose) -> Result<Self> {
         let starts_with_file = match words.split_first() {
             None => false,
             Some(_) if address.conversation.is_some() || address.session.is_some() => false,
@@ -34,7 +34,7 @@ impl Operands {
         if words.is_empty() {
             return Ok(Self { file, text: None });
         }
-        if text_use == TextUse::GivenByFlag {
+        if text_use == OperandTextPurpose::GivenByFlag {
             return Err(Error::invalid("WORDS", "give the text either as words or by a flag, not both"));
         }
         Ok(Self { file, text: Some(words.join(" ")) })
@@ -45,7 +45,7 @@ pub fn is_message_id(text: &str) -> bool {
     text.parse::<MessageId>().is_ok() || text.parse::<CompactionId>().is_ok()
 }
 
-fn is_file_operand(first: &str, rest: &[String], text_use: TextUse) -> bool {
+fn is_file_operand(first: &str, rest: &[String], text_use: OperandTextPurpose) -> bool {
     let (path, lowercase) = (Path::new(first), first.to_lowercase());
     let is_one_word = !first.contains(char::is_whitespace);
     let is_in_a_folder = path.parent().is_some_and(Path::is_dir) || (is_one_word && first.contains(is_separator));
@@ -57,12 +57,12 @@ fn is_file_operand(first: &str, rest: &[String], text_use: TextUse) -> bool {
         return true;
     }
     match (text_use, rest) {
-        (TextUse::GivenByFlag, _) => true,
+        (OperandTextPurpose::GivenByFlag, _) => true,
         // A transcript alone would leave nothing to recall, so this is a search for a file's name.
-        (TextUse::Recall, []) => false,
+        (OperandTextPurpose::Recall, []) => false,
         _ if path.is_file() || is_in_a_folder => true,
-        (TextUse::Recall, [only]) => has_extension && is_message_id(only),
-        (TextUse::Pin, []) => has_extension,
+        (OperandTextPurpose::Recall, [only]) => has_extension && is_message_id(only),
+        (OperandTextPurpose::Pin, []) => has_extension,
         _ => false,
     }
 }

@@ -11,7 +11,7 @@ const SHORTEST_RESULT_TOKENS: u64 = 2 * SHORTENING_NOTE_TOKENS;
 
 /// The results that a compaction shortens.
 #[derive(Debug, Default)]
-pub struct Shortening {
+pub struct ResultShortening {
     /// It includes those in the tail that earlier compactions shortened.
     pub results: Vec<ShortenedResult>,
     /// The tokens that it frees, before calibration.
@@ -53,8 +53,9 @@ pub fn shortening(
     summary_tokens: u64,
     limit: Option<u64>,
     policy: &CompactionPolicy,
-) -> Shortening {
-    let mut shortening = Shortening { results: already_shortened(conversation.history.from(cut)).collect(), saving: 0 };
+) -> ResultShortening {
+    let mut shortening =
+        ResultShortening { results: already_shortened(conversation.history.from(cut)).collect(), saving: 0 };
     let Some(round) = unread_round(conversation).filter(|round| conversation.cut() + round.index >= cut) else {
         return shortening;
     };

@@ -15,7 +15,7 @@ pub struct ContextMessage {
     pub results: Vec<ResultState>,
     /// The position of the earliest message that this one answers or continues.
     pub first_needed: Option<usize>,
-    pub(super) edits: RewriteEdits,
+    pub(super) edits: OmissionFlags,
     /// The model wrote it after a rewrite that has since been undone, so its signed thinking is invalid.
     pub(super) follows_undone_rewrite: bool,
     pub(super) hint_moved: bool,
@@ -42,7 +42,7 @@ impl ResultState {
 
 /// What the rewrites in force do to a message.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct RewriteEdits {
+pub(super) struct OmissionFlags {
     pub without_thinking: bool,
     pub left_out: bool,
 }
@@ -65,7 +65,7 @@ impl ContextMessage {
             header,
             results,
             first_needed: None,
-            edits: RewriteEdits::default(),
+            edits: OmissionFlags::default(),
             follows_undone_rewrite: false,
             hint_moved: false,
             hidden_thinking: 0,

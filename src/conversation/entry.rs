@@ -7,9 +7,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentRequest, AgentWindow, CompactionId, ConversationSource, ForkFile, ForkOrigin, MessageHeader, MessageId,
-    NumberingUpdate, OriginalMessage, Phase, Pin, PinId, PreviewId, ReportedWindow, RequestState, ResultClearedByAgent,
-    SummarisedSpan, UserEdits, Workflow,
+    AgentRequest, AgentWindow, CompactionId, ConversationSource, ForkOrigin, MessageHeader, MessageId, NumberingUpdate,
+    OriginalMessage, Phase, Pin, PinId, PreviewId, ReportedWindow, RequestState, ResultClearedByAgent, SummarisedSpan,
+    UserEdits, Workflow, WrittenForkRecord,
 };
 use crate::format::{Fingerprint, Format, UsageReport};
 
@@ -100,7 +100,7 @@ pub enum LogEntry {
     /// What the ids of a followed file stand for.
     Numbered(Arc<NumberingUpdate>),
     /// A fork of this session was written, or what we know of it has changed.
-    ForkWritten(Arc<ForkFile>),
+    ForkWritten(Arc<WrittenForkRecord>),
     ForkRemoved(String),
     /// The pending fork was resumed or given up. The rewrites before this entry are void.
     ForkDiscarded,

@@ -22,9 +22,9 @@ pub struct ForkOrigin {
 /// A fork that was written of this session.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct ForkFile {
+pub struct WrittenForkRecord {
     pub conversation: String,
-    pub kind: ForkFileKind,
+    pub kind: WrittenForkKind,
     /// Empty for one that went to standard output.
     pub path: PathBuf,
     pub bytes: u64,
@@ -32,7 +32,7 @@ pub struct ForkFile {
     pub written_ms: i64,
     pub made_from: SessionVersion,
     /// A hash of what it says, which leaves out its session's id and the time of writing.
-    pub content: u64,
+    pub content_hash: u64,
     /// The session's pins and workflow as the fork knows them.
     pub pins: Vec<Pin>,
     pub workflow: Workflow,
@@ -42,7 +42,7 @@ pub struct ForkFile {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub enum ForkFileKind {
+pub enum WrittenForkKind {
     /// The one file of the pending fork. It is kept up to date, and goes when the pending fork does.
     Pending,
     /// It lies among the agent's sessions, and is never written again.
@@ -66,32 +66,32 @@ pub struct SessionVersion {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct ForkFiles {
+pub struct WrittenForkRecords {
     /// The one that was written last comes last.
-    files: Vec<Arc<ForkFile>>,
+    files: Vec<Arc<WrittenForkRecord>>,
     /// The conversations of those that were written before an edit of the session's file.
     older_than_edit: Vec<String>,
 }
 
-impl ForkFiles {
-    pub fn newest_first(&self) -> impl Iterator<Item = &ForkFile> {
+impl WrittenForkRecords {
+    pub fn newest_first(&self) -> impl Iterator<Item = &WrittenForkRecord> {
         self.files.iter().rev().map(AsRef::as_ref)
     }
 
-    pub fn pending(&self) -> Option<&ForkFile> {
-        self.newest_first().find(|file| file.kind == ForkFileKind::Pending)
+    pub fn pending(&self) -> Option<&WrittenForkRecord> {
+        self.newest_first().find(|file| file.kind == WrittenForkKind::Pending)
     }
 
     /// Those that the command line compacted, and that are not known to be in use. Newest first.
-    pub fn of_command_line(&self) -> impl Iterator<Item = &ForkFile> {
-        self.newest_first().filter(|file| file.kind == ForkFileKind::Finished && !file.own_compactions.is_empty())
+    pub fn of_command_line(&self) -> impl Iterator<Item = &WrittenForkRecord> {
+        self.newest_first().filter(|file| file.kind == WrittenForkKind::Finished && !file.own_compactions.is_empty())
     }
 
-    pub fn is_older_than_edit(&self, file: &ForkFile) -> bool {
+    pub fn is_older_than_edit(&self, file: &WrittenForkRecord) -> bool {
         self.older_than_edit.contains(&file.conversation)
     }
 
-    pub(super) fn note_written(&mut self, file: Arc<ForkFile>) {
+    pub(super) fn note_written(&mut self, file: Arc<WrittenForkRecord>) {
         self.note_removed(&file.conversation);
         self.files.push(file);
     }

@@ -18,14 +18,14 @@ const MOST_REVERSIBLE_STEPS: usize = 128;
 
 /// What is needed to go on from the steps that a state has taken in.
 #[derive(Default)]
-pub struct BranchProgress {
+pub struct IncrementalBranchReader {
     /// The branch without its steps.
     head: ActiveBranch,
     step_count: usize,
     /// The length of the history when it was last built from the whole branch.
     built_length: usize,
     /// One for each of the last steps, oldest first.
-    reversals: VecDeque<Reversal>,
+    reversals: VecDeque<StateBeforeStep>,
     /// As the file's steps left it. Our own entries are applied after those, and must not affect the next report.
     meter: Meter,
     /// One of our entries has named another model.
@@ -33,7 +33,7 @@ pub struct BranchProgress {
 }
 
 /// What a step changes, as it was before.
-struct Reversal {
+struct StateBeforeStep {
     length: usize,
     meter: Meter,
     tokens_by_role: TokensByRole,
@@ -43,13 +43,13 @@ struct Reversal {
     hidden_thinking: Option<(usize, u64)>,
 }
 
-pub struct Growth {
+pub struct AddedMessages {
     /// The history is as it was before this position.
     pub first_position: usize,
     pub originals: Vec<OriginalMessage>,
 }
 
-impl BranchProgress {
+impl IncrementalBranchReader {
     /// `state` has taken in all of `branch`, and `overlay` holds our entries that it is about to get.
     pub fn new(branch: ActiveBranch, state: &Conversation, mut overlay: impl Iterator<Item = LogEntry>) -> Self {
         Self {
@@ -80,7 +80,7 @@ impl BranchProgress {
         first_step: usize,
         branch: &ActiveBranch,
         ids: &FileIdMap,
-    ) -> Option<Growth> {
+    ) -> Option<AddedMessages> {
         let (old, new) = (&self.head, branch);
         if (&old.model, old.model_since, old.window, &old.agent_windows)
             != (&new.model, new.model_since, new.window, &new.agent_windows)
@@ -88,7 +88,7 @@ impl BranchProgress {
             return None;
         }
         actual.meter = self.meter.clone();
-        let mut growth = Growth { first_position: actual.history.len(), originals: Vec::new() };
+        let mut growth = AddedMessages { first_position: actual.history.len(), originals: Vec::new() };
         for _ in first_step..self.step_count {
             let reversal = self.reversals.pop_back()?;
             growth.first_position = growth.first_position.min(reversal.first_position());
@@ -96,7 +96,7 @@ impl BranchProgress {
         }
         for step in &branch.steps {
             let entry = self.entry_for(step, actual, ids, &mut growth.originals)?;
-            let reversal = Reversal::apply(entry, actual);
+            let reversal = StateBeforeStep::apply(entry, actual);
             growth.first_position = growth.first_position.min(reversal.first_position());
             if self.reversals.len() == MOST_REVERSIBLE_STEPS {
                 self.reversals.pop_front();
@@ -154,7 +154,7 @@ impl BranchProgress {
     }
 }
 
-impl Reversal {
+impl StateBeforeStep {
     fn apply(entry: LogEntry, state: &mut Conversation) -> Self {
         let mut reversal = Self {
             length: state.history.len(),

@@ -43,8 +43,8 @@ pub use entry::{
     Compaction, CompactionMeta, ConversationOptions, EntryBatch, LogEntry, Microcompaction, Preview, RewriteInAgent,
     ShortenedResult, SummariserKind, Trigger,
 };
-pub use fork_files::{ForkFile, ForkFileKind, ForkOrigin, SessionVersion};
-pub use growth::{BranchProgress, Growth};
+pub use fork_files::{ForkOrigin, SessionVersion, WrittenForkKind, WrittenForkRecord};
+pub use growth::{AddedMessages, IncrementalBranchReader};
 pub use header::{MessageFlag, MessageHeader};
 pub use id::{CompactionId, MessageId, PinId, PreviewId};
 pub use meter::TokenBreakdown;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::context_message::RewriteEdits;
+use super::context_message::OmissionFlags;
 use super::history::History;
 use super::{
     Compaction, CompactionId, ContextMessage, LogEntry, MessageHeader, MessageId, Microcompaction,
@@ -13,7 +13,7 @@ use super::{
 use crate::format::Fingerprint;
 
 #[derive(Debug, Clone, Default)]
-pub struct Rewrites {
+pub struct RewriteStack {
     /// Oldest first.
     stack: Vec<Rewrite>,
     /// This many at the bottom of the stack are part of an agent's file, and so cannot be undone.
@@ -31,7 +31,7 @@ pub struct Rewrites {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum RewriteAuthor {
     Ours(CompactionId),
-    /// The agent's file shows it, whoever worked it out. This is its index in [`Rewrites::by_agent`].
+    /// The agent's file shows it, whoever worked it out. This is its index in [`RewriteStack::by_agent`].
     Agent(usize),
 }
 
@@ -103,7 +103,7 @@ pub(super) struct ContextOpening {
     pub through: Option<MessageId>,
 }
 
-impl Rewrites {
+impl RewriteStack {
     /// The position of the first message that no summary covers.
     pub fn cut(&self) -> usize {
         self.last_full().and_then(|rewrite| rewrite.cut).unwrap_or(0)
@@ -367,7 +367,7 @@ impl Rewrites {
         let mut cleared: FxHashMap<MessageId, Vec<usize>> = FxHashMap::default();
         let mut shortened = self.summary().map_or_else(Vec::new, |summary| summary.shortened.clone());
         for message in history.range_mut(cut, usize::MAX) {
-            message.edits = RewriteEdits::default();
+            message.edits = OmissionFlags::default();
         }
         for rewrite in self.stack.iter().filter(|rewrite| rewrite.end > cut) {
             if rewrite.drops_thinking {

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use super::adapter_records::AdapterState;
 use super::agent_request::AgentRequests;
-use super::fork_files::{ForkFiles, ForkOrigin};
+use super::fork_files::{ForkOrigin, WrittenForkRecords};
 use super::history::History;
 use super::meter::{Meter, ReportedMessages};
 use super::revision::Revision;
-use super::rewrites::{AgentRewrite, Rewrites};
+use super::rewrites::{AgentRewrite, RewriteStack};
 use super::user_edits::UserEdits;
 use super::{
     AgentWindow, Compaction, CompactionId, ContextMessage, ConversationOptions, ConversationSource, LogEntry,
@@ -31,7 +31,7 @@ pub struct Conversation {
     pub pins: Vec<Pin>,
     pub previews: VecDeque<Arc<Preview>>,
     pub history: History,
-    pub rewrites: Rewrites,
+    pub rewrites: RewriteStack,
     pub meter: Meter,
     /// The size of the context.
     pub tokens_by_role: TokensByRole,
@@ -43,7 +43,7 @@ pub struct Conversation {
     pub adapter: AdapterState,
     /// Set if this is a fork.
     pub origin: Option<Arc<ForkOrigin>>,
-    pub forks: ForkFiles,
+    pub forks: WrittenForkRecords,
     /// The window that an agent's file states.
     pub observed_window: Option<u64>,
     /// The windows with which an agent may be running the model, smallest first.

@@ -24,7 +24,8 @@ pub fn plan_sync(conversation: &Conversation, incoming: &IncomingMessages) -> (E
     if !incoming.messages.is_empty() {
         builder.open(incoming.format, ConversationSource::CLIENT);
     }
-    let HostList { system, opening, kept_system, history: rest } = HostList::split(conversation, &incoming.messages);
+    let HostMessageList { system, opening, kept_system, history: rest } =
+        HostMessageList::split(conversation, &incoming.messages);
     let start = opening.map_or(0, |opening| opening.cut);
     let (matched, length) = match_history(conversation, &rest, start);
     let rewound = conversation.history.len() - length;
@@ -50,7 +51,7 @@ pub fn plan_sync(conversation: &Conversation, incoming: &IncomingMessages) -> (E
 }
 
 /// The parts of a host's list.
-struct HostList<'a> {
+struct HostMessageList<'a> {
     /// The host's own system prompt.
     system: &'a [Arc<Message>],
     /// The compaction whose context the list begins with.
@@ -61,7 +62,7 @@ struct HostList<'a> {
     history: Vec<Arc<Message>>,
 }
 
-impl<'a> HostList<'a> {
+impl<'a> HostMessageList<'a> {
     fn split(conversation: &'a Conversation, messages: &'a [Arc<Message>]) -> Self {
         let is_system = |message: &&Arc<Message>| message.view.role == Role::System;
         let is_instruction = |message: &&Arc<Message>| message.view.is_instruction();

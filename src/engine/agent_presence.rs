@@ -6,11 +6,11 @@ use crate::agents;
 use crate::api::agents::{AdapterPresence, AdapterStatus, RewriteKind, WaitingRequest};
 use crate::conversation::{AgentRequest, Conversation, ConversationSource};
 use crate::install::{self, SetupState};
-use crate::store::{Listener, SessionTag};
+use crate::store::{Listener, SessionFileStem};
 
 /// An adapter reads the log that has its session's name, so a file that is followed under another name has no listener.
-pub fn session_tag(backing: &Backing) -> SessionTag {
-    SessionTag::new(source_name(backing), &backing.log().key().name)
+pub fn session_tag(backing: &Backing) -> SessionFileStem {
+    SessionFileStem::new(source_name(backing), &backing.log().key().name)
 }
 
 /// A session's name begins with its agent's, so no transcript has to be read for this.

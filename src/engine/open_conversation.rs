@@ -10,13 +10,13 @@ use super::compactor::Compactor;
 use super::forks::{chain, upkeep};
 use super::queue::{QueuedState, RequestQueue};
 use super::services::Services;
-use super::unloading::{IDLE_TIME, RecentlyUsed, UnloadedConversation, UsePattern};
+use super::unloading::{ActivityTracker, IDLE_TIME, RecentlyUsed, UnloadedConversation};
 use super::usage::UsageReporter;
 use super::{limits, session_lookup};
 use crate::api::events::{Event, JobKind, JobState, JobStatus};
 use crate::api::usage::Usage;
 use crate::compaction::policy::CompactionPolicy;
-use crate::conversation::{Conversation, EntryBatch, ForkFile, Trigger};
+use crate::conversation::{Conversation, EntryBatch, Trigger, WrittenForkRecord};
 use crate::error::Result;
 use crate::settings::Settings;
 use crate::store::{ConversationKey, Store};
@@ -34,7 +34,7 @@ pub struct OpenConversation {
     /// Set for a file that a client asked to follow by its path.
     file_watcher: Option<RecommendedWatcher>,
     recently_used: Arc<RecentlyUsed<ConversationQueue>>,
-    use_pattern: UsePattern,
+    use_pattern: ActivityTracker,
     /// Set while the backing is empty, to save memory.
     unloaded: Option<Box<UnloadedConversation>>,
     /// We followed it until the client switched that off.
@@ -60,7 +60,7 @@ impl OpenConversation {
             usage_reporter: UsageReporter::default(),
             file_watcher: None,
             recently_used,
-            use_pattern: UsePattern::default(),
+            use_pattern: ActivityTracker::default(),
             unloaded: None,
             was_followed: false,
         }
@@ -230,7 +230,7 @@ impl OpenConversation {
     }
 
     /// The fork in which the work went on, if none went on here.
-    pub(super) fn continuation(&self) -> Option<&ForkFile> {
+    pub(super) fn continuation(&self) -> Option<&WrittenForkRecord> {
         self.usage_reporter.continuation.as_ref()
     }
 

@@ -47,13 +47,13 @@ impl<Q> RecentlyUsed<Q> {
 /// Tells a conversation that is in use from one that is idle. Without this, more than `ALWAYS_LOADED` conversations
 /// that take turns would be read again for every request.
 #[derive(Default)]
-pub struct UsePattern {
+pub struct ActivityTracker {
     last_used: Option<Instant>,
     /// How often it was loaded again since it was last idle.
     reloads: usize,
 }
 
-impl UsePattern {
+impl ActivityTracker {
     pub fn note_use(&mut self, is_reload: bool) {
         self.reloads = if self.is_idle() { 0 } else { self.reloads + usize::from(is_reload) };
         self.last_used = Some(Instant::now());

@@ -7,7 +7,7 @@ use crate::agents::Transcript;
 use crate::api::events::Event;
 use crate::api::usage::{PendingFork, PendingForkKind, Usage, UsageBasis};
 use crate::compaction::microcompaction::ReclaimableTokens;
-use crate::conversation::{Conversation, ForkFile, RawSize};
+use crate::conversation::{Conversation, RawSize, WrittenForkRecord};
 use crate::settings::Settings;
 use crate::store::ConversationKey;
 use crate::{clock, secrets};
@@ -17,7 +17,7 @@ const NAME_BYTES: usize = 80;
 #[derive(Default)]
 pub struct UsageReporter {
     /// The fork in which the work went on.
-    pub continuation: Option<ForkFile>,
+    pub continuation: Option<WrittenForkRecord>,
     reclaimable: ReclaimableTokens,
     /// What the client was last told, or has last read.
     published: Option<Usage>,

@@ -7,7 +7,7 @@ use crate::api::hooks::{WaitHookParams, WaitHookReply};
 use crate::conversation::ConversationSource;
 use crate::engine::handlers::import;
 use crate::error::Result;
-use crate::store::{Listener, Listeners, SessionTag, adapter_tag};
+use crate::store::{Listener, Listeners, SessionFileStem, adapter_tag};
 
 pub const EVENT: &str = "wait";
 /// Some agents limit how long a process may run. Starting anew also picks up a new release.
@@ -17,7 +17,7 @@ const POLLS_PER_AGENT_CHECK: u32 = 10;
 
 /// Blocks. It opens neither the store nor the transcript, so a waiting process costs next to nothing.
 pub fn wait(listeners: &Listeners, source: &ConversationSource, params: WaitHookParams) -> Result<WaitHookReply> {
-    let session = SessionTag::new(source.name(), &import::session_name(source, &params.session_id));
+    let session = SessionFileStem::new(source.name(), &import::session_name(source, &params.session_id));
     let listener = Listener { session, adapter: adapter_tag(&params.adapter_id), pid: params.pid.or_else(parent_pid) };
     let registration = listeners.register(&listener)?;
     let started = Instant::now();

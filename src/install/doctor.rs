@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::manifest::{FileState, Installation, Manifest, content_hash};
 use super::target::InstallTarget;
 use super::{binary, files, last_call, programs};
-use crate::agents::adapter::Finding;
+use crate::agents::adapter::SetupProblem;
 use crate::error::Result;
 use crate::settings::{AppPaths, Settings};
 use crate::store::Store;
@@ -64,7 +64,7 @@ pub fn doctor(paths: &AppPaths, project: &Path) -> Result<DoctorReport> {
     if !manifest.installations.is_empty() {
         shared_problems.extend(binary_problem(&manifest, &paths.data));
     }
-    let examination = Examination { paths, project, manifest: &manifest, shared_problems };
+    let examination = DoctorContext { paths, project, manifest: &manifest, shared_problems };
 
     let mut agents = Vec::new();
     for target in InstallTarget::all() {
@@ -97,7 +97,7 @@ fn binary_problem(manifest: &Manifest, data: &Path) -> Option<String> {
     Some(format!("{}, which the adapter calls, {problem}. Run `compaction-ls install`.", path.display()))
 }
 
-struct Examination<'a> {
+struct DoctorContext<'a> {
     paths: &'a AppPaths,
     project: &'a Path,
     manifest: &'a Manifest,
@@ -105,17 +105,17 @@ struct Examination<'a> {
     shared_problems: Vec<String>,
 }
 
-impl Examination<'_> {
+impl DoctorContext<'_> {
     fn diagnose(&self, target: &InstallTarget, agent_folder: PathBuf) -> AgentDiagnosis {
         let installation = self.manifest.find(&target.name, &agent_folder);
         let (agent_version, version_finding) = check_agent_version(target);
         let mut findings = Vec::from_iter(version_finding);
         let is_installed = match installation {
             Some(installation) => {
-                findings.extend(self.shared_problems.iter().cloned().map(Finding::Problem));
+                findings.extend(self.shared_problems.iter().cloned().map(SetupProblem::Problem));
                 match self.check_adapter(target, installation) {
                     Ok(more) => findings.extend(more),
-                    Err(error) => findings.push(Finding::Problem(error.to_string())),
+                    Err(error) => findings.push(SetupProblem::Problem(error.to_string())),
                 }
                 true
             }
@@ -130,9 +130,9 @@ impl Examination<'_> {
         let (mut problems, mut warnings) = (Vec::new(), Vec::new());
         for finding in findings {
             match finding {
-                Finding::Problem(text) => problems.push(text),
-                Finding::Warning(text) if is_installed => warnings.push(text),
-                Finding::Warning(_) => {}
+                SetupProblem::Problem(text) => problems.push(text),
+                SetupProblem::Warning(text) if is_installed => warnings.push(text),
+                SetupProblem::Warning(_) => {}
             }
         }
         let last_call = if is_installed { last_call::last_call_ms(&self.paths.data, &target.name) } else { None };
@@ -149,9 +149,9 @@ impl Examination<'_> {
         AgentDiagnosis { agent, display_name, agent_folder, agent_version, state, last_call, problems, warnings }
     }
 
-    fn check_adapter(&self, target: &InstallTarget, installation: &Installation) -> Result<Vec<Finding>> {
+    fn check_adapter(&self, target: &InstallTarget, installation: &Installation) -> Result<Vec<SetupProblem>> {
         let remedy = format!("Run `compaction-ls install {}`.", target.name);
-        let problem = |path: &Path, what: &str| Finding::Problem(format!("{} {what}. {remedy}", path.display()));
+        let problem = |path: &Path, what: &str| SetupProblem::Problem(format!("{} {what}. {remedy}", path.display()));
         let mut findings = Vec::new();
         for path in installation.files.keys() {
             match installation.file_state(path)? {
@@ -182,12 +182,12 @@ impl Examination<'_> {
         Ok(findings)
     }
 
-    fn check_for_unrecorded_adapter(&self, target: &InstallTarget, agent_folder: &Path) -> Option<Finding> {
+    fn check_for_unrecorded_adapter(&self, target: &InstallTarget, agent_folder: &Path) -> Option<SetupProblem> {
         let unrecorded = Installation::new(&target.name, agent_folder, self.paths);
         let files = target.adapter.files(&target.setup(agent_folder, self.paths));
         let mut paths = files.into_iter().map(|file| agent_folder.join(file.path));
         let marked = paths.find(|path| matches!(unrecorded.file_state(path), Ok(FileState::Altered)))?;
-        Some(Finding::Problem(format!(
+        Some(SetupProblem::Problem(format!(
             "{} was installed for another data folder, or this one was deleted. Run `compaction-ls install {}`.",
             marked.display(),
             target.name
@@ -195,9 +195,10 @@ impl Examination<'_> {
     }
 }
 
-fn check_agent_version(target: &InstallTarget) -> (Option<Version>, Option<Finding>) {
+fn check_agent_version(target: &InstallTarget) -> (Option<Version>, Option<SetupProblem>) {
     let (name, oldest) = (target.display_name, target.adapter.oldest_version());
-    let unknown = |cause: String| Finding::Warning(format!("{cause}. The adapter needs {name} {oldest} or later."));
+    let unknown =
+        |cause: String| SetupProblem::Warning(format!("{cause}. The adapter needs {name} {oldest} or later."));
     let Some(program) = target.program_path() else {
         return (None, Some(unknown(format!("`{}` is not on PATH", target.adapter.program()))));
     };
@@ -205,7 +206,7 @@ fn check_agent_version(target: &InstallTarget) -> (Option<Version>, Option<Findi
         Err(error) => (None, Some(unknown(format!("{} does not tell its version ({error})", program.display())))),
         Ok(version) if version < oldest => {
             let problem = format!("{name} {version} is too old. Update it to {oldest} or later.");
-            (Some(version), Some(Finding::Problem(problem)))
+            (Some(version), Some(SetupProblem::Problem(problem)))
         }
         Ok(version) => (Some(version), None),
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use lsp_types::{CodeActionOrCommand, CodeActionResponse, Command, ExecuteCommandParams, MessageType};
 use tokio_util::sync::CancellationToken;
 
-use super::connection::ClientConnection;
+use super::connection::HandlerContext;
 use super::{progress, requests};
 use crate::api::agents::{ResultWithTarget, RewriteTarget};
 use crate::api::params::{ExportParams, ListParams, MicrocompactParams, RunParams, UndoParams};
@@ -46,7 +46,7 @@ pub fn ids() -> Vec<String> {
 }
 
 /// An argument `{workspace?, conversation?}` names the conversation; without one it is the last active.
-pub fn start(connection: &Arc<ClientConnection>, params: &ExecuteCommandParams) -> Result<()> {
+pub fn start(connection: &Arc<HandlerContext>, params: &ExecuteCommandParams) -> Result<()> {
     let action = ACTIONS.iter().find(|(id, _)| *id == params.command).map(|(_, action)| *action);
     let action = action.ok_or_else(|| Error::invalid("command", format!("expected one of {}", ids().join(", "))))?;
     let address = params.arguments.first().filter(|argument| argument.is_object());
@@ -70,7 +70,7 @@ pub fn start(connection: &Arc<ClientConnection>, params: &ExecuteCommandParams) 
     Ok(())
 }
 
-pub async fn code_actions(connection: &Arc<ClientConnection>) -> Result<Option<CodeActionResponse>> {
+pub async fn code_actions(connection: &Arc<HandlerContext>) -> Result<Option<CodeActionResponse>> {
     Ok(last_active(connection).await?.map(|usage| {
         let title = format!("Compact the conversation ({})", fullness(&usage));
         let arguments = Some(vec![crate::json::value(&usage.key)]);
@@ -78,7 +78,7 @@ pub async fn code_actions(connection: &Arc<ClientConnection>) -> Result<Option<C
     }))
 }
 
-async fn last_active(connection: &Arc<ClientConnection>) -> Result<Option<Usage>> {
+async fn last_active(connection: &Arc<HandlerContext>) -> Result<Option<Usage>> {
     let mut folders = connection.client_state.lock().workspaces.clone();
     if folders.is_empty() {
         folders.push(workspace::GLOBAL.to_owned());
@@ -97,7 +97,7 @@ async fn last_active(connection: &Arc<ClientConnection>) -> Result<Option<Usage>
 }
 
 async fn perform(
-    connection: &Arc<ClientConnection>,
+    connection: &Arc<HandlerContext>,
     action: EditorCommand,
     named: Option<Arc<ConversationQueue>>,
 ) -> Result<CommandReport> {
@@ -163,7 +163,7 @@ fn message_about_agent<R>(routed: &ResultWithTarget<R>) -> Option<String> {
     if routed.target == Some(RewriteTarget::Agent) { routed.message.clone() } else { None }
 }
 
-fn no_conversation(connection: &Arc<ClientConnection>) -> Error {
+fn no_conversation(connection: &Arc<HandlerContext>) -> Error {
     ErrorKind::NotFound.error(if connection.engine.settings().follow_transcripts {
         format!("No conversation here yet. Start {} in this folder.", crate::agents::agent_names())
     } else {

@@ -14,7 +14,7 @@ use super::transport::output::FrameWriter;
 use crate::engine::{Engine, WorkspaceFollowers};
 use crate::workspace;
 
-pub struct ClientConnection {
+pub struct HandlerContext {
     pub engine: Arc<Engine>,
     pub followers: WorkspaceFollowers,
     pub client: Client,
@@ -33,7 +33,7 @@ pub struct ClientState {
     pub shows_progress: bool,
 }
 
-impl ClientConnection {
+impl HandlerContext {
     pub fn log_warning(&self, message: &str) {
         self.output.notify("window/logMessage", &json!({"type": MessageType::WARNING, "message": message}));
     }

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tower_lsp::{LanguageServer, jsonrpc};
 
-use super::connection::ClientConnection;
+use super::connection::HandlerContext;
 use super::transport::errors::rpc_error;
 use super::{commands, editor};
 use crate::engine::methods;
@@ -22,7 +22,7 @@ const PROTOCOL_VERSION: u32 = 1;
 const SETTINGS_KEY: &str = "compaction";
 
 pub struct LspServer {
-    connection: Arc<ClientConnection>,
+    connection: Arc<HandlerContext>,
     /// The defaults and `config.toml`. A setting that the client sets to null goes back to these.
     base_settings: Settings,
     /// What is wrong with `config.toml`. It is kept until there is a client to tell.
@@ -88,11 +88,11 @@ impl LanguageServer for LspServer {
 }
 
 impl LspServer {
-    pub fn new(connection: ClientConnection, base_settings: Settings, config_problems: Vec<String>) -> Self {
+    pub fn new(connection: HandlerContext, base_settings: Settings, config_problems: Vec<String>) -> Self {
         Self { connection: Arc::new(connection), base_settings, config_problems: Mutex::new(config_problems) }
     }
 
-    pub fn connection(&self) -> &Arc<ClientConnection> {
+    pub fn connection(&self) -> &Arc<HandlerContext> {
         &self.connection
     }
 
@@ -108,7 +108,7 @@ impl LspServer {
     }
 
     fn follow_workspaces(&self) {
-        let ClientConnection { engine, followers, client_state, .. } = &*self.connection;
+        let HandlerContext { engine, followers, client_state, .. } = &*self.connection;
         let client_state = client_state.lock();
         followers.set_workspaces(if engine.settings().follow_transcripts { &client_state.workspaces } else { &[] });
     }

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::connection::ClientConnection;
+use super::connection::HandlerContext;
 use super::transport::cancellation::{CancellationKey, CancellationRegistration};
 use super::transport::output::FrameWriter;
 use crate::progress::Progress;
@@ -66,7 +66,7 @@ impl Drop for ProgressGuard {
 
 /// Reports under the client's token, or else under one of ours if the client accepts those. The progress
 /// ends when the last clone of the result is dropped.
-pub fn start(connection: &ClientConnection, client_token: Option<Value>, cancel: CancellationToken) -> Progress {
+pub fn start(connection: &HandlerContext, client_token: Option<Value>, cancel: CancellationToken) -> Progress {
     let own_token = format!("compaction-{}", connection.client.next_request_id());
     let token = client_token.clone().unwrap_or_else(|| own_token.clone().into());
     let registration = connection.cancellations.register(CancellationKey::Progress(token.clone()), cancel);

@@ -6,7 +6,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 use tower_lsp::jsonrpc;
 
-use super::connection::ClientConnection;
+use super::connection::HandlerContext;
 use super::progress;
 use super::transport::cancellation;
 use super::transport::errors::rpc_error;
@@ -14,17 +14,13 @@ use crate::engine::methods::{FrontEnd, Method, MethodCall};
 use crate::error::Result;
 use crate::progress::Progress;
 
-pub async fn answer(
-    connection: Arc<ClientConnection>,
-    (name, handler): Method,
-    params: Value,
-) -> jsonrpc::Result<Value> {
+pub async fn answer(connection: Arc<HandlerContext>, (name, handler): Method, params: Value) -> jsonrpc::Result<Value> {
     answer_with(&connection, name, params, |call| async move { handler(call)?.await }).await
 }
 
 /// Lets `work` carry the request out, and warns of the params that it did not know.
 pub async fn answer_with<F: Future<Output = Result<Value>>>(
-    connection: &Arc<ClientConnection>,
+    connection: &Arc<HandlerContext>,
     name: &str,
     params: Value,
     work: impl FnOnce(MethodCall) -> F,
@@ -45,13 +41,13 @@ pub async fn answer_with<F: Future<Output = Result<Value>>>(
     result.map_err(rpc_error)
 }
 
-pub fn method_call(connection: &Arc<ClientConnection>, params: Value) -> Result<MethodCall> {
+pub fn method_call(connection: &Arc<HandlerContext>, params: Value) -> Result<MethodCall> {
     let caller = LspCaller { connection: Arc::clone(connection), cancel: cancellation::current() };
     MethodCall::new(Arc::clone(&connection.engine), Box::new(caller), params)
 }
 
 struct LspCaller {
-    connection: Arc<ClientConnection>,
+    connection: Arc<HandlerContext>,
     cancel: CancellationToken,
 }
 

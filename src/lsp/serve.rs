@@ -9,7 +9,7 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 use tower_lsp::LspService;
 
-use super::connection::ClientConnection;
+use super::connection::HandlerContext;
 use super::editor_model::EditorRequests;
 use super::lifecycle::LspServer;
 use super::notifier::Notifier;
@@ -39,7 +39,7 @@ pub(super) async fn run_on(
         let engine =
             Engine::new(paths, settings.clone(), EngineMode::Server { events, editor_models: editor.models() });
         tokio::spawn(agent_requests::watch_adapters(Arc::clone(&engine)));
-        let connection = ClientConnection {
+        let connection = HandlerContext {
             followers: WorkspaceFollowers::new(Arc::clone(&engine)),
             engine,
             client,

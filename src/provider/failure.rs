@@ -35,12 +35,12 @@ const UNKNOWN_FIELD: &[&str] = &[
 static MINUTE_ALLOWANCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"limit ([0-9]+), requested ([0-9]+)"));
 
 /// What is needed to explain the failure of one request.
-pub struct Diagnosis<'a> {
+pub struct FailedRequest<'a> {
     pub endpoint: &'a Endpoint,
     pub prompt: &'a str,
 }
 
-impl Diagnosis<'_> {
+impl FailedRequest<'_> {
     pub fn of(&self, error: &genai::Error) -> ModelFailure {
         match error {
             genai::Error::HttpError { status, body, headers, .. } => {

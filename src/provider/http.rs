@@ -12,7 +12,7 @@ use tokio::time::timeout;
 
 use super::connections::ConnectionRuntime;
 use super::endpoint::Endpoint;
-use super::failure::{self, Diagnosis};
+use super::failure::{self, FailedRequest};
 use super::settings::ProviderSettings;
 use super::too_long;
 use crate::error::{ErrorKind, Result};
@@ -92,7 +92,7 @@ impl HttpModel {
     }
 
     async fn stream(&self, request: ModelRequest<'_>) -> Result<String, ModelFailure> {
-        let diagnosis = Diagnosis { endpoint: &self.endpoint, prompt: request.prompt };
+        let diagnosis = FailedRequest { endpoint: &self.endpoint, prompt: request.prompt };
         let diagnose = |error: genai::Error| {
             if self.endpoint.adapter == AdapterKind::OpenAI
                 && let Some(field) = failure::other_limit_field(&error)
@@ -162,7 +162,7 @@ impl HttpModel {
         reply: String,
         end: &StreamEnd,
         request: &ModelRequest,
-        diagnosis: &Diagnosis,
+        diagnosis: &FailedRequest,
     ) -> Result<String, ModelFailure> {
         let read = end.captured_usage.as_ref().and_then(|usage| u64::try_from(usage.prompt_tokens?).ok());
         if let Some(read) = read.filter(|read| too_long::was_truncated(*read, request.prompt_tokens)) {

@@ -21,9 +21,9 @@ const SIGNAL_EXTENSION: &str = "request";
 
 /// A session as file names spell it: the agent's name, and a hash of the conversation's.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub struct SessionTag(String);
+pub struct SessionFileStem(String);
 
-impl SessionTag {
+impl SessionFileStem {
     pub fn new(agent: &str, conversation: &str) -> Self {
         Self(format!("{agent}_{}", hash(conversation)))
     }
@@ -31,7 +31,7 @@ impl SessionTag {
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Listener {
-    pub session: SessionTag,
+    pub session: SessionFileStem,
     /// The same for all listeners of one adapter; see [`adapter_tag`].
     pub adapter: String,
     /// The agent's process.
@@ -42,7 +42,7 @@ impl Listener {
     fn from_path(path: &Path) -> Option<Self> {
         let parts: Vec<&str> = path.file_name()?.to_str()?.split('.').collect();
         let [session, adapter, pid, _unique] = parts[..] else { return None };
-        Some(Self { session: SessionTag(session.to_owned()), adapter: adapter.to_owned(), pid: pid.parse().ok() })
+        Some(Self { session: SessionFileStem(session.to_owned()), adapter: adapter.to_owned(), pid: pid.parse().ok() })
     }
 
     fn new_file_name(&self) -> String {
@@ -96,7 +96,7 @@ impl Listeners {
         alive
     }
 
-    pub fn of_session(&self, session: &SessionTag) -> Vec<Listener> {
+    pub fn of_session(&self, session: &SessionFileStem) -> Vec<Listener> {
         let files = self.files().filter(|(path, listener)| listener.session == *session && is_alive(path));
         files.map(|(_, listener)| listener).collect()
     }
@@ -110,7 +110,7 @@ impl Listeners {
         }
     }
 
-    pub fn signal(&self, session: &SessionTag, request_id: &str) -> Result<()> {
+    pub fn signal(&self, session: &SessionFileStem, request_id: &str) -> Result<()> {
         let write = || -> io::Result<()> {
             let mut file = self.unnamed_file()?;
             file.write_all(request_id.as_bytes())?;
@@ -121,18 +121,18 @@ impl Listeners {
     }
 
     /// The id of the session's request that has not ended yet.
-    pub fn signalled(&self, session: &SessionTag) -> Option<String> {
+    pub fn signalled(&self, session: &SessionFileStem) -> Option<String> {
         fs::read_to_string(self.signal_path(session)).ok()
     }
 
     /// A signal that stays only makes an adapter ask in vain, so an error is ignored.
-    pub fn withdraw_signal(&self, session: &SessionTag, request_id: &str) {
+    pub fn withdraw_signal(&self, session: &SessionFileStem, request_id: &str) {
         if self.signalled(session).as_deref() == Some(request_id) {
             let _ = fs::remove_file(self.signal_path(session));
         }
     }
 
-    fn signal_path(&self, session: &SessionTag) -> PathBuf {
+    fn signal_path(&self, session: &SessionFileStem) -> PathBuf {
         self.folder.join(format!("{}.{SIGNAL_EXTENSION}", session.0))
     }
 

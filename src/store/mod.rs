@@ -18,7 +18,7 @@ mod version;
 pub use database::Store;
 pub use error::{StoreError, cannot_write};
 pub use key::ConversationKey;
-pub use listeners::{Listener, Listeners, SessionTag, adapter_tag};
+pub use listeners::{Listener, Listeners, SessionFileStem, adapter_tag};
 pub use lock::{CompactionLock, CompactionLocks};
 pub use memory_notes::MemoryNotes;
 pub use recalled_files::RecalledFiles;

@@ -50,7 +50,7 @@ pub struct ConversationListing {
 /// list, so they keep their order, and new fields come after them.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct MessageFacts {
+struct StoredMessageMetadata {
     origin: MessageOrigin,
     time: Option<i64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -61,7 +61,7 @@ struct MessageFacts {
     corrected_words: Option<Arc<str>>,
 }
 
-impl MessageFacts {
+impl StoredMessageMetadata {
     fn of(original: &OriginalMessage) -> Self {
         Self {
             origin: original.origin,
@@ -159,7 +159,7 @@ impl Transaction<'_> {
         let mut insert = self.connection.prepare_cached("INSERT INTO messages VALUES (?, ?, ?, ?, ?)")?;
         for original in &batch.originals {
             let (id, facts, json) =
-                (i64::from(original.id.0), to_text(&MessageFacts::of(original))?, original.message.json());
+                (i64::from(original.id.0), to_text(&StoredMessageMetadata::of(original))?, original.message.json());
             let mut hash = None;
             if let Some(ranges) = &mut ranges {
                 ranges.unshare(id)?;
@@ -259,7 +259,7 @@ impl Transaction<'_> {
         let Some(range) = self.locate(MESSAGES, row, id.0.into(), id.0.into())?.pop() else { return Ok(None) };
         let mut rows = query.query([range.owner, range.first + range.shift])?;
         let Some(row) = rows.next()? else { return Ok(None) };
-        let MessageFacts { origin, time, failed_calls, tool_events, corrected_words } = parsed(row, 0)?;
+        let StoredMessageMetadata { origin, time, failed_calls, tool_events, corrected_words } = parsed(row, 0)?;
         let message = Message::new(format, &parsed(row, 1)?).map_err(|_| StoreError::UnknownValue)?;
         Ok(Some(OriginalMessage {
             id,

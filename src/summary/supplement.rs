@@ -41,7 +41,7 @@ pub fn supplement(
     // The agent made its new summary from its earlier ones, and those may repeat pins that are gone.
     facts.earlier_summaries.retain(|summary| summary.is_only_record);
     let mut draft = sections::draft(&facts);
-    KnownText::of(still_known).mark(&mut draft);
+    TextInContext::of(still_known).mark(&mut draft);
 
     // The pins come first, so that they are the last to suffer if the agent cuts the text after all.
     let mut start = frame::summary(&format!("{SUPPLEMENT_TITLE}\n{INTRODUCTION}"), pins, &input.workflow);
@@ -72,14 +72,14 @@ fn render(sections: &[String]) -> String {
 }
 
 /// What we can read of the model's context. A summary that the provider has encrypted adds nothing to it.
-struct KnownText<'a> {
+struct TextInContext<'a> {
     user_messages: FxHashSet<&'a str>,
     /// The agent's summary, and the messages that it kept.
     all: String,
     summary: String,
 }
 
-impl<'a> KnownText<'a> {
+impl<'a> TextInContext<'a> {
     fn of(messages: &'a [OriginalMessage]) -> Self {
         let mut known = Self { user_messages: FxHashSet::default(), all: String::new(), summary: String::new() };
         for original in messages.iter().filter(|original| original.message.view.role != Role::System) {

@@ -27,13 +27,13 @@ pub struct SessionRecords {
     pub branch: GrowingBranch,
     queue: InputQueue,
     /// Results that were written before their call, by the id of that call.
-    early_results: FxHashMap<String, EarlyResult>,
+    early_results: FxHashMap<String, ResultBeforeItsCall>,
     recent_compaction: Option<RecentCompaction>,
     /// A slash command, and its message. It becomes the user's request if the model is asked to act on it.
     undecided_command: Option<(usize, SlashCommand)>,
 }
 
-struct EarlyResult {
+struct ResultBeforeItsCall {
     node: usize,
     part: RecordPart,
     record: Value,
@@ -120,10 +120,10 @@ impl SessionRecords {
             return Ok(Entry::Link);
         }
         let blocks = record["message"]["content"].as_array().into_iter().flatten();
-        let early_results: Vec<EarlyResult> =
+        let early_results: Vec<ResultBeforeItsCall> =
             blocks.filter_map(|block| self.early_results.remove(block["id"].as_str()?)).collect();
         let index = self.messages.add_reply(record, key)?;
-        for EarlyResult { node, part, record } in early_results {
+        for ResultBeforeItsCall { node, part, record } in early_results {
             self.tree.nodes[node].entry = self.results(part, &record)?;
         }
         if self.messages.all[index].original.origin == MessageOrigin::Author {
@@ -144,7 +144,8 @@ impl SessionRecords {
             return self.results(part, record);
         }
         if let Some(call) = calls.first().map(ToString::to_string) {
-            self.early_results.insert(call, EarlyResult { node: self.tree.nodes.len(), part, record: record.take() });
+            self.early_results
+                .insert(call, ResultBeforeItsCall { node: self.tree.nodes.len(), part, record: record.take() });
             return Ok(Entry::Link);
         }
         let mut authorship = Authorship::of(record, &part.content);

@@ -25,9 +25,9 @@ static COUNTING_THREAD: LazyLock<Sender<Batch>> = LazyLock::new(|| {
 });
 
 #[derive(Default)]
-pub struct EarlyCount(Batch);
+pub struct BackgroundTokenCounter(Batch);
 
-impl EarlyCount {
+impl BackgroundTokenCounter {
     pub fn add(&mut self, message: Message) -> Arc<Message> {
         let message = Arc::new(message);
         self.0.push(Arc::downgrade(&message));

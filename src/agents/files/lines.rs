@@ -85,13 +85,13 @@ impl LineReader {
 /// Tells one record a line from a JSON document.
 pub fn holds_records(text: impl BufRead) -> io::Result<bool> {
     #[derive(Deserialize)]
-    struct Outline {
+    struct TopLevelFields {
         r#type: Option<IgnoredAny>,
         role: Option<IgnoredAny>,
         messages: Option<IgnoredAny>,
     }
     let is_record = |line: &[u8]| {
-        let outline = line.starts_with(b"{").then(|| serde_json::from_slice::<Outline>(line).ok()).flatten();
+        let outline = line.starts_with(b"{").then(|| serde_json::from_slice::<TopLevelFields>(line).ok()).flatten();
         outline.is_some_and(|found| found.messages.is_none() && (found.r#type.is_some() || found.role.is_some()))
     };
     let lines = text.take(HEAD_BYTES).split(b'\n');

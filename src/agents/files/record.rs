@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde_json::Value;
 
-use super::early_count::EarlyCount;
+use super::early_count::BackgroundTokenCounter;
 use crate::conversation::{BranchStep, MessageId, MessageOrigin, OriginalMessage};
 use crate::format::{Format, Message, Problem, Role, UsageReport};
 
@@ -11,7 +11,7 @@ use crate::format::{Format, Message, Problem, Role, UsageReport};
 #[derive(Default)]
 pub struct MessageNumbering {
     pub last: MessageId,
-    pub early_count: EarlyCount,
+    pub early_count: BackgroundTokenCounter,
 }
 
 impl MessageNumbering {

@@ -1,6 +1,6 @@
 //! pi's own tools. Those of its extensions are among the common ones.
 
-use crate::actions::{Notice, Outcome, RawResult, Reply, ToolNames, ToolPurpose, ToolUse, Toolset};
+use crate::actions::{ActionNotice, Outcome, RawResult, Reply, ToolNames, ToolPurpose, ToolUse, Toolset};
 use crate::conversation::OriginalMessage;
 use crate::format::Role;
 
@@ -42,13 +42,13 @@ impl Toolset for PiTools {
         }
     }
 
-    fn notices<'a>(&self, message: &'a OriginalMessage) -> Vec<Notice<'a>> {
+    fn notices<'a>(&self, message: &'a OriginalMessage) -> Vec<ActionNotice<'a>> {
         let view = &message.message.view;
         if view.role != Role::User {
             return Vec::new();
         }
         let skill = |text: &'a String| Some(text.strip_prefix("<skill name=\"")?.split_once('"')?.0);
-        [&view.aside, &view.text].into_iter().filter_map(skill).map(Notice::SkillLoaded).collect()
+        [&view.aside, &view.text].into_iter().filter_map(skill).map(ActionNotice::SkillLoaded).collect()
     }
 }
 

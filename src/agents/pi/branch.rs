@@ -13,14 +13,14 @@ use crate::format::{Format, Message, Role};
 
 /// What later entries of the branch do to earlier ones.
 #[derive(Default)]
-struct Revisions<'a> {
+struct LaterEditsAndUndos<'a> {
     /// For an edited entry, the last entry that edits it and the content that this gives it.
     edits: FxHashMap<usize, (usize, &'a Option<Arc<Message>>)>,
     /// The compactions and clearings that were taken back, each with the entry that did so.
     undone: FxHashMap<usize, usize>,
 }
 
-impl<'a> Revisions<'a> {
+impl<'a> LaterEditsAndUndos<'a> {
     fn of(tree: &'a EntryTree) -> Self {
         let mut revisions = Self::default();
         let mut clearings: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
@@ -70,10 +70,10 @@ impl BranchSteps {
             tree.nodes[node].parent == node.checked_sub(1) && !revises
         };
         if added.clone().all(only_extends) {
-            added.for_each(|node| self.add(node, &tree.nodes[node].entry, &Revisions::default()));
+            added.for_each(|node| self.add(node, &tree.nodes[node].entry, &LaterEditsAndUndos::default()));
         } else {
             *self = Self::default();
-            let revisions = Revisions::of(tree);
+            let revisions = LaterEditsAndUndos::of(tree);
             tree.entries_on_branch().for_each(|(node, entry)| self.add(node, entry, &revisions));
         }
         self.entries_read = tree.nodes.len();
@@ -92,7 +92,7 @@ impl BranchSteps {
         }
     }
 
-    fn add(&mut self, node: usize, entry: &Entry, revisions: &Revisions) {
+    fn add(&mut self, node: usize, entry: &Entry, revisions: &LaterEditsAndUndos) {
         if let Some(undo) = revisions.undone.get(&node) {
             self.reports_stale_until = self.reports_stale_until.max(*undo);
             return;
@@ -110,7 +110,7 @@ impl BranchSteps {
         }
     }
 
-    fn add_message(&mut self, node: usize, original: &OriginalMessage, revisions: &Revisions) {
+    fn add_message(&mut self, node: usize, original: &OriginalMessage, revisions: &LaterEditsAndUndos) {
         let mut shown = original.clone();
         if let Some((edit, replacement)) = revisions.edits.get(&node) {
             self.reports_stale_until = self.reports_stale_until.max(*edit);

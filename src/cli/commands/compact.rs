@@ -23,7 +23,7 @@ use crate::engine::{ConversationQueue, RunControl};
 use crate::error::Result;
 
 /// An open conversation whose compacted form has a checked place to go.
-struct Job<'a> {
+struct CompactCommand<'a> {
     invocation: &'a Invocation,
     queue: Arc<ConversationQueue>,
     usage_before: Usage,
@@ -37,7 +37,7 @@ pub async fn compact(args: CompactArgs, invocation: &Invocation) -> Result<Reply
     let stays_preview = args.preview || (args.edit && !keeps_result(&target, &args.destination));
     let persistence = if stays_preview { Persistence::Stored } else { args.destination.persistence() };
     let queue = args.conversation_flags.open(&target, invocation, persistence).await?;
-    let job = Job::new(invocation, &target, queue, args.destination).await?;
+    let job = CompactCommand::new(invocation, &target, queue, args.destination).await?;
 
     let preview = Some(args.preview || args.edit);
     let is_beside_fork = stays_preview
@@ -75,14 +75,14 @@ pub async fn apply(args: ApplyArgs, invocation: &Invocation) -> Result<Reply> {
     let body = args.body_file.as_deref().map(read_summary).transpose()?.or(args.body);
     let target = Target::choose(&args.target, &invocation.engine)?;
     let queue = target.open(invocation, args.destination.persistence()).await?;
-    let job = Job::new(invocation, &target, queue, args.destination).await?;
+    let job = CompactCommand::new(invocation, &target, queue, args.destination).await?;
     job.apply(args.preview_id, body).await
 }
 
 pub async fn microcompact(args: MicrocompactArgs, invocation: &Invocation) -> Result<Reply> {
     let target = Target::choose(&args.target, &invocation.engine)?;
     let queue = args.conversation_flags.open(&target, invocation, args.destination.persistence()).await?;
-    let job = Job::new(invocation, &target, queue, args.destination).await?;
+    let job = CompactCommand::new(invocation, &target, queue, args.destination).await?;
     let params = MicrocompactParams {
         age_secs: args.age_secs,
         tools: args.tools,
@@ -99,7 +99,7 @@ fn keeps_result(target: &Target, destination: &DestinationArgs) -> bool {
     target.is_stored() || destination.is_given()
 }
 
-impl<'a> Job<'a> {
+impl<'a> CompactCommand<'a> {
     async fn new(
         invocation: &'a Invocation,
         target: &Target,

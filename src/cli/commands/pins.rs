@@ -6,7 +6,7 @@ use crate::agents::session_choice;
 use crate::api::params::{PinParams, UnpinParams, UpdateParams};
 use crate::cli::args::{PinArgs, TargetArgs, UnpinArgs};
 use crate::cli::invocation::Invocation;
-use crate::cli::operands::{Operands, TextUse};
+use crate::cli::operands::{OperandTextPurpose, Operands};
 use crate::cli::reply::Reply;
 use crate::cli::target::{Target, with_text_hint};
 use crate::conversation::Pin;
@@ -15,7 +15,11 @@ use crate::engine::handlers::{pins, workflow};
 use crate::error::{Error, Result};
 
 pub async fn pin(PinArgs { words, address, text }: PinArgs, invocation: &Invocation) -> Result<Reply> {
-    let operands = Operands::split(words, &address, if text.is_some() { TextUse::GivenByFlag } else { TextUse::Pin })?;
+    let operands = Operands::split(
+        words,
+        &address,
+        if text.is_some() { OperandTextPurpose::GivenByFlag } else { OperandTextPurpose::Pin },
+    )?;
     let target = Target::choose(&TargetArgs { file: operands.file, address }, &invocation.engine)?;
     let queue = match target.open(invocation, Persistence::Stored).await {
         Err(error) if text.is_none() => return Err(with_text_hint(error, &target, "--text")),

@@ -4,7 +4,7 @@ use crate::api::params::RecallParams;
 use crate::api::results::RecallResult;
 use crate::cli::args::{RecallArgs, TargetArgs};
 use crate::cli::invocation::Invocation;
-use crate::cli::operands::{Operands, TextUse, is_message_id};
+use crate::cli::operands::{OperandTextPurpose, Operands, is_message_id};
 use crate::cli::reply::Reply;
 use crate::cli::target::{Target, with_text_hint};
 use crate::cli::terminal;
@@ -14,12 +14,13 @@ use crate::error::{Error, Result};
 
 pub async fn recall(args: RecallArgs, invocation: &Invocation) -> Result<Reply> {
     let RecallArgs { words, address, id, query, offset, max_tokens, limit } = args;
-    let text_use = if id.is_some() || query.is_some() { TextUse::GivenByFlag } else { TextUse::Recall };
+    let text_use =
+        if id.is_some() || query.is_some() { OperandTextPurpose::GivenByFlag } else { OperandTextPurpose::Recall };
     let operands = Operands::split(words, &address, text_use)?;
     let (id, query) = match operands.text {
         Some(text) if is_message_id(&text) => (Some(text), None),
         Some(text) => (None, Some(text)),
-        None if text_use == TextUse::GivenByFlag => (id, query),
+        None if text_use == OperandTextPurpose::GivenByFlag => (id, query),
         None => {
             let problem = "give a message id such as m41, or words to search for; --query takes any text";
             return Err(Error::invalid("WORDS", problem));
@@ -34,7 +35,7 @@ pub async fn recall(args: RecallArgs, invocation: &Invocation) -> Result<Reply> 
         terminal::remark(&format!("Stored conversation \"{}\"; --session chooses an agent's session.", key.name));
     }
     let queue = match target.open(invocation, Persistence::Ephemeral).await {
-        Err(error) if text_use == TextUse::Recall => return Err(with_text_hint(error, &target, "--query")),
+        Err(error) if text_use == OperandTextPurpose::Recall => return Err(with_text_hint(error, &target, "--query")),
         opened => opened?,
     };
     let is_search = id.is_none();

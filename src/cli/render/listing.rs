@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::api::results::ListResult;
 use crate::api::usage::Usage;
 use crate::clock::date;
-use crate::engine::handlers::deletion::Pruned;
+use crate::engine::handlers::deletion::PruneReport;
 use crate::text::{counted, grouped, one_line};
 
 const TITLE_BYTES: usize = 50;
@@ -70,7 +70,7 @@ pub fn stored(list: &ListResult) -> String {
     )
 }
 
-pub fn pruned(Pruned { removed, spared }: &Pruned, dry_run: bool) -> String {
+pub fn pruned(PruneReport { removed, spared }: &PruneReport, dry_run: bool) -> String {
     let names: String = removed
         .iter()
         .map(|listed| format!("{} in {}\n", one_line(&listed.key.name, 200), listed.key.workspace))

@@ -11,7 +11,7 @@ use super::key::{MessageKey, NumberedMessage};
 /// are the file as it was, and the others had already gone from it.
 pub fn pair(known: &[NumberedMessage], in_order: usize, file: &[Option<MessageKey>]) -> Vec<Option<usize>> {
     let mut pairing =
-        Pairing { known, in_order, file, paired: vec![None; file.len()], taken: vec![false; known.len()] };
+        MessageMatcher { known, in_order, file, paired: vec![None; file.len()], taken: vec![false; known.len()] };
     let is_same = |(known, key): &(&NumberedMessage, &Option<MessageKey>)| known.key == **key;
     let unchanged = known[..in_order].iter().zip(file).take_while(is_same).count();
     // Otherwise a new message could take the id of an abandoned one that says the same.
@@ -40,7 +40,7 @@ fn can_stay(known: Option<MessageKey>, present: Option<MessageKey>) -> bool {
     }
 }
 
-struct Pairing<'a> {
+struct MessageMatcher<'a> {
     known: &'a [NumberedMessage],
     in_order: usize,
     file: &'a [Option<MessageKey>],
@@ -48,7 +48,7 @@ struct Pairing<'a> {
     taken: Vec<bool>,
 }
 
-impl Pairing<'_> {
+impl MessageMatcher<'_> {
     fn join(&mut self, position: usize, index: usize) {
         (self.paired[position], self.taken[index]) = (Some(index), true);
     }

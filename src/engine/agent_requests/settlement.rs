@@ -17,7 +17,7 @@ const LONGEST_WAIT_BEFORE_REPLY: Duration = Duration::from_secs(3);
 const POLL_INTERVAL_BEFORE_REPLY: Duration = Duration::from_millis(25);
 const POLL_INTERVAL_AFTER_REPLY: Duration = Duration::from_millis(250);
 
-pub struct RequestReport {
+pub struct AgentRequestOutcome {
     pub tracked: TrackedRequest,
     pub message: String,
 }
@@ -27,7 +27,7 @@ pub async fn await_briefly(
     queue: &Arc<ConversationQueue>,
     request: Arc<AgentRequest>,
     cancel: CancellationToken,
-) -> Result<RequestReport> {
+) -> Result<AgentRequestOutcome> {
     let started = Instant::now();
     loop {
         tokio::time::sleep(POLL_INTERVAL_BEFORE_REPLY).await;
@@ -55,7 +55,7 @@ pub async fn await_briefly(
     }
 }
 
-fn look_up(open: &mut OpenConversation, request: &Arc<AgentRequest>) -> Result<RequestReport> {
+fn look_up(open: &mut OpenConversation, request: &Arc<AgentRequest>) -> Result<AgentRequestOutcome> {
     lifecycle::open_request(open)?;
     // A request is missing only if its conversation was deleted.
     let deleted = TrackedRequest { request: Arc::clone(request), state: RequestState::Cancelled, compaction_id: None };
@@ -64,7 +64,10 @@ fn look_up(open: &mut OpenConversation, request: &Arc<AgentRequest>) -> Result<R
         // The agent writes its file before it confirms, so only now is the file sure to show the result.
         open.catch_up()?;
     }
-    Ok(RequestReport { message: wording::of_request(&tracked, agent_presence::agent_name(open.backing())), tracked })
+    Ok(AgentRequestOutcome {
+        message: wording::of_request(&tracked, agent_presence::agent_name(open.backing())),
+        tracked,
+    })
 }
 
 fn announce_end_later(open: &OpenConversation, request: Arc<AgentRequest>) {
@@ -83,7 +86,7 @@ fn announce_end_later(open: &OpenConversation, request: Arc<AgentRequest>) {
 }
 
 fn announce_if_ended(open: &mut OpenConversation, request: &Arc<AgentRequest>) -> Result<bool> {
-    let RequestReport { tracked, message } = look_up(open, request)?;
+    let AgentRequestOutcome { tracked, message } = look_up(open, request)?;
     let state = match tracked.state {
         RequestState::Waiting | RequestState::Taken { .. } => return Ok(false),
         RequestState::Finished => RequestEnd::Finished,

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::engine::services::{Services, blocking};
 use crate::engine::{Engine, agent_presence};
 use crate::install::{self, SetupState};
-use crate::store::{Listener, SessionTag};
+use crate::store::{Listener, SessionFileStem};
 
 /// No watcher of files tells when a process dies and its lock is freed, so this polls.
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
@@ -14,7 +14,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(500);
 #[derive(Default, PartialEq)]
 struct AdapterSnapshot {
     listeners: Vec<Listener>,
-    sessions_with_request: Vec<SessionTag>,
+    sessions_with_request: Vec<SessionFileStem>,
     setup: Vec<SetupState>,
 }
 
@@ -32,7 +32,7 @@ impl AdapterSnapshot {
 
     /// Those whose adapter has started or ended, and those with a request. A signal comes just before its request is
     /// stored, so the log is read for as long as the signal stands, and once more after that.
-    fn sessions_to_read(&self, earlier: &Self) -> Vec<SessionTag> {
+    fn sessions_to_read(&self, earlier: &Self) -> Vec<SessionFileStem> {
         let all = self.listeners.iter().chain(&earlier.listeners);
         let changed = all.filter(|listener| self.listeners.contains(listener) != earlier.listeners.contains(listener));
         let with_request = self.sessions_with_request.iter().chain(&earlier.sessions_with_request);
@@ -46,7 +46,7 @@ pub async fn watch_adapters(engine: Arc<Engine>) {
     while engine.services().stopping.run_until_cancelled(tokio::time::sleep(POLL_INTERVAL)).await.is_some() {
         let services = Arc::clone(engine.services());
         let Ok(current) = blocking(move || Ok(AdapterSnapshot::read(&services))).await else { continue };
-        let to_read: Arc<[SessionTag]> = current.sessions_to_read(&known).into();
+        let to_read: Arc<[SessionFileStem]> = current.sessions_to_read(&known).into();
         if current != known || !to_read.is_empty() {
             for (_, queue) in engine.open_conversations() {
                 let to_read = Arc::clone(&to_read);

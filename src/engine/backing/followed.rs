@@ -4,7 +4,8 @@ use super::message_reader::{MessageCache, add_to_cache};
 use super::stored_log::StoredLog;
 use crate::agents::{self, Change, ClosedTranscript, Transcript, fork_file};
 use crate::conversation::{
-    ActiveBranch, BranchProgress, Conversation, EntryBatch, FileIdMap, Growth, LogEntry, overlay, plan_branch,
+    ActiveBranch, AddedMessages, Conversation, EntryBatch, FileIdMap, IncrementalBranchReader, LogEntry, overlay,
+    plan_branch,
 };
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::ConversationRow;
@@ -19,7 +20,7 @@ pub struct FollowedTranscript {
     /// This only grows, so that a branch which the agent has left can still be recalled.
     cache: MessageCache,
     ids: FileIdMap,
-    progress: BranchProgress,
+    progress: IncrementalBranchReader,
     /// The state with our compactions, which is what a fork would hold.
     with_fork: Conversation,
     /// The state that the agent really has. `None` if we have not compacted.
@@ -38,7 +39,7 @@ impl FollowedTranscript {
             closed: None,
             cache: MessageCache::default(),
             ids: FileIdMap::default(),
-            progress: BranchProgress::default(),
+            progress: IncrementalBranchReader::default(),
             with_fork: Conversation::default(),
             without_fork: None,
             last_active_us: 0,
@@ -154,7 +155,8 @@ impl FollowedTranscript {
             Some(without_fork) => (without_fork, Some(&mut self.with_fork)),
             None => (&mut self.with_fork, None),
         };
-        let Growth { first_position, originals } = self.progress.advance(states, first_step, &branch, &self.ids)?;
+        let AddedMessages { first_position, originals } =
+            self.progress.advance(states, first_step, &branch, &self.ids)?;
         add_to_cache(&mut self.cache, originals);
         self.note_activity(&branch);
         let renewed_from = &mut self.log.changes().renewed_from;
@@ -190,7 +192,7 @@ impl FollowedTranscript {
         }
 
         let overlay = overlay::entries_in_force(self.log.overlay(), self.ids.is_edited());
-        self.progress = BranchProgress::new(branch, &state, overlay.clone());
+        self.progress = IncrementalBranchReader::new(branch, &state, overlay.clone());
         let before_overlay = overlay.clone().any(|entry| entry.changes_context()).then(|| state.clone());
         for entry in overlay.clone() {
             state.apply(entry);

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::stored_session::{self, StoredSession};
 use crate::agents::{self, fork_file};
-use crate::conversation::{Conversation, ForkFile, MessageFlag, OriginalMessage};
+use crate::conversation::{Conversation, MessageFlag, OriginalMessage, WrittenForkRecord};
 use crate::engine::backing::Backing;
 use crate::error::Result;
 use crate::file;
@@ -12,12 +12,12 @@ use crate::format::Format;
 use crate::store::{ConversationKey, Store};
 
 /// The newest session of the chain, if the work went on in a fork and not in this session.
-pub fn continuation(backing: &Backing, store: &Store) -> Result<Option<ForkFile>> {
+pub fn continuation(backing: &Backing, store: &Store) -> Result<Option<WrittenForkRecord>> {
     if backing.without_pending_fork().is_some() {
         return Ok(None);
     }
     let conversation = backing.conversation();
-    let has_all_work = |fork: &&ForkFile| match (backing.transcript(), backing.log().followed_path()) {
+    let has_all_work = |fork: &&WrittenForkRecord| match (backing.transcript(), backing.log().followed_path()) {
         (None, Some(path)) => agents::modified_us(path) <= modified_us(fork),
         _ => !has_work_after(conversation, fork),
     };
@@ -41,24 +41,24 @@ pub fn continuation(backing: &Backing, store: &Store) -> Result<Option<ForkFile>
 /// Whether another session stands for this one in a list, as far as the store and the times of the files tell.
 pub fn is_represented_by_another(store: &Store, name: &str) -> bool {
     let Ok(Some(session)) = StoredSession::named(store, name) else { return false };
-    let is_later = |fork: &ForkFile| agents::modified_us(&session.path) <= modified_us(fork);
+    let is_later = |fork: &WrittenForkRecord| agents::modified_us(&session.path) <= modified_us(fork);
     stored_session::is_unused_fork(store, name) || last_written_to(session.forks().iter()).is_some_and(is_later)
 }
 
 /// Commands such as the one that quits the agent are no work.
-pub fn has_work_after(session: &Conversation, fork: &ForkFile) -> bool {
+pub fn has_work_after(session: &Conversation, fork: &WrittenForkRecord) -> bool {
     let headers = session.history.from(0).iter().rev().map(|message| &message.header);
     let mut later = headers.take_while(|header| Some(header.id) > fork.made_from.last_message);
     later.any(|header| header.is_reply() || header.is(MessageFlag::UserWords))
 }
 
-fn last_written_to<'a>(forks: impl Iterator<Item = &'a ForkFile>) -> Option<&'a ForkFile> {
-    let has_grown = |fork: &ForkFile| file::size(&fork.path).is_some_and(|size| size != fork.bytes);
+fn last_written_to<'a>(forks: impl Iterator<Item = &'a WrittenForkRecord>) -> Option<&'a WrittenForkRecord> {
+    let has_grown = |fork: &WrittenForkRecord| file::size(&fork.path).is_some_and(|size| size != fork.bytes);
     let resumed = forks.filter(|fork| has_grown(fork) || fork_file::imported(&fork.conversation).is_some());
     resumed.max_by_key(|fork| modified_us(fork))
 }
 
-fn modified_us(fork: &ForkFile) -> Option<i64> {
+fn modified_us(fork: &WrittenForkRecord) -> Option<i64> {
     agents::modified_us(fork_file::imported(&fork.conversation).as_ref().unwrap_or(&fork.path))
 }
 

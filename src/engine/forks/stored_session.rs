@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::agents::fork_file;
-use crate::conversation::{Conversation, ForkFile, ForkOrigin, LogEntry, overlay};
+use crate::conversation::{Conversation, ForkOrigin, LogEntry, WrittenForkRecord, overlay};
 use crate::error::Result;
 use crate::file;
 use crate::store::{ConversationKey, Store};
@@ -67,7 +67,7 @@ impl StoredSession {
     }
 
     /// Newest first.
-    pub fn forks(&self) -> Vec<ForkFile> {
+    pub fn forks(&self) -> Vec<WrittenForkRecord> {
         let mut state = Conversation::default();
         let is_about_forks = |entry: &&LogEntry| matches!(entry, LogEntry::ForkWritten(_) | LogEntry::ForkRemoved(_));
         self.overlay.iter().filter(is_about_forks).for_each(|entry| state.apply(entry.clone()));

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::stored_session::StoredSession;
-use super::writer::{self, ForkPlace};
+use super::writer::{self, ForkDestination};
 use super::{chain, removal};
 use crate::agents::fork_file::{self, IfFileExists};
-use crate::conversation::{EntryBatch, ForkFile, ForkFileKind, LogEntry, Pin};
+use crate::conversation::{EntryBatch, LogEntry, Pin, WrittenForkKind, WrittenForkRecord};
 use crate::engine::backing::Backing;
 use crate::engine::services::Services;
 use crate::error::Result;
@@ -37,7 +37,7 @@ pub fn settle(backing: &mut Backing, services: &Services) -> Result<()> {
 }
 
 /// The file of the pending fork, with all that the session has now. There is none if no fork is pending.
-pub fn pending_file(backing: &mut Backing, services: &Services) -> Result<Option<ForkFile>> {
+pub fn pending_file(backing: &mut Backing, services: &Services) -> Result<Option<WrittenForkRecord>> {
     if backing.without_pending_fork().is_none() {
         return Ok(None);
     }
@@ -54,12 +54,12 @@ pub fn pending_file(backing: &mut Backing, services: &Services) -> Result<Option
     }
     match backing.conversation().forks.pending() {
         Some(file) => Ok(Some(file.clone())),
-        None => Ok(Some(writer::write(backing, services, ForkPlace::Pending)?.file)),
+        None => Ok(Some(writer::write(backing, services, ForkDestination::Pending)?.file)),
     }
 }
 
 /// A fork of the command line that no agent has written to, and that lacks none of the session's work.
-pub fn waiting_command_line_fork(backing: &Backing) -> Option<ForkFile> {
+pub fn waiting_command_line_fork(backing: &Backing) -> Option<WrittenForkRecord> {
     let conversation = backing.conversation();
     let file = conversation.forks.of_command_line().next()?;
     let is_unused = file::size(&file.path) == Some(file.bytes) && fork_file::imported(&file.conversation).is_none();
@@ -79,7 +79,7 @@ fn settle_locked(backing: &mut Backing, services: &Services) -> Result<()> {
     Ok(())
 }
 
-fn take_step(backing: &mut Backing, services: &Services, step: UpkeepStep, file: ForkFile) -> Result<()> {
+fn take_step(backing: &mut Backing, services: &Services, step: UpkeepStep, file: WrittenForkRecord) -> Result<()> {
     match step {
         UpkeepStep::Publish => Ok(()),
         UpkeepStep::Release => note(backing, services, finished(file), None),
@@ -88,7 +88,9 @@ fn take_step(backing: &mut Backing, services: &Services, step: UpkeepStep, file:
             note(backing, services, finished(file), Some(LogEntry::ForkDiscarded))
         }
         UpkeepStep::Remove if removal::remove_if_unused(backing, services, &file)? => Ok(()),
-        UpkeepStep::Remove => note(backing, services, ForkFile { own_compactions: Vec::new(), ..finished(file) }, None),
+        UpkeepStep::Remove => {
+            note(backing, services, WrittenForkRecord { own_compactions: Vec::new(), ..finished(file) }, None)
+        }
         UpkeepStep::Refresh => refresh(backing, services, file, IfFileExists::ReplaceUnnoticed),
         UpkeepStep::PassOnPins => {
             let file = pass_on_pins(backing, services, file)?;
@@ -97,7 +99,7 @@ fn take_step(backing: &mut Backing, services: &Services, step: UpkeepStep, file:
     }
 }
 
-fn next_step(backing: &Backing) -> Option<(UpkeepStep, &ForkFile)> {
+fn next_step(backing: &Backing) -> Option<(UpkeepStep, &WrittenForkRecord)> {
     // Without its session's file, a fork may be all that is left of the conversation.
     if !matches!(backing, Backing::Followed(_)) || backing.transcript().is_none() {
         return None;
@@ -108,14 +110,15 @@ fn next_step(backing: &Backing) -> Option<(UpkeepStep, &ForkFile)> {
         return Some((UpkeepStep::Publish, latest));
     }
     // Such a fork may hold words that the user has since removed.
-    let is_stale = |file: &&ForkFile| backing.is_edited() || conversation.forks.is_older_than_edit(file);
+    let is_stale = |file: &&WrittenForkRecord| backing.is_edited() || conversation.forks.is_older_than_edit(file);
     if let Some(file) = conversation.forks.of_command_line().find(is_stale) {
         return Some((UpkeepStep::Remove, file));
     }
-    let is_imported = |file: &ForkFile| fork_file::imported(&file.conversation).is_some();
-    let lacks_pins = |file: &ForkFile| file.pins != conversation.pins || file.workflow != conversation.workflow;
+    let is_imported = |file: &WrittenForkRecord| fork_file::imported(&file.conversation).is_some();
+    let lacks_pins =
+        |file: &WrittenForkRecord| file.pins != conversation.pins || file.workflow != conversation.workflow;
     let Some(file) = conversation.forks.pending() else {
-        let is_waiting = latest.kind == ForkFileKind::Finished && file::size(&latest.path) == Some(latest.bytes);
+        let is_waiting = latest.kind == WrittenForkKind::Finished && file::size(&latest.path) == Some(latest.bytes);
         return (is_waiting && lacks_pins(latest) && !is_imported(latest)).then_some((UpkeepStep::PassOnPins, latest));
     };
     let (then, now) = (file.made_from, writer::session_version(backing));
@@ -135,23 +138,23 @@ fn next_step(backing: &Backing) -> Option<(UpkeepStep, &ForkFile)> {
     Some((step, file))
 }
 
-fn publish_staged(file: &ForkFile) -> Result<()> {
+fn publish_staged(file: &WrittenForkRecord) -> Result<()> {
     // Otherwise it is a later version, whose past was never stored.
-    if !writer::is_unchanged(&ForkFile { path: fork_file::staging_path(&file.path), ..file.clone() }) {
+    if !writer::is_unchanged(&WrittenForkRecord { path: fork_file::staging_path(&file.path), ..file.clone() }) {
         fork_file::abandon(&file.path);
         return Ok(());
     }
     fork_file::publish(
         &file.path,
-        if file.kind == ForkFileKind::Pending { IfFileExists::Replace } else { IfFileExists::Keep },
+        if file.kind == WrittenForkKind::Pending { IfFileExists::Replace } else { IfFileExists::Keep },
     )
 }
 
 /// A file that is in use is never written again. It stays the pending fork's only while it lacks nothing but pins.
-fn refresh(backing: &mut Backing, services: &Services, file: ForkFile, existing: IfFileExists) -> Result<()> {
+fn refresh(backing: &mut Backing, services: &Services, file: WrittenForkRecord, existing: IfFileExists) -> Result<()> {
     let stored = StoredSession::read(&services.store, &key_of(backing, &file))?;
     if !removal::is_in_use(backing, services, &file) && stored.is_none_or(|fork| fork.overlay.is_empty()) {
-        return writer::write(backing, services, ForkPlace::PendingAgain(Box::new(file), existing)).map(drop);
+        return writer::write(backing, services, ForkDestination::PendingAgain(Box::new(file), existing)).map(drop);
     }
     let (file, now) = (pass_on_pins(backing, services, file)?, writer::session_version(backing));
     let then = file.made_from;
@@ -160,7 +163,7 @@ fn refresh(backing: &mut Backing, services: &Services, file: ForkFile, existing:
 }
 
 /// Repeats in the fork's log what the user has since changed of the session's pins and workflow.
-fn pass_on_pins(backing: &Backing, services: &Services, file: ForkFile) -> Result<ForkFile> {
+fn pass_on_pins(backing: &Backing, services: &Services, file: WrittenForkRecord) -> Result<WrittenForkRecord> {
     let (pins, workflow) = (backing.conversation().pins.clone(), backing.conversation().workflow.clone());
     if (&pins, &workflow) == (&file.pins, &file.workflow) {
         return Ok(file);
@@ -183,18 +186,18 @@ fn pass_on_pins(backing: &Backing, services: &Services, file: ForkFile) -> Resul
         }
         Ok((batch, ()))
     })?;
-    Ok(ForkFile { pins, workflow, ..file })
+    Ok(WrittenForkRecord { pins, workflow, ..file })
 }
 
-fn note(backing: &mut Backing, services: &Services, file: ForkFile, also: Option<LogEntry>) -> Result<()> {
+fn note(backing: &mut Backing, services: &Services, file: WrittenForkRecord, also: Option<LogEntry>) -> Result<()> {
     let entries = std::iter::once(LogEntry::ForkWritten(Arc::new(file))).chain(also).collect();
     backing.write(&services.store, |_| Ok((EntryBatch { entries, originals: Vec::new() }, ())))
 }
 
-fn finished(file: ForkFile) -> ForkFile {
-    ForkFile { kind: ForkFileKind::Finished, ..file }
+fn finished(file: WrittenForkRecord) -> WrittenForkRecord {
+    WrittenForkRecord { kind: WrittenForkKind::Finished, ..file }
 }
 
-fn key_of(backing: &Backing, file: &ForkFile) -> ConversationKey {
+fn key_of(backing: &Backing, file: &WrittenForkRecord) -> ConversationKey {
     ConversationKey { workspace: backing.log().key().workspace.clone(), name: file.conversation.clone() }
 }

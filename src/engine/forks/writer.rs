@@ -10,7 +10,7 @@ use super::content::{self, ForkContent};
 use super::past::ForkPast;
 use crate::agents::fork_file::{self, IfFileExists};
 use crate::agents::{self, Transcript};
-use crate::conversation::{ForkFile, ForkFileKind, LogEntry, SessionVersion};
+use crate::conversation::{LogEntry, SessionVersion, WrittenForkKind, WrittenForkRecord};
 use crate::engine::backing::Backing;
 use crate::engine::services::Services;
 use crate::error::{Error, ErrorKind, Result};
@@ -20,11 +20,11 @@ use crate::{clock, file};
 /// Another process needs well under a second to write a fork.
 const LONGEST_WAIT_FOR_LOCK: Duration = Duration::from_secs(20);
 
-pub enum ForkPlace {
+pub enum ForkDestination {
     /// The first file of the pending fork.
     Pending,
     /// That file, written again.
-    PendingAgain(Box<ForkFile>, IfFileExists),
+    PendingAgain(Box<WrittenForkRecord>, IfFileExists),
     /// A new session among the agent's, unless an unused one says the same.
     Finished,
     Named(PathBuf),
@@ -32,8 +32,8 @@ pub enum ForkPlace {
 }
 
 pub struct WrittenFork {
-    pub file: ForkFile,
-    /// The content for [`ForkPlace::StandardOutput`].
+    pub file: WrittenForkRecord,
+    /// The content for [`ForkDestination::StandardOutput`].
     pub bytes: Vec<u8>,
 }
 
@@ -51,24 +51,24 @@ pub fn lock(backing: &Backing, services: &Services) -> Result<CompactionLock> {
 }
 
 /// The caller holds the [`lock`]. An ephemeral conversation ends here, and only the fork keeps what was done in it.
-pub fn write(backing: &mut Backing, services: &Services, place: ForkPlace) -> Result<WrittenFork> {
+pub fn write(backing: &mut Backing, services: &Services, place: ForkDestination) -> Result<WrittenFork> {
     let store = &services.store;
     let session_id = match &place {
-        ForkPlace::PendingAgain(file, _) => agents::agent_and_session(&file.conversation).map(|(_, id)| id),
+        ForkDestination::PendingAgain(file, _) => agents::agent_and_session(&file.conversation).map(|(_, id)| id),
         _ => None,
     };
     let content = content::collect(backing, store, session_id)?;
-    if let (ForkPlace::Finished, Some(file)) = (&place, unused_twin(backing, &content)) {
+    if let (ForkDestination::Finished, Some(file)) = (&place, unused_twin(backing, &content)) {
         return Ok(WrittenFork { file, bytes: Vec::new() });
     }
     let bytes = agents::render_fork(&content.fork, backing.transcript())?;
     let agents_place = || agents::fork_path(&content.fork, backing.transcript());
     let (kind, path, existing) = match place {
-        ForkPlace::Pending => (ForkFileKind::Pending, agents_place()?, Some(IfFileExists::Keep)),
-        ForkPlace::PendingAgain(file, existing) => (ForkFileKind::Pending, file.path, Some(existing)),
-        ForkPlace::Finished => (ForkFileKind::Finished, agents_place()?, Some(IfFileExists::Keep)),
-        ForkPlace::Named(path) => (ForkFileKind::Named, path, Some(IfFileExists::Keep)),
-        ForkPlace::StandardOutput => (ForkFileKind::Named, PathBuf::new(), None),
+        ForkDestination::Pending => (WrittenForkKind::Pending, agents_place()?, Some(IfFileExists::Keep)),
+        ForkDestination::PendingAgain(file, existing) => (WrittenForkKind::Pending, file.path, Some(existing)),
+        ForkDestination::Finished => (WrittenForkKind::Finished, agents_place()?, Some(IfFileExists::Keep)),
+        ForkDestination::Named(path) => (WrittenForkKind::Named, path, Some(IfFileExists::Keep)),
+        ForkDestination::StandardOutput => (WrittenForkKind::Named, PathBuf::new(), None),
     };
     // An imported or piped copy is no session that the fork would continue.
     let parent_path = backing.transcript().and_then(Transcript::path).map(Path::to_owned);
@@ -80,7 +80,7 @@ pub fn write(backing: &mut Backing, services: &Services, place: ForkPlace) -> Re
     if parent_path.is_some() && matches!(backing, Backing::Ephemeral(_)) {
         backing.end_ephemeral(store)?;
     }
-    let file = ForkFile {
+    let file = WrittenForkRecord {
         conversation: content.name,
         kind,
         path,
@@ -88,7 +88,7 @@ pub fn write(backing: &mut Backing, services: &Services, place: ForkPlace) -> Re
         hash: xxh3_64(&bytes),
         written_ms: clock::now_ms(),
         made_from: session_version(backing),
-        content: content.hash,
+        content_hash: content.hash,
         pins: backing.conversation().pins.clone(),
         workflow: backing.conversation().workflow.clone(),
         own_compactions,
@@ -115,7 +115,7 @@ pub fn write(backing: &mut Backing, services: &Services, place: ForkPlace) -> Re
 }
 
 /// Returns `error`, which says more than a failure of this.
-fn take_back(backing: &mut Backing, services: &Services, file: &ForkFile, error: Error) -> Error {
+fn take_back(backing: &mut Backing, services: &Services, file: &WrittenForkRecord, error: Error) -> Error {
     fork_file::abandon(&file.path);
     let _ = forget(backing, services, &file.conversation);
     error
@@ -134,18 +134,18 @@ pub fn forget(backing: &mut Backing, services: &Services, conversation: &str) ->
     )
 }
 
-fn unused_twin(backing: &Backing, content: &ForkContent) -> Option<ForkFile> {
+fn unused_twin(backing: &Backing, content: &ForkContent) -> Option<WrittenForkRecord> {
     let transcript_bytes = session_version(backing).transcript_bytes;
     let mut files = backing.conversation().forks.newest_first();
     let twin = files.find(|file| {
-        (file.kind, file.content, file.made_from.transcript_bytes)
-            == (ForkFileKind::Finished, content.hash, transcript_bytes)
+        (file.kind, file.content_hash, file.made_from.transcript_bytes)
+            == (WrittenForkKind::Finished, content.hash, transcript_bytes)
     });
     twin.filter(|twin| is_unchanged(twin)).cloned()
 }
 
 /// Whether the file is still exactly what we wrote.
-pub fn is_unchanged(file: &ForkFile) -> bool {
+pub fn is_unchanged(file: &WrittenForkRecord) -> bool {
     file::size(&file.path) == Some(file.bytes)
         && std::fs::read(&file.path).is_ok_and(|bytes| xxh3_64(&bytes) == file.hash)
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use crate::agents::{self, fork_file, session_choice};
 use crate::clock;
-use crate::conversation::{ForkFileKind, LogEntry};
+use crate::conversation::{LogEntry, WrittenForkKind};
 use crate::engine::forks::chain::{self, FirstMessage};
 use crate::engine::forks::removal;
 use crate::engine::forks::stored_session::StoredSession;
@@ -16,7 +16,7 @@ use crate::engine::{ConversationQueue, Engine, OpenConversation};
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::{ConversationKey, ConversationListing};
 
-pub struct Pruned {
+pub struct PruneReport {
     pub removed: Vec<ConversationListing>,
     /// How many old ones stay because their session can still be resumed.
     pub spared: usize,
@@ -34,7 +34,7 @@ pub fn delete(queue: &Arc<ConversationQueue>) -> impl Future<Output = Result<()>
         // Each fork holds the messages of the sessions before it.
         let members = chain::members(store, log.key(), first_message(open).as_ref())?;
         for file in members.iter().flat_map(StoredSession::forks) {
-            if file.kind != ForkFileKind::Named && !removal::is_in_use(open.backing(), open.services(), &file) {
+            if file.kind != WrittenForkKind::Named && !removal::is_in_use(open.backing(), open.services(), &file) {
                 fork_file::remove(&file.conversation, &file.path)?;
             }
         }
@@ -58,7 +58,7 @@ fn first_message(open: &OpenConversation) -> Option<FirstMessage> {
 }
 
 /// Removes the stored conversations that nobody has written to for `age`.
-pub fn prune(engine: &Engine, workspace: Option<&str>, age: Duration, dry_run: bool) -> Result<Pruned> {
+pub fn prune(engine: &Engine, workspace: Option<&str>, age: Duration, dry_run: bool) -> Result<PruneReport> {
     let store = &engine.services().store;
     let limit = SystemTime::now().checked_sub(age).map_or(0, clock::micros);
     let mut old = store.read(|transaction| transaction.list(workspace))?.unwrap_or_default();
@@ -77,7 +77,7 @@ pub fn prune(engine: &Engine, workspace: Option<&str>, age: Duration, dry_run: b
     });
     let spared = count - old.len();
     if dry_run || old.is_empty() {
-        return Ok(Pruned { removed: old, spared });
+        return Ok(PruneReport { removed: old, spared });
     }
     store.write(|transaction| {
         // Another process may have written to some of them since they were listed.
@@ -88,7 +88,7 @@ pub fn prune(engine: &Engine, workspace: Option<&str>, age: Duration, dry_run: b
     })?;
     engine.services().recalled_files.remove_all()?;
     store.erase_deleted_text(true)?;
-    Ok(Pruned { removed: old, spared })
+    Ok(PruneReport { removed: old, spared })
 }
 
 /// Whether an agent that resumed the session would miss something: its past, its pins, or what its ids stand for.

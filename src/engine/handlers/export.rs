@@ -6,10 +6,10 @@ use crate::agents::fork_file::{self, IfFileExists};
 use crate::agents::{self, Transcript};
 use crate::api::params::ExportParams;
 use crate::api::results::ExportResult;
-use crate::conversation::{ForkFile, ForkFileKind};
+use crate::conversation::{WrittenForkKind, WrittenForkRecord};
 use crate::engine::OpenConversation;
 use crate::engine::backing::Backing;
-use crate::engine::forks::writer::{self, ForkPlace, WrittenFork};
+use crate::engine::forks::writer::{self, ForkDestination, WrittenFork};
 use crate::engine::forks::{content, upkeep};
 use crate::error::Result;
 use crate::workspace;
@@ -25,7 +25,7 @@ pub fn export(open: &mut OpenConversation, params: ExportParams) -> Result<Expor
     };
     let file = match pending {
         Some(file) => file,
-        None => write_fork(open, path.map_or(ForkPlace::Finished, ForkPlace::Named))?.file,
+        None => write_fork(open, path.map_or(ForkDestination::Finished, ForkDestination::Named))?.file,
     };
     Ok(exported(open, &file))
 }
@@ -33,7 +33,7 @@ pub fn export(open: &mut OpenConversation, params: ExportParams) -> Result<Expor
 /// The bytes that an export would write.
 pub fn export_bytes(open: &mut OpenConversation) -> Result<Vec<u8>> {
     if open.conversation().source.is_agent() {
-        return Ok(write_fork(open, ForkPlace::StandardOutput)?.bytes);
+        return Ok(write_fork(open, ForkDestination::StandardOutput)?.bytes);
     }
     render_message_list(open).map(|(_, bytes)| bytes)
 }
@@ -43,15 +43,15 @@ pub fn losses(open: &OpenConversation) -> Vec<String> {
     open.backing().transcript().map(|transcript| transcript.session().fork_losses()).unwrap_or_default()
 }
 
-fn write_fork(open: &mut OpenConversation, place: ForkPlace) -> Result<WrittenFork> {
+fn write_fork(open: &mut OpenConversation, place: ForkDestination) -> Result<WrittenFork> {
     open.change_forks(|backing, services| {
         let _lock = writer::lock(backing, services)?;
         writer::write(backing, services, place)
     })
 }
 
-pub(super) fn exported(open: &OpenConversation, file: &ForkFile) -> ExportResult {
-    let at_fork_path = file.kind != ForkFileKind::Named;
+pub(super) fn exported(open: &OpenConversation, file: &WrittenForkRecord) -> ExportResult {
+    let at_fork_path = file.kind != WrittenForkKind::Named;
     let session = agents::agent_and_session(&file.conversation);
     let cwd = open.backing().transcript().and_then(Transcript::cwd).map(Path::to_owned);
     ExportResult {

@@ -6,7 +6,7 @@ use super::export::exported;
 use crate::agents;
 use crate::api::params::NoParams;
 use crate::api::results::{DiscardForkResult, ResumeResult};
-use crate::conversation::{EntryBatch, ForkFile, ForkFileKind, LogEntry, Preview, PreviewId};
+use crate::conversation::{EntryBatch, LogEntry, Preview, PreviewId, WrittenForkKind, WrittenForkRecord};
 use crate::engine::OpenConversation;
 use crate::engine::forks::upkeep;
 use crate::error::{Error, ErrorKind, Result};
@@ -22,7 +22,7 @@ pub fn resume(open: &mut OpenConversation, _: NoParams) -> Result<ResumeResult> 
              back, or the transcript was edited. Compact again to get a new one.",
         ));
     };
-    let session = agents::agent_and_session(&file.conversation).filter(|_| file.kind != ForkFileKind::Named);
+    let session = agents::agent_and_session(&file.conversation).filter(|_| file.kind != WrittenForkKind::Named);
     Ok(ResumeResult {
         exported: exported(open, &file),
         resume_input: session.and_then(|(agent, session_id)| agent.resume_input(session_id)),
@@ -67,7 +67,7 @@ pub fn store_preview(open: &mut OpenConversation) -> Result<PreviewId> {
 }
 
 /// `file` was that of the pending fork before a change.
-pub(super) fn warnings_if_kept(open: &OpenConversation, file: Option<ForkFile>) -> Vec<String> {
+pub(super) fn warnings_if_kept(open: &OpenConversation, file: Option<WrittenForkRecord>) -> Vec<String> {
     let kept = file.filter(|file| open.conversation().forks.pending().is_none() && file.path.exists());
     Vec::from_iter(kept.map(|file| format!("The fork {} stays, since an agent may have it open.", file.path.display())))
 }

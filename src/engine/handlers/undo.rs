@@ -5,7 +5,9 @@ use super::pending_fork::warnings_if_kept;
 use crate::api::params::UndoParams;
 use crate::api::results::{OutcomeStatus, UndoResult};
 use crate::compaction::thinking;
-use crate::conversation::{CompactionId, Conversation, EntryBatch, ForkFile, ForkFileKind, LogEntry, RewriteAuthor};
+use crate::conversation::{
+    CompactionId, Conversation, EntryBatch, LogEntry, RewriteAuthor, WrittenForkKind, WrittenForkRecord,
+};
 use crate::engine::OpenConversation;
 use crate::engine::backing::Backing;
 use crate::engine::forks::{removal, upkeep, writer};
@@ -139,7 +141,7 @@ fn unknown_id() -> Error {
 }
 
 /// `file` was that of the pending fork before the undo.
-fn conclude(open: &mut OpenConversation, undone: Vec<String>, file: Option<ForkFile>) -> Result<UndoResult> {
+fn conclude(open: &mut OpenConversation, undone: Vec<String>, file: Option<WrittenForkRecord>) -> Result<UndoResult> {
     open.cancel_compaction();
     open.change_forks(upkeep::settle)?;
     let removed_fork = file.as_ref().map(|file| file.path.clone()).filter(|path| !path.exists());
@@ -153,7 +155,7 @@ fn done(open: &mut OpenConversation, undone: Vec<String>) -> UndoResult {
 /// The command line keeps a compaction only in the fork that it writes, so undoing it means removing that fork.
 fn remove_command_line_fork(open: &mut OpenConversation, wanted: Option<&str>) -> Result<Option<UndoResult>> {
     let rewrites_in_agent = open.conversation().rewrites.authors().len();
-    let is_last_step = |file: &&ForkFile| {
+    let is_last_step = |file: &&WrittenForkRecord| {
         file.made_from.rewrites_in_agent == rewrites_in_agent
             && !from_wanted(file.own_compactions.clone(), wanted).is_empty()
     };
@@ -182,7 +184,7 @@ fn remove_own_file(open: &mut OpenConversation, wanted: Option<&str>) -> Result<
     let Some(file) = parent.conversation().forks.newest_first().find(|it| it.conversation == key.name).cloned() else {
         return Ok(None);
     };
-    let is_pending = file.kind == ForkFileKind::Pending;
+    let is_pending = file.kind == WrittenForkKind::Pending;
     let compactions = if is_pending { parent.conversation().rewrites.undoable() } else { file.own_compactions.clone() };
     if !removal::remove_if_unused(&mut parent, services, &file)? {
         return Ok(None);

@@ -13,13 +13,13 @@ use crate::store::ConversationKey;
 /// Most conversations end while they are due, and their files would stay for ever.
 const LIFETIME: Duration = Duration::from_secs(7 * 24 * 3600);
 
-pub struct DueRecord {
+pub struct AnnouncedDueCompactions {
     folder: PathBuf,
     /// Each kind of editor announces a conversation once.
     client_name: String,
 }
 
-impl DueRecord {
+impl AnnouncedDueCompactions {
     pub fn open(data: &Path, client_name: &str) -> Self {
         let folder = data.join("announced");
         for file in std::fs::read_dir(&folder).into_iter().flatten().flatten() {

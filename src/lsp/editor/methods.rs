@@ -20,7 +20,7 @@ use crate::engine::handlers::{listing, pending_fork};
 use crate::engine::methods::MethodCall;
 use crate::engine::{ConversationQueue, blocking};
 use crate::error::{Error, ErrorKind, Result};
-use crate::lsp::connection::ClientConnection;
+use crate::lsp::connection::HandlerContext;
 use crate::lsp::requests;
 use crate::store::ConversationKey;
 use crate::text::shell_line;
@@ -31,11 +31,11 @@ const TERMINALS: &str = "editor/terminals";
 const RESUME: &str = "editor/resume";
 pub const METHODS: [&str; 3] = [WATCH, TERMINALS, RESUME];
 
-pub async fn answer(connection: Arc<ClientConnection>, method: &'static str, params: Value) -> jsonrpc::Result<Value> {
+pub async fn answer(connection: Arc<HandlerContext>, method: &'static str, params: Value) -> jsonrpc::Result<Value> {
     requests::answer_with(&connection, method, params, |call| dispatch(&connection, method, call)).await
 }
 
-async fn dispatch(connection: &Arc<ClientConnection>, method: &str, call: MethodCall) -> Result<Value> {
+async fn dispatch(connection: &Arc<HandlerContext>, method: &str, call: MethodCall) -> Result<Value> {
     if method == WATCH {
         return Ok(json::value(&watch(connection, call.params()?).await?));
     }
@@ -48,8 +48,8 @@ async fn dispatch(connection: &Arc<ClientConnection>, method: &str, call: Method
     Ok(json::value(&resume(&call.queue(), terminals, watcher).await?))
 }
 
-async fn watch(connection: &ClientConnection, params: WatchParams) -> Result<WatchResult> {
-    let ClientConnection { engine, notifier, output, client_state, .. } = connection;
+async fn watch(connection: &HandlerContext, params: WatchParams) -> Result<WatchResult> {
+    let HandlerContext { engine, notifier, output, client_state, .. } = connection;
     let mut workspaces = params.workspaces.iter().map(|uri| workspace::from_uri(uri)).collect::<Result<Vec<_>>>()?;
     if workspaces.is_empty() {
         workspaces.push(connection.default_workspace());

@@ -6,16 +6,16 @@ use serde_json::Value;
 use tower_lsp::jsonrpc::{self, ErrorCode};
 
 use super::replies;
-use crate::lsp::connection::ClientConnection;
+use crate::lsp::connection::HandlerContext;
 use crate::store::ConversationKey;
 use crate::workspace;
 
 /// `answer` is the request's handler. It is polled at once, so that the request keeps its place in the order.
 pub async fn reporting<F: Future<Output = jsonrpc::Result<Value>>>(
-    connection: Arc<ClientConnection>,
+    connection: Arc<HandlerContext>,
     method: &'static str,
     mut params: Value,
-    answer: impl FnOnce(Arc<ClientConnection>, Value) -> F,
+    answer: impl FnOnce(Arc<HandlerContext>, Value) -> F,
 ) -> jsonrpc::Result<Value> {
     if params.as_object_mut().and_then(|fields| fields.remove("forUser")) != Some(true.into()) {
         return answer(connection, params).await;

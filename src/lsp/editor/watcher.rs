@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use serde_json::json;
 
 use super::description;
-use super::due_record::DueRecord;
+use super::due_record::AnnouncedDueCompactions;
 use super::terminals::Session;
 use crate::api::agents::{RecordOfferParams, RequestEnd};
 use crate::api::editor::{ClientCommand, DescribedUsage, Notice, NoticeKind};
@@ -32,7 +32,7 @@ const AGENT_START_MS: i64 = 10_000;
 pub struct Watcher {
     engine: Arc<Engine>,
     output: FrameWriter,
-    due_record: DueRecord,
+    due_record: AnnouncedDueCompactions,
     state: Mutex<WatchState>,
 }
 
@@ -58,7 +58,7 @@ struct WatchedConversation {
 
 impl Watcher {
     pub fn new(engine: Arc<Engine>, output: FrameWriter, client_name: &str) -> Arc<Self> {
-        let due_record = DueRecord::open(&engine.paths().data, client_name);
+        let due_record = AnnouncedDueCompactions::open(&engine.paths().data, client_name);
         Arc::new(Self { engine, output, due_record, state: Mutex::default() })
     }
 

@@ -3,7 +3,8 @@
 use super::reminders::without_reminders;
 use super::{errors, jobs};
 use crate::actions::{
-    self, JobUpdate, Notice, Outcome, RawResult, Reply, ReplyDetail, Task, ToolNames, ToolPurpose, ToolUse, Toolset,
+    self, ActionNotice, JobUpdate, Outcome, RawResult, Reply, ReplyDetail, Task, ToolNames, ToolPurpose, ToolUse,
+    Toolset,
 };
 use crate::conversation::OriginalMessage;
 use crate::text;
@@ -58,15 +59,16 @@ impl Toolset for ClaudeCodeTools {
         Vec::from_iter(jobs::polled_update(call, result))
     }
 
-    fn notices<'a>(&self, message: &'a OriginalMessage) -> Vec<Notice<'a>> {
+    fn notices<'a>(&self, message: &'a OriginalMessage) -> Vec<ActionNotice<'a>> {
         let mut notices = Vec::new();
         for text in message.host_texts() {
             if let Some(rest) = text.strip_prefix("Base directory for this skill: ") {
                 let folder = rest.lines().next().unwrap_or_default().trim_end_matches(['/', '\\']);
-                notices.extend(folder.rsplit(['/', '\\']).next().map(Notice::SkillLoaded));
+                notices.extend(folder.rsplit(['/', '\\']).next().map(ActionNotice::SkillLoaded));
             }
-            notices
-                .extend(text.split("<task-notification>").skip(1).filter_map(jobs::task_notification).map(Notice::Job));
+            notices.extend(
+                text.split("<task-notification>").skip(1).filter_map(jobs::task_notification).map(ActionNotice::Job),
+            );
         }
         notices
     }

@@ -46,7 +46,7 @@ pub fn tools_loaded_by(block: &Value) -> impl Iterator<Item = &str> {
 
 /// `kept_rows` are sorted. In the middle of a turn, the next request goes out before Claude Code announces anything.
 pub fn text(context: &LiveContext, kept_rows: &[usize], summary: &str, is_mid_turn: bool) -> Option<String> {
-    let session = CompactedSession { records: &context.records, kept_rows, is_mid_turn };
+    let session = RecordsBeforeCompaction { records: &context.records, kept_rows, is_mid_turn };
     let sections = [
         ("Surroundings", session.announcements()),
         (INSTRUCTIONS_HEADING, session.newest_texts(nested_instructions)),
@@ -64,7 +64,7 @@ pub fn text(context: &LiveContext, kept_rows: &[usize], summary: &str, is_mid_tu
 pub fn records_for_fork(path: &Path, kept: Vec<String>) -> Vec<Value> {
     let kept_rows = Vec::from_iter(0..kept.len());
     let Ok(context) = LiveContext::read(path, kept) else { return Vec::new() };
-    let session = CompactedSession { records: &context.records, kept_rows: &kept_rows, is_mid_turn: false };
+    let session = RecordsBeforeCompaction { records: &context.records, kept_rows: &kept_rows, is_mid_turn: false };
     let mut records = Vec::new();
     // Skills get the attachment that Claude Code writes itself, so that later compactions of the fork find them.
     let skills = session.newest_named_texts(loaded_skills);
@@ -96,13 +96,13 @@ fn reminder(sections: impl IntoIterator<Item = (&'static str, Vec<String>)>) -> 
 /// Finds the texts that a record brings, each with the name under which a later one replaces it.
 type NamedTexts = fn(&Record, &[Record]) -> Vec<(String, String)>;
 
-struct CompactedSession<'a> {
+struct RecordsBeforeCompaction<'a> {
     records: &'a [Record],
     kept_rows: &'a [usize],
     is_mid_turn: bool,
 }
 
-impl CompactedSession<'_> {
+impl RecordsBeforeCompaction<'_> {
     fn is_kept(&self, record: &Record) -> bool {
         record.row.is_some_and(|row| self.kept_rows.binary_search(&row).is_ok())
     }

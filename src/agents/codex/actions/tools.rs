@@ -4,7 +4,9 @@ use serde_json::Value;
 
 use super::names::{COMMAND_TOOL, PATCH_TOOL, POLL_TOOL, RUN_TOOL, WAIT_TOOL};
 use super::{scripts, wrapper};
-use crate::actions::{JobUpdate, Notice, Outcome, RawResult, Reply, ToolNames, ToolPurpose, ToolUse, Toolset, element};
+use crate::actions::{
+    ActionNotice, JobUpdate, Outcome, RawResult, Reply, ToolNames, ToolPurpose, ToolUse, Toolset, element,
+};
 use crate::conversation::{OriginalMessage, ToolEvent};
 use crate::format::Role;
 use crate::json;
@@ -53,7 +55,7 @@ impl Toolset for CodexTools {
         statuses.filter_map(|(job, status)| subagent_update(job, status)).collect()
     }
 
-    fn notices<'a>(&self, message: &'a OriginalMessage) -> Vec<Notice<'a>> {
+    fn notices<'a>(&self, message: &'a OriginalMessage) -> Vec<ActionNotice<'a>> {
         let mut notices = Vec::new();
         let view = &message.message.view;
         if view.role == Role::Assistant
@@ -61,27 +63,28 @@ impl Toolset for CodexTools {
             && (before.is_empty() || before.ends_with('\n'))
             && let Some((plan, _)) = rest.rsplit_once("</proposed_plan>")
         {
-            notices.push(Notice::PlanProposed(plan.trim()));
+            notices.push(ActionNotice::PlanProposed(plan.trim()));
         }
         if let Some(first_line) = message.user_words().and_then(|words| words.trim_start().lines().next())
             && PLAN_APPROVALS
                 .iter()
                 .any(|approval| first_line.trim_end_matches(['.', ':']).eq_ignore_ascii_case(approval))
         {
-            notices.push(Notice::PlanApproved);
+            notices.push(ActionNotice::PlanApproved);
         }
         for event in message.tool_events.iter() {
             if let ToolEvent::ProcessEnded { session, exit_code } = event {
                 let Reply { outcome, output, .. } = Reply::exited(*exit_code, "");
-                notices.push(Notice::Job(JobUpdate { job: session.into(), outcome, output }));
+                notices.push(ActionNotice::Job(JobUpdate { job: session.into(), outcome, output }));
             }
         }
         for text in message.host_texts() {
-            notices.extend(final_answer(text).map(Notice::Job));
+            notices.extend(final_answer(text).map(ActionNotice::Job));
             notices.extend(
-                text.split("<skill>").skip(1).filter_map(|skill| element(skill, "name")).map(Notice::SkillLoaded),
+                text.split("<skill>").skip(1).filter_map(|skill| element(skill, "name")).map(ActionNotice::SkillLoaded),
             );
-            notices.extend(text.split("<subagent_notification>").skip(1).filter_map(notification).map(Notice::Job));
+            notices
+                .extend(text.split("<subagent_notification>").skip(1).filter_map(notification).map(ActionNotice::Job));
         }
         notices
     }

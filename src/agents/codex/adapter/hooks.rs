@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::hook_list::Hook;
-use super::rollout_end::{Milestone, RolloutEnd};
+use super::rollout_end::{RolloutEnd, RolloutEventKind};
 use crate::agents::codex::folders;
 use crate::agents::files::folders::search_first_records;
 use crate::agents::hook_protocol::{HookProtocol, ToolCallOrigin};
@@ -110,9 +110,9 @@ fn hook_named(event: &str) -> Result<Hook> {
 /// Several starts can be due at one prompt, as after a resume that ends in a compaction.
 fn lacks_supplement(source: &str, rollout_end: &RolloutEnd) -> bool {
     match rollout_end.last_milestone() {
-        Some(Milestone::Compaction) => true,
-        Some(Milestone::Supplement) => false,
-        Some(Milestone::ModelReply) | None => source == "compact",
+        Some(RolloutEventKind::Compaction) => true,
+        Some(RolloutEventKind::Supplement) => false,
+        Some(RolloutEventKind::ModelReply) | None => source == "compact",
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 
 use super::{hooks_file, obstacles, server_entry};
-use crate::agents::adapter::{Adapter, AdapterFile, AdapterSetup, Finding, SettingsEdit};
+use crate::agents::adapter::{Adapter, AdapterFile, AdapterSetup, SettingsEdit, SetupProblem};
 use crate::agents::codex::folders;
 
 pub struct CodexAdapter;
@@ -43,7 +43,7 @@ impl Adapter for CodexAdapter {
         ]
     }
 
-    fn diagnose(&self, setup: &AdapterSetup, project: &Path) -> Vec<Finding> {
+    fn diagnose(&self, setup: &AdapterSetup, project: &Path) -> Vec<SetupProblem> {
         obstacles::find(setup, project)
     }
 }

@@ -6,11 +6,11 @@ use toml::{Table, Value};
 
 use super::hook_list::Hook;
 use super::{hooks_file, server_entry};
-use crate::agents::adapter::{AdapterSetup, Finding};
+use crate::agents::adapter::{AdapterSetup, SetupProblem};
 use crate::agents::files::settings;
 use crate::file;
 
-pub fn find(setup: &AdapterSetup, project: &Path) -> Vec<Finding> {
+pub fn find(setup: &AdapterSetup, project: &Path) -> Vec<SetupProblem> {
     // The settings nearest to the project win.
     let project_folders = project.ancestors().map(|folder| folder.join(".codex"));
     let project_folders = project_folders.take(levels_up_to_repository(project) + 1);
@@ -23,13 +23,15 @@ pub fn find(setup: &AdapterSetup, project: &Path) -> Vec<Finding> {
     let mut findings = Vec::new();
     match switched_off_in(hooks_switch) {
         Some(path) => {
-            findings
-                .push(Finding::Problem(format!("{path} switches all hooks off. Remove `hooks` from its features.")));
+            findings.push(SetupProblem::Problem(format!(
+                "{path} switches all hooks off. Remove `hooks` from its features."
+            )));
         }
         None => findings.extend(hooks_that_do_not_run(setup)),
     }
     if let Some(path) = switched_off_in(|config| server_entry::server(config)?.get("enabled")) {
-        findings.push(Finding::Warning(format!("{path} switches our MCP server off, so the model has no recall.")));
+        findings
+            .push(SetupProblem::Warning(format!("{path} switches our MCP server off, so the model has no recall.")));
     }
     findings
 }
@@ -49,7 +51,7 @@ fn hooks_switch(config: &Table) -> Option<&Value> {
     features.get("hooks").or(features.get("codex_hooks"))
 }
 
-fn hooks_that_do_not_run(setup: &AdapterSetup) -> Vec<Finding> {
+fn hooks_that_do_not_run(setup: &AdapterSetup) -> Vec<SetupProblem> {
     let (_, config) = read_config(setup.agent_folder.clone());
     let path = setup.agent_folder.join(hooks_file::FILE_NAME);
     let text = settings::read_text(&path).unwrap_or_default();
@@ -66,7 +68,11 @@ fn hooks_that_do_not_run(setup: &AdapterSetup) -> Vec<Finding> {
         };
         let sentence =
             format!("The {} hook, which {}, {fault}. {remedy} under /hooks in Codex.", hook.event(), hook.purpose());
-        findings.push(if hook == Hook::SessionStart { Finding::Problem(sentence) } else { Finding::Warning(sentence) });
+        findings.push(if hook == Hook::SessionStart {
+            SetupProblem::Problem(sentence)
+        } else {
+            SetupProblem::Warning(sentence)
+        });
     }
     findings
 }

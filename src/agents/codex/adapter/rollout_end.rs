@@ -20,7 +20,7 @@ pub struct ReportedUsage {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Milestone {
+pub enum RolloutEventKind {
     Compaction,
     Supplement,
     ModelReply,
@@ -50,20 +50,20 @@ impl RolloutEnd {
         })
     }
 
-    pub fn last_milestone(&self) -> Option<Milestone> {
+    pub fn last_milestone(&self) -> Option<RolloutEventKind> {
         self.newest_first().find_map(|record| {
             let payload = &record["payload"];
             let text = payload["content"][0]["text"].as_str().unwrap_or_default();
             match json::kind(&record) {
-                "compacted" => Some(Milestone::Compaction),
+                "compacted" => Some(RolloutEventKind::Compaction),
                 // The record itself can be longer than what we read.
-                "event_msg" if payload["item"]["type"] == "ContextCompaction" => Some(Milestone::Compaction),
-                "event_msg" if payload["type"] == "context_compacted" => Some(Milestone::Compaction),
+                "event_msg" if payload["item"]["type"] == "ContextCompaction" => Some(RolloutEventKind::Compaction),
+                "event_msg" if payload["type"] == "context_compacted" => Some(RolloutEventKind::Compaction),
                 "response_item" if payload["role"] == "developer" && text.starts_with(SUPPLEMENT_TITLE) => {
-                    Some(Milestone::Supplement)
+                    Some(RolloutEventKind::Supplement)
                 }
                 "response_item" if payload["role"] == "assistant" || payload["call_id"].is_string() => {
-                    Some(Milestone::ModelReply)
+                    Some(RolloutEventKind::ModelReply)
                 }
                 _ => None,
             }
