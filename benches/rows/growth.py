@@ -3,12 +3,13 @@
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from agent_files import AGENTS, Pi, Transcript
 from bench import Bench
 from client import Client
+from opencode_database import OpencodeDatabase
 from table import Row, megabytes, milliseconds
 
 SMALL, LARGE = 1_000_000, 100_000_000
@@ -38,6 +39,8 @@ def one_new_line(bench: Bench) -> Iterator[Row]:
                     small, large = (milliseconds(add_compaction(*pair)) for pair in followed)
                     yield Row("A line with the agent's own compaction, at 100 MB", large, "at 1 MB", small, None)
             shutil.rmtree(bench.scratch / "store", ignore_errors=True)
+    small, large = (milliseconds(add_opencode_messages(bench, size)) for size in (SMALL, LARGE))
+    yield Row("One new message of opencode, at 100 MB", large, "at 1 MB", small, None)
 
 
 def follow(
@@ -77,6 +80,19 @@ def add_compaction(server: Client, transcript: Transcript) -> float:
     transcript.add_compaction()
     assert server.request("conversation/usage")["compactions"] == before["compactions"] + 1
     return server.processor_seconds() - start
+
+
+def add_opencode_messages(bench: Bench, size: int) -> float:
+    with closing(OpencodeDatabase(bench.scratch / f"opencode-{size}.db")) as database, bench.server() as server:
+        database.add_rounds(size)
+        path = str(database.session_path)
+        before = server.request("conversation/import", conversation=path, path=path, follow=True)
+        start = server.processor_seconds()
+        for _ in range(BURST):
+            database.add_rounds(1)
+            usage = server.request("conversation/usage", conversation=path)
+        assert usage["usedTokens"] > before["usedTokens"]
+        return (server.processor_seconds() - start) / BURST
 
 
 def chain_of_forks(bench: Bench) -> Iterator[Row]:
