@@ -1,31 +1,8 @@
 -- The real pi in one of Neovim's terminals, against a scripted model.
+local real_agent = require("real_agent")
 local t = require("harness")
 
-t.limit_ms = 120000
-
-local TITLE = "# Summary of the conversation so far"
-
-local function start_model()
-  local is_ready = false
-  local model = vim.system({ t.plugin .. "/../../tests/agents/inside/serve-pi", vim.env.HOME }, {
-    stdin = true,
-    stdout = function(_, text)
-      is_ready = is_ready or text ~= nil
-    end,
-  })
-  t.await("the model", function()
-    return is_ready
-  end)
-  vim.env.PATH = vim.env.HOME .. "/bin:" .. vim.env.PATH
-  return model
-end
-
----Returns the last request of the turn. The model's reply repeats the first word, so each turn needs another.
-local function say(terminal, words)
-  t.enter_in(terminal, words)
-  t.terminal_shows(terminal, "Answered: " .. words:match("%S+"))
-  return table.concat(vim.fn.readfile(vim.env.HOME .. "/request.txt"), "\n")
-end
+local TITLE, say = real_agent.TITLE, real_agent.say
 
 local function start_pi()
   local terminal = t.terminal({ "pi" })
@@ -34,7 +11,7 @@ local function start_pi()
 end
 
 t.test("the running pi is compacted with an edited summary, and undo gives all back", function()
-  local model = start_model()
+  local model = real_agent.start_model("pi")
   vim.cmd("Compaction install pi")
   t.contains(t.buffer_text("agents"), "pi: installed")
   t.keys("q")
@@ -70,24 +47,14 @@ t.test("the running pi is compacted with an edited summary, and undo gives all b
 end)
 
 t.test("without the adapter pi restarts from a fork in its own window, and undo leads back by another", function()
-  local model = start_model()
+  local model = real_agent.start_model("pi")
   local terminal = start_pi()
   say(terminal, "Weigh the crates.")
   t.usage(function(usage)
     return usage.usedTokens > 30000
   end)
-  local function resume_after(command)
-    vim.cmd("Compaction " .. command)
-    t.message(":Compaction resume")
-    vim.cmd("Compaction resume")
-    t.await("the new terminal", function()
-      return not vim.api.nvim_buf_is_valid(terminal)
-    end)
-    terminal = vim.api.nvim_get_current_buf()
-    t.terminal_shows(terminal, "Answered:")
-  end
 
-  resume_after("compact")
+  terminal = real_agent.resume_after("compact", terminal)
   local compacted = say(terminal, "Second, count them.")
   t.contains(compacted, TITLE)
   t.lacks(compacted, "middle-of-row-0")
@@ -98,7 +65,7 @@ t.test("without the adapter pi restarts from a fork in its own window, and undo 
     return #require("compaction.state").list() == 1
   end)
 
-  resume_after("undo")
+  terminal = real_agent.resume_after("undo", terminal)
   local restored = say(terminal, "Third, sell them.")
   t.contains(restored, "middle-of-row-0")
   t.contains(restored, "Second, count them.")

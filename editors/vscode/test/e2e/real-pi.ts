@@ -12,7 +12,7 @@ import type { Step } from "./support/step";
 import { eventually } from "./support/wait";
 import type { Workbench } from "./support/workbench";
 
-const SERVE_PI = resolve(__dirname, "../../../../tests/agents/inside/serve-pi");
+const SERVE_AGENT = resolve(__dirname, "../../../../tests/agents/inside/serve-agent");
 const TITLE = "# Summary of the conversation so far";
 
 export function realPi(step: Step, machine: Machine) {
@@ -32,7 +32,7 @@ export function realPi(step: Step, machine: Machine) {
       PATH: process.env.PATH,
       COMPACTION_LS_TOOLS: requiredVariable("COMPACTION_LS_TOOLS"),
     };
-    const model = spawn(SERVE_PI, [machine.home], { env, stdio: ["pipe", "pipe", "inherit"] });
+    const model = spawn(SERVE_AGENT, ["pi", machine.home], { env, stdio: ["pipe", "pipe", "inherit"] });
     stopModel = () => model.stdin.end();
     await once(model.stdout, "data");
     new PiTranscript(machine.home, machine.project).turn("An earlier session.", 0, 9000);
