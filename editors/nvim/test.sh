@@ -62,8 +62,8 @@ if [ -d "$runtime" ]; then
   check lua-language-server --check . --checklevel Hint --logpath "$scratch/log" --metapath "$scratch/meta"
   # A Neovim for each file, so that none depends on another.
   for spec in tests/*_spec.lua; do
-    if [ "$spec" = tests/real_pi_spec.lua ] && ! ../../tests/agents/install >/dev/null; then
-      skip "the tests with the real pi, which could not be installed"
+    if [ "${spec#tests/real_}" != "$spec" ] && ! ../../tests/agents/install >/dev/null; then
+      skip "$spec, whose agent could not be installed"
       continue
     fi
     rm -rf "${scratch:?}/home"
