@@ -25,9 +25,10 @@ export async function recall(controller: Controller, usage: Usage): Promise<void
       if (picker.value === value) Object.assign(picker, { items, busy: false });
     });
   });
-  // While a search runs, the rows are still those of the previous query.
+  // While a search runs, the rows are still those of the previous query. New rows also take a moment to reach
+  // the window, and Enter selects none of them until then.
   const chosenRow = async (): Promise<HitRow | undefined> =>
-    picker.busy ? latestSearch.then(() => picker.items[0]) : picker.selectedItems[0];
+    picker.busy ? latestSearch.then(() => picker.items[0]) : (picker.selectedItems[0] ?? picker.items[0]);
   const hit = await new Promise<RecallHit | undefined>((resolve) => {
     picker.onDidAccept(async () => {
       const row = await chosenRow();
