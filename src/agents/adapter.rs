@@ -36,6 +36,11 @@ pub trait Adapter: Sync {
         false
     }
 
+    /// Why a session takes no requests from an editor although the adapter is installed. It follows the word "but".
+    fn why_no_requests(&self) -> &'static str {
+        "this session takes no requests now"
+    }
+
     /// What the user must do after `install`, in whole sentences.
     fn next_steps(&self) -> Vec<String>;
 

@@ -34,7 +34,7 @@ pub fn agent_name(backing: &Backing) -> &'static str {
 
 pub fn agent_usage(services: &Services, backing: &Backing, conversation: &Conversation) -> Option<AdapterStatus> {
     let agent = agents::find_agent(&conversation.source).filter(|_| backing.is_followed())?;
-    agent.adapter()?;
+    let why_no_requests = agent.adapter()?.why_no_requests();
     let (name, listeners) = (agent.display_name(), listeners(services, backing));
     let setup = install::setup_state(&services.paths.data, conversation.source.name());
     let request = conversation.adapter.requests.open().map(|tracked| &tracked.request);
@@ -50,7 +50,7 @@ pub fn agent_usage(services: &Services, backing: &Backing, conversation: &Conver
         (_, Some(request)) => format!("The {} waits for the next safe moment in {name}.", request.kind.noun()),
         (AdapterPresence::Running, _) => format!("Running inside {name}: compacting changes this very session."),
         (AdapterPresence::Installed, _) => {
-            format!("Installed in {name}, but this session takes no requests now: compacting makes a fork.")
+            format!("Installed in {name}, but {why_no_requests}: compacting makes a fork.")
         }
         (AdapterPresence::Missing, _) => format!("Not installed in {name}: compacting makes a fork."),
     };

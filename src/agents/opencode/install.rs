@@ -30,6 +30,10 @@ impl Adapter for OpencodeAdapter {
         vec![AdapterFile { path: ["plugins", "compaction-ls.ts"].iter().collect(), content: setup.script(PLUGIN) }]
     }
 
+    fn why_no_requests(&self) -> &'static str {
+        "this session takes no requests before its next prompt"
+    }
+
     fn next_steps(&self) -> Vec<String> {
         vec!["Start opencode again. From then on /compact gives our summary.".to_owned()]
     }

@@ -114,15 +114,20 @@ pub fn agent_processes(terminals: &[u32], sessions: &[Session]) -> Vec<AgentProc
 /// An adapter says which session its agent has open. Without one, we go by which sessions of the agent's folder were
 /// active since it began. `all` is sorted by the time of start.
 pub fn open_session(process: &AgentProcess, all: &[AgentProcess], sessions: &[Session]) -> OpenSession {
-    let claimed = |process: &AgentProcess| sessions.iter().find(|session| session.pid == Some(process.pid));
-    if let Some(session) = claimed(process) {
-        return OpenSession::Known(session.key.clone());
+    let claimed_by = |pid: u32| sessions.iter().filter(move |session| session.pid == Some(pid));
+    // One process can hold several sessions, and does not say which of them is on the screen.
+    match claimed_by(process.pid).max_by_key(|session| session.last_active_ms) {
+        Some(latest) if claimed_by(process.pid).count() == 1 => return OpenSession::Known(latest.key.clone()),
+        Some(latest) => return OpenSession::Likely(latest.key.clone()),
+        None => {}
     }
     let is_alike = |source: &ConversationSource, folder: &Option<PathBuf>| {
         *source == process.source && folder.is_some() && *folder == process.folder
     };
-    let rivals: Vec<&AgentProcess> =
-        all.iter().filter(|other| is_alike(&other.source, &other.folder) && claimed(other).is_none()).collect();
+    let rivals: Vec<&AgentProcess> = all
+        .iter()
+        .filter(|other| is_alike(&other.source, &other.folder) && claimed_by(other.pid).next().is_none())
+        .collect();
     let mut candidates: Vec<&Session> =
         sessions.iter().filter(|session| is_alike(&session.source, &session.folder) && session.pid.is_none()).collect();
     let Some(first) = rivals.first() else { return OpenSession::Unknown };
@@ -223,6 +228,12 @@ mod tests {
     fn an_adapters_word_counts_and_leaves_the_other_session_to_the_other_agent() {
         let sessions = [session("a", None, 12), Session { pid: Some(1), ..session("a", None, 30) }];
         assert_eq!(matches(&[process(1, "a", 10), process(2, "a", 11)], &sessions), ["known 1", "known 0"]);
+    }
+
+    #[test]
+    fn of_several_sessions_in_one_process_the_latest_is_likely_to_be_open() {
+        let sessions = [12, 30, 20].map(|minute| Session { pid: Some(1), ..session("a", None, minute) });
+        assert_eq!(matches(&[process(1, "a", 10)], &sessions), ["likely 1"]);
     }
 
     #[test]

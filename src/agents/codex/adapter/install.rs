@@ -36,6 +36,10 @@ impl Adapter for CodexAdapter {
         ]
     }
 
+    fn why_no_requests(&self) -> &'static str {
+        "its sessions take no requests from outside"
+    }
+
     fn next_steps(&self) -> Vec<String> {
         vec![
             "Start Codex and trust our three hooks when it asks, or under /hooks. Until then it skips them.".to_owned(),
