@@ -26,7 +26,7 @@ pub struct ContextMessage {
 #[derive(Debug, Clone, Default)]
 pub struct ResultState {
     /// The name of the tool. It is unknown where the call is not in the conversation.
-    pub tool: Option<String>,
+    pub tool: Option<Arc<str>>,
     pub cleared: bool,
     /// The tokens that it may take, if a compaction has shortened it.
     pub shortened_to: Option<u64>,
@@ -106,7 +106,7 @@ impl ContextMessage {
         let (header, result) = (self.header.results.get(index)?, self.results.get(index)?);
         let tool = result.tool.as_deref().filter(|_| header.clearable && !result.cleared && self.in_context())?;
         let saving = self.result_tokens(index).checked_sub(self.placeholder_tokens(result))?;
-        (saving > 0 && header.length > placeholder::cleared(tool, self.header.id).len() as u64).then_some(saving)
+        (saving > 0 && header.length > placeholder::cleared_length(tool, self.header.id) as u64).then_some(saving)
     }
 
     /// The size of the `index`th result as it stands in the context.
@@ -126,7 +126,7 @@ impl ContextMessage {
     /// An estimate. Counting would be too slow, since every rewrite sums this for the whole context.
     fn placeholder_tokens(&self, result: &ResultState) -> u64 {
         const FIXED_WORDS: u64 = 10;
-        let name = result.tool.as_ref().map_or(0, String::len) as u64;
+        let name = result.tool.as_deref().map_or(0, str::len) as u64;
         FIXED_WORDS + name.div_ceil(6) + u64::from(self.header.id.0.max(1).ilog10() / 3 + 1)
     }
 

@@ -1,5 +1,7 @@
 //! What the log knows of a message without its text: enough to meter, cut and match it.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::{MessageId, MessageOrigin, OriginalMessage};
@@ -50,7 +52,7 @@ pub enum MessageFlag {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct CallHeader {
     pub id: String,
-    pub tool: String,
+    pub tool: Arc<str>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -101,7 +103,11 @@ impl MessageHeader {
             fingerprint: original.message.fingerprint(),
             cost: original.message.cost().clone(),
             flags: flags.into_iter().filter_map(|(flag, holds)| holds.then_some(flag)).collect(),
-            calls: view.calls.iter().map(|call| CallHeader { id: call.id.clone(), tool: call.name.clone() }).collect(),
+            calls: view
+                .calls
+                .iter()
+                .map(|call| CallHeader { id: call.id.clone(), tool: call.name.as_str().into() })
+                .collect(),
             results: results.collect(),
             links: view.links.clone(),
         }

@@ -1,5 +1,7 @@
 //! The messages of the active branch, by position.
 
+use std::sync::Arc;
+
 use super::context_message::MessageStub;
 use super::{ContextMessage, MessageHeader, MessageId, revision};
 use crate::format::LinkKind;
@@ -75,7 +77,7 @@ impl History {
             });
             match call {
                 Some((position, earlier, call)) => {
-                    state.tool = Some(call.tool.clone());
+                    state.tool = Some(Arc::clone(&call.tool));
                     state.goes_to_program = earlier.links.iter().any(|link| link.kind == LinkKind::Continues);
                     needed.push(position);
                 }

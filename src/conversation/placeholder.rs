@@ -12,6 +12,11 @@ pub fn cleared(tool: &str, id: MessageId) -> String {
     format!("[Compacted] {tool} result (recall {id})")
 }
 
+/// The length of what [`cleared`] makes. The meter asks this for every result, so it builds no text.
+pub fn cleared_length(tool: &str, id: MessageId) -> usize {
+    "[Compacted]  result (recall m)".len() + tool.len() + id.0.max(1).ilog10() as usize + 1
+}
+
 /// The start and the end of `result` with a note between them, in at most `budget` tokens.
 /// `result_tokens` is the size of the whole.
 pub fn shortened(result: &str, result_tokens: u64, budget: u64, id: MessageId) -> String {
@@ -60,5 +65,18 @@ fn part(result: &str, take: fn(&str, usize) -> &str, mut bytes: usize, budget: u
             return part;
         }
         bytes = (part.len() as u64 * budget / size * 99 / 100) as usize;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_length_of_a_placeholder_is_known_without_its_text() {
+        for (tool, number) in [("", 1), ("read", 9), ("read", 10), ("読む", 99_999), ("bash", u32::MAX)] {
+            let id = MessageId::new(number);
+            assert_eq!(cleared_length(tool, id), cleared(tool, id).len());
+        }
     }
 }

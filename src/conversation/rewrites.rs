@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::context_message::OmissionFlags;
 use super::history::History;
@@ -364,7 +364,7 @@ impl RewriteStack {
     /// Records on each message after the cut what the rewrites in force do to it.
     pub(super) fn mark_edits(&self, history: &mut History) {
         let cut = self.cut();
-        let mut cleared: FxHashMap<MessageId, Vec<usize>> = FxHashMap::default();
+        let mut cleared: FxHashSet<(MessageId, usize)> = FxHashSet::default();
         let mut shortened = self.summary().map_or_else(Vec::new, |summary| summary.shortened.clone());
         for message in history.range_mut(cut, usize::MAX) {
             message.edits = OmissionFlags::default();
@@ -377,16 +377,12 @@ impl RewriteStack {
                 }
             }
             match &rewrite.effect {
-                RewriteEffect::Microcompaction(microcompaction) => {
-                    for (id, result) in &microcompaction.results {
-                        cleared.entry(*id).or_default().push(*result);
-                    }
-                }
+                RewriteEffect::Microcompaction(microcompaction) => cleared.extend(&microcompaction.results),
                 RewriteEffect::AgentClearing(results) => {
                     for &ResultClearedByAgent { message, index, shortened_to } in results {
                         match shortened_to {
                             Some(tokens) => shortened.push(ShortenedResult { message, index, tokens }),
-                            None => cleared.entry(message).or_default().push(index),
+                            None => _ = cleared.insert((message, index)),
                         }
                     }
                 }
@@ -399,9 +395,8 @@ impl RewriteStack {
             }
         }
         for message in history.range_mut(cut, usize::MAX) {
-            let cleared = cleared.get(&message.header.id).map_or(&[][..], Vec::as_slice);
             for (index, result) in message.results.iter_mut().enumerate() {
-                result.cleared = cleared.contains(&index);
+                result.cleared = cleared.contains(&(message.header.id, index));
                 let own = shortened.iter().find(|own| own.message == message.header.id && own.index == index);
                 result.shortened_to = own.map(|own| own.tokens);
             }
