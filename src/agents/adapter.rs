@@ -36,7 +36,8 @@ pub trait Adapter: Sync {
         false
     }
 
-    /// Why a session takes no requests from an editor although the adapter is installed. It follows the word "but".
+    /// Why a session takes no requests from an editor although the adapter is installed.
+    /// The text completes the sentence "Installed in NAME, but …".
     fn why_no_requests(&self) -> &'static str {
         "this session takes no requests now"
     }
@@ -46,7 +47,7 @@ pub trait Adapter: Sync {
 
     /// What in the agent's own settings keeps an intact adapter from working, such as hooks that are switched off.
     /// `project` is the folder in which the user would start the agent.
-    fn diagnose(&self, _setup: &AdapterSetup, _project: &Path) -> Vec<SetupProblem> {
+    fn diagnose(&self, _setup: &AdapterSetup, _project: &Path) -> Vec<DoctorFinding> {
         Vec::new()
     }
 }
@@ -97,7 +98,7 @@ pub struct SettingsEdit {
 }
 
 /// A sentence that says what is wrong and what to do about it.
-pub enum SetupProblem {
+pub enum DoctorFinding {
     /// The adapter cannot work.
     Problem(String),
     /// The adapter works in part, or may not work.

@@ -46,7 +46,7 @@ pub fn watch(
     on_change: impl Fn(PathBuf) + Send + Sync + 'static,
 ) -> Result<Watcher> {
     let failed = |error: String| ErrorKind::Unreadable.error(format!("cannot watch the agents' folders: {error}"));
-    let (sender, signals) = mpsc::channel();
+    let (sender, messages) = mpsc::channel();
     let events = sender.clone();
     let forward = move |event: notify::Result<Event>| {
         if let Ok(event) = event {
@@ -71,7 +71,7 @@ pub fn watch(
     };
     finder.watch_new_folders().into_iter().for_each(&on_change);
     let thread = std::thread::Builder::new().name("transcripts".into());
-    thread.spawn(move || finder.run(&signals, on_change)).map_err(|error| failed(error.to_string()))?;
+    thread.spawn(move || finder.run(&messages, on_change)).map_err(|error| failed(error.to_string()))?;
     Ok(Watcher(sender))
 }
 
@@ -88,18 +88,18 @@ struct SessionFinder {
 }
 
 impl SessionFinder {
-    fn run(&mut self, signals: &Receiver<WatcherMessage>, on_change: impl Fn(PathBuf)) {
+    fn run(&mut self, messages: &Receiver<WatcherMessage>, on_change: impl Fn(PathBuf)) {
         loop {
             let next_look = self.databases.values().filter_map(DatabaseWatch::next_look).min();
             let patience = next_look.map_or(Duration::MAX, |time| time.saturating_duration_since(Instant::now()));
-            let first = match signals.recv_timeout(patience) {
+            let first = match messages.recv_timeout(patience) {
                 Err(RecvTimeoutError::Disconnected) => return,
                 received => received.ok(),
             };
             let mut changed = IndexSet::new();
             let mut folders_changed = false;
-            for signal in first.into_iter().chain(signals.try_iter()) {
-                let WatcherMessage::Event(event) = signal else { return };
+            for message in first.into_iter().chain(messages.try_iter()) {
+                let WatcherMessage::Event(event) = message else { return };
                 folders_changed |= self.note_event(event, &mut changed);
             }
             if folders_changed {

@@ -24,17 +24,17 @@ pub enum OperandTextPurpose {
 }
 
 impl Operands {
-    pub fn split(mut words: Vec<String>, address: &AddressArgs, text_use: OperandTextPurpose) -> Result<Self> {
+    pub fn split(mut words: Vec<String>, address: &AddressArgs, text_purpose: OperandTextPurpose) -> Result<Self> {
         let starts_with_file = match words.split_first() {
             None => false,
             Some(_) if address.conversation.is_some() || address.session.is_some() => false,
-            Some((first, rest)) => address.format.is_some() || is_file_operand(first, rest, text_use),
+            Some((first, rest)) => address.format.is_some() || is_file_operand(first, rest, text_purpose),
         };
         let file = if starts_with_file { Some(PathBuf::from(words.remove(0))) } else { None };
         if words.is_empty() {
             return Ok(Self { file, text: None });
         }
-        if text_use == OperandTextPurpose::GivenByFlag {
+        if text_purpose == OperandTextPurpose::GivenByFlag {
             return Err(Error::invalid("WORDS", "give the text either as words or by a flag, not both"));
         }
         Ok(Self { file, text: Some(words.join(" ")) })
@@ -45,7 +45,7 @@ pub fn is_message_id(text: &str) -> bool {
     text.parse::<MessageId>().is_ok() || text.parse::<CompactionId>().is_ok()
 }
 
-fn is_file_operand(first: &str, rest: &[String], text_use: OperandTextPurpose) -> bool {
+fn is_file_operand(first: &str, rest: &[String], text_purpose: OperandTextPurpose) -> bool {
     let (path, lowercase) = (Path::new(first), first.to_lowercase());
     let is_one_word = !first.contains(char::is_whitespace);
     let is_in_a_folder = path.parent().is_some_and(Path::is_dir) || (is_one_word && first.contains(is_separator));
@@ -56,7 +56,7 @@ fn is_file_operand(first: &str, rest: &[String], text_use: OperandTextPurpose) -
     if first == "-" || is_transcript_name {
         return true;
     }
-    match (text_use, rest) {
+    match (text_purpose, rest) {
         (OperandTextPurpose::GivenByFlag, _) => true,
         // A transcript alone would leave nothing to recall, so this is a search for a file's name.
         (OperandTextPurpose::Recall, []) => false,

@@ -25,7 +25,7 @@ pub struct IncrementalBranchReader {
     /// The length of the history when it was last built from the whole branch.
     built_length: usize,
     /// One for each of the last steps, oldest first.
-    reversals: VecDeque<StateBeforeStep>,
+    states_before_steps: VecDeque<StateBeforeStep>,
     /// As the file's steps left it. Our own entries are applied after those, and must not affect the next report.
     meter: Meter,
     /// One of our entries has named another model.
@@ -56,7 +56,7 @@ impl IncrementalBranchReader {
             step_count: branch.steps.len(),
             head: ActiveBranch { steps: Vec::new(), ..branch },
             built_length: state.history.len(),
-            reversals: VecDeque::new(),
+            states_before_steps: VecDeque::new(),
             meter: state.meter.clone(),
             model_was_set: overlay.any(
                 |entry| matches!(entry, LogEntry::Updated { options, .. } if options.model != state.options.model),
@@ -88,32 +88,32 @@ impl IncrementalBranchReader {
             return None;
         }
         actual.meter = self.meter.clone();
-        let mut growth = AddedMessages { first_position: actual.history.len(), originals: Vec::new() };
+        let mut added = AddedMessages { first_position: actual.history.len(), originals: Vec::new() };
         for _ in first_step..self.step_count {
-            let reversal = self.reversals.pop_back()?;
-            growth.first_position = growth.first_position.min(reversal.first_position());
-            reversal.restore(actual);
+            let before_step = self.states_before_steps.pop_back()?;
+            added.first_position = added.first_position.min(before_step.first_position());
+            before_step.restore(actual);
         }
         for step in &branch.steps {
-            let entry = self.entry_for(step, actual, ids, &mut growth.originals)?;
-            let reversal = StateBeforeStep::apply(entry, actual);
-            growth.first_position = growth.first_position.min(reversal.first_position());
-            if self.reversals.len() == MOST_REVERSIBLE_STEPS {
-                self.reversals.pop_front();
+            let entry = self.entry_for(step, actual, ids, &mut added.originals)?;
+            let before_step = StateBeforeStep::apply(entry, actual);
+            added.first_position = added.first_position.min(before_step.first_position());
+            if self.states_before_steps.len() == MOST_REVERSIBLE_STEPS {
+                self.states_before_steps.pop_front();
             }
-            self.reversals.push_back(reversal);
+            self.states_before_steps.push_back(before_step);
         }
         // Our rewrites may have changed or summarised an older message.
-        if growth.first_position < self.built_length {
+        if added.first_position < self.built_length {
             return None;
         }
         (self.step_count, self.meter) = (first_step + branch.steps.len(), actual.meter.clone());
         self.set_meter_of(actual);
         if let Some(with_fork) = with_fork {
-            copy_messages(actual, with_fork, growth.first_position);
+            copy_messages(actual, with_fork, added.first_position);
             self.set_meter_of(with_fork);
         }
-        Some(growth)
+        Some(added)
     }
 
     /// The entry that `plan_branch` makes of this step, if it makes that one alone.
@@ -156,7 +156,7 @@ impl IncrementalBranchReader {
 
 impl StateBeforeStep {
     fn apply(entry: LogEntry, state: &mut Conversation) -> Self {
-        let mut reversal = Self {
+        let mut before_step = Self {
             length: state.history.len(),
             meter: state.meter.clone(),
             tokens_by_role: state.tokens_by_role,
@@ -166,11 +166,11 @@ impl StateBeforeStep {
         };
         match entry {
             LogEntry::Report { report, through, current } => {
-                reversal.hidden_thinking = state.take_report(report, through, current);
+                before_step.hidden_thinking = state.take_report(report, through, current);
             }
             message => state.apply(message),
         }
-        reversal
+        before_step
     }
 
     fn restore(self, state: &mut Conversation) {

@@ -12,7 +12,7 @@ pub fn cleared(tool: &str, id: MessageId) -> String {
     format!("[Compacted] {tool} result (recall {id})")
 }
 
-/// The length of what [`cleared`] makes. The meter asks this for every result, so it builds no text.
+/// The length of what [`cleared`] makes. The meter needs it for every result, and building each text would be slow.
 pub fn cleared_length(tool: &str, id: MessageId) -> usize {
     "[Compacted]  result (recall m)".len() + tool.len() + id.0.max(1).ilog10() as usize + 1
 }

@@ -9,7 +9,7 @@ use crate::install::{self, SetupState};
 use crate::store::{Listener, SessionFileStem};
 
 /// An adapter reads the log that has its session's name, so a file that is followed under another name has no listener.
-pub fn session_tag(backing: &Backing) -> SessionFileStem {
+pub fn session_file_stem(backing: &Backing) -> SessionFileStem {
     SessionFileStem::new(source_name(backing), &backing.log().key().name)
 }
 
@@ -19,7 +19,7 @@ fn source_name(backing: &Backing) -> &str {
 }
 
 pub fn listeners(services: &Services, backing: &Backing) -> Vec<Listener> {
-    if backing.is_followed() { services.listeners.of_session(&session_tag(backing)) } else { Vec::new() }
+    if backing.is_followed() { services.listeners.of_session(&session_file_stem(backing)) } else { Vec::new() }
 }
 
 /// Whether an adapter to which the request was made is still among these.

@@ -34,7 +34,7 @@ pub struct OpenConversation {
     /// Set for a file that a client asked to follow by its path.
     file_watcher: Option<RecommendedWatcher>,
     recently_used: Arc<RecentlyUsed<ConversationQueue>>,
-    use_pattern: ActivityTracker,
+    activity: ActivityTracker,
     /// Set while the backing is empty, to save memory.
     unloaded: Option<Box<UnloadedConversation>>,
     /// We followed it until the client switched that off.
@@ -60,7 +60,7 @@ impl OpenConversation {
             usage_reporter: UsageReporter::default(),
             file_watcher: None,
             recently_used,
-            use_pattern: ActivityTracker::default(),
+            activity: ActivityTracker::default(),
             unloaded: None,
             was_followed: false,
         }
@@ -144,7 +144,7 @@ impl OpenConversation {
 
     /// Keeps this conversation loaded, and lets the one that was used least recently go.
     pub(super) fn note_use(&mut self) {
-        self.use_pattern.note_use(self.unloaded.take().is_some());
+        self.activity.note_use(self.unloaded.take().is_some());
         if self.services.is_server()
             && let Some(least_recent) = self.recently_used.note_use(&self.queue)
         {
@@ -158,7 +158,7 @@ impl OpenConversation {
         }
         let usage = self.usage();
         let waits_for_agent = usage.agent.as_ref().is_some_and(|agent| agent.request.is_some());
-        if waits_for_agent || self.compactor.running().is_some() || self.use_pattern.is_in_use() {
+        if waits_for_agent || self.compactor.running().is_some() || self.activity.is_in_use() {
             let queue = self.queue();
             self.services.runtime.spawn(async move {
                 tokio::time::sleep(IDLE_TIME).await;

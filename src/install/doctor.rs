@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::manifest::{FileState, Installation, Manifest, content_hash};
 use super::target::InstallTarget;
 use super::{binary, files, last_call, programs};
-use crate::agents::adapter::SetupProblem;
+use crate::agents::adapter::DoctorFinding;
 use crate::error::Result;
 use crate::settings::{AppPaths, Settings};
 use crate::store::Store;
@@ -64,7 +64,7 @@ pub fn doctor(paths: &AppPaths, project: &Path) -> Result<DoctorReport> {
     if !manifest.installations.is_empty() {
         shared_problems.extend(binary_problem(&manifest, &paths.data));
     }
-    let examination = DoctorContext { paths, project, manifest: &manifest, shared_problems };
+    let context = DoctorContext { paths, project, manifest: &manifest, shared_problems };
 
     let mut agents = Vec::new();
     for target in InstallTarget::all() {
@@ -75,7 +75,7 @@ pub fn doctor(paths: &AppPaths, project: &Path) -> Result<DoctorReport> {
         {
             folders.insert(0, current);
         }
-        agents.extend(folders.into_iter().map(|folder| examination.diagnose(&target, folder)));
+        agents.extend(folders.into_iter().map(|folder| context.diagnose(&target, folder)));
     }
     Ok(DoctorReport {
         data_folder: paths.data.clone(),
@@ -112,10 +112,10 @@ impl DoctorContext<'_> {
         let mut findings = Vec::from_iter(version_finding);
         let is_installed = match installation {
             Some(installation) => {
-                findings.extend(self.shared_problems.iter().cloned().map(SetupProblem::Problem));
+                findings.extend(self.shared_problems.iter().cloned().map(DoctorFinding::Problem));
                 match self.check_adapter(target, installation) {
                     Ok(more) => findings.extend(more),
-                    Err(error) => findings.push(SetupProblem::Problem(error.to_string())),
+                    Err(error) => findings.push(DoctorFinding::Problem(error.to_string())),
                 }
                 true
             }
@@ -130,9 +130,9 @@ impl DoctorContext<'_> {
         let (mut problems, mut warnings) = (Vec::new(), Vec::new());
         for finding in findings {
             match finding {
-                SetupProblem::Problem(text) => problems.push(text),
-                SetupProblem::Warning(text) if is_installed => warnings.push(text),
-                SetupProblem::Warning(_) => {}
+                DoctorFinding::Problem(text) => problems.push(text),
+                DoctorFinding::Warning(text) if is_installed => warnings.push(text),
+                DoctorFinding::Warning(_) => {}
             }
         }
         let last_call = if is_installed { last_call::last_call_ms(&self.paths.data, &target.name) } else { None };
@@ -149,9 +149,9 @@ impl DoctorContext<'_> {
         AgentDiagnosis { agent, display_name, agent_folder, agent_version, state, last_call, problems, warnings }
     }
 
-    fn check_adapter(&self, target: &InstallTarget, installation: &Installation) -> Result<Vec<SetupProblem>> {
+    fn check_adapter(&self, target: &InstallTarget, installation: &Installation) -> Result<Vec<DoctorFinding>> {
         let remedy = format!("Run `compaction-ls install {}`.", target.name);
-        let problem = |path: &Path, what: &str| SetupProblem::Problem(format!("{} {what}. {remedy}", path.display()));
+        let problem = |path: &Path, what: &str| DoctorFinding::Problem(format!("{} {what}. {remedy}", path.display()));
         let mut findings = Vec::new();
         for path in installation.files.keys() {
             match installation.file_state(path)? {
@@ -182,12 +182,12 @@ impl DoctorContext<'_> {
         Ok(findings)
     }
 
-    fn check_for_unrecorded_adapter(&self, target: &InstallTarget, agent_folder: &Path) -> Option<SetupProblem> {
+    fn check_for_unrecorded_adapter(&self, target: &InstallTarget, agent_folder: &Path) -> Option<DoctorFinding> {
         let unrecorded = Installation::new(&target.name, agent_folder, self.paths);
         let files = target.adapter.files(&target.setup(agent_folder, self.paths));
         let mut paths = files.into_iter().map(|file| agent_folder.join(file.path));
         let marked = paths.find(|path| matches!(unrecorded.file_state(path), Ok(FileState::Altered)))?;
-        Some(SetupProblem::Problem(format!(
+        Some(DoctorFinding::Problem(format!(
             "{} was installed for another data folder, or this one was deleted. Run `compaction-ls install {}`.",
             marked.display(),
             target.name
@@ -195,10 +195,10 @@ impl DoctorContext<'_> {
     }
 }
 
-fn check_agent_version(target: &InstallTarget) -> (Option<Version>, Option<SetupProblem>) {
+fn check_agent_version(target: &InstallTarget) -> (Option<Version>, Option<DoctorFinding>) {
     let (name, oldest) = (target.display_name, target.adapter.oldest_version());
     let unknown =
-        |cause: String| SetupProblem::Warning(format!("{cause}. The adapter needs {name} {oldest} or later."));
+        |cause: String| DoctorFinding::Warning(format!("{cause}. The adapter needs {name} {oldest} or later."));
     let Some(program) = target.program_path() else {
         return (None, Some(unknown(format!("`{}` is not on PATH", target.adapter.program()))));
     };
@@ -206,7 +206,7 @@ fn check_agent_version(target: &InstallTarget) -> (Option<Version>, Option<Setup
         Err(error) => (None, Some(unknown(format!("{} does not tell its version ({error})", program.display())))),
         Ok(version) if version < oldest => {
             let problem = format!("{name} {version} is too old. Update it to {oldest} or later.");
-            (Some(version), Some(SetupProblem::Problem(problem)))
+            (Some(version), Some(DoctorFinding::Problem(problem)))
         }
         Ok(version) => (Some(version), None),
     }

@@ -92,14 +92,14 @@ impl HttpModel {
     }
 
     async fn stream(&self, request: ModelRequest<'_>) -> Result<String, ModelFailure> {
-        let diagnosis = FailedRequest { endpoint: &self.endpoint, prompt: request.prompt };
+        let failed_request = FailedRequest { endpoint: &self.endpoint, prompt: request.prompt };
         let diagnose = |error: genai::Error| {
             if self.endpoint.adapter == AdapterKind::OpenAI
                 && let Some(field) = failure::other_limit_field(&error)
             {
                 self.limit_field.get_or_init(|| field);
             }
-            diagnosis.of(&error)
+            failed_request.of(&error)
         };
         let skipped = Arc::<SkippedFrames>::default();
         let options = self.options(request.max_tokens, &skipped);
@@ -113,9 +113,10 @@ impl HttpModel {
         let limit = request.max_tokens.saturating_mul(BYTES_PER_TOKEN).max(SMALLEST_REPLY_LIMIT);
         loop {
             let longest_silence = if reply.is_empty() { Duration::MAX } else { self.longest_silence };
-            let event = timeout(longest_silence, events.next()).await.map_err(|_| diagnosis.interrupted("stalled"))?;
+            let event =
+                timeout(longest_silence, events.next()).await.map_err(|_| failed_request.interrupted("stalled"))?;
             if let Some(error) = skipped.error.get() {
-                return Err(diagnosis.of_event(error));
+                return Err(failed_request.of_event(error));
             }
             match event.transpose().map_err(diagnose)? {
                 Some(ChatStreamEvent::Chunk(chunk)) => {
@@ -123,12 +124,12 @@ impl HttpModel {
                     reply.push_str(&chunk.content);
                 }
                 Some(ChatStreamEvent::ReasoningChunk(chunk)) => received += chunk.content.len(),
-                Some(ChatStreamEvent::End(end)) => return self.finish(reply, &end, &request, &diagnosis),
+                Some(ChatStreamEvent::End(end)) => return self.finish(reply, &end, &request, &failed_request),
                 Some(_) => continue,
                 None => {
-                    let reason = skipped.stop_reason.get().ok_or_else(|| diagnosis.ended_early(&reply))?;
+                    let reason = skipped.stop_reason.get().ok_or_else(|| failed_request.ended_early(&reply))?;
                     let end = StreamEnd { captured_stop_reason: Some(reason.clone()), ..StreamEnd::default() };
-                    return self.finish(reply, &end, &request, &diagnosis);
+                    return self.finish(reply, &end, &request, &failed_request);
                 }
             }
             if reply.len() as u64 > limit {
@@ -162,7 +163,7 @@ impl HttpModel {
         reply: String,
         end: &StreamEnd,
         request: &ModelRequest,
-        diagnosis: &FailedRequest,
+        failed_request: &FailedRequest,
     ) -> Result<String, ModelFailure> {
         let read = end.captured_usage.as_ref().and_then(|usage| u64::try_from(usage.prompt_tokens?).ok());
         if let Some(read) = read.filter(|read| too_long::was_truncated(*read, request.prompt_tokens)) {
@@ -178,7 +179,7 @@ impl HttpModel {
             }),
             // For these two, genai reports an end whenever the connection closes.
             None if matches!(self.endpoint.adapter, AdapterKind::Gemini | AdapterKind::Ollama) => {
-                Err(diagnosis.ended_early(&reply))
+                Err(failed_request.ended_early(&reply))
             }
             _ => Ok(reply),
         }

@@ -1,3 +1,5 @@
+-- The tables of format version 1. A new store gets these, and then the changes in version_2.sql.
+
 CREATE TABLE conversations (
     -- AUTOINCREMENT: a conversation that is deleted and made again gets another id, which is how
     -- other processes notice.

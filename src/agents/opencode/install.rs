@@ -6,7 +6,7 @@ use semver::Version;
 
 use super::database_reader::OpencodeDatabases;
 use super::folders;
-use crate::agents::adapter::{Adapter, AdapterFile, AdapterSetup, SetupProblem};
+use crate::agents::adapter::{Adapter, AdapterFile, AdapterSetup, DoctorFinding};
 use crate::agents::databases::SessionDatabases;
 
 const PLUGIN: &str = include_str!("../../../integrations/opencode/compaction-ls.ts");
@@ -38,13 +38,14 @@ impl Adapter for OpencodeAdapter {
         vec!["Start opencode again. From then on /compact gives our summary.".to_owned()]
     }
 
-    fn diagnose(&self, _setup: &AdapterSetup, _project: &Path) -> Vec<SetupProblem> {
+    fn diagnose(&self, _setup: &AdapterSetup, _project: &Path) -> Vec<DoctorFinding> {
         let unreadable = folders::users_databases().filter_map(|path| OpencodeDatabases.list(&path, &|_| false).err());
-        let mut findings: Vec<SetupProblem> =
-            unreadable.map(|error| SetupProblem::Problem(error.to_string())).collect();
+        let mut findings: Vec<DoctorFinding> =
+            unreadable.map(|error| DoctorFinding::Problem(error.to_string())).collect();
         if std::env::var("OPENCODE_PURE").is_ok_and(|value| value == "1" || value.eq_ignore_ascii_case("true")) {
-            findings
-                .push(SetupProblem::Problem("OPENCODE_PURE is set, so opencode loads no plugin. Unset it.".to_owned()));
+            findings.push(DoctorFinding::Problem(
+                "OPENCODE_PURE is set, so opencode loads no plugin. Unset it.".to_owned(),
+            ));
         }
         findings
     }

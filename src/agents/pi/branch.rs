@@ -22,7 +22,7 @@ struct LaterEditsAndUndos<'a> {
 
 impl<'a> LaterEditsAndUndos<'a> {
     fn of(tree: &'a EntryTree) -> Self {
-        let mut revisions = Self::default();
+        let mut later = Self::default();
         let mut clearings: FxHashMap<usize, Vec<usize>> = FxHashMap::default();
         for (node, entry) in tree.entries_on_branch() {
             let taken_back = match entry {
@@ -32,18 +32,18 @@ impl<'a> LaterEditsAndUndos<'a> {
                     None
                 }
                 Entry::Edit { target, replacement } => {
-                    revisions.edits.insert(*target, (node, replacement));
+                    later.edits.insert(*target, (node, replacement));
                     clearings.remove(target)
                 }
                 Entry::Restored { target } => {
-                    revisions.edits.remove(target);
+                    later.edits.remove(target);
                     clearings.remove(target)
                 }
                 _ => None,
             };
-            revisions.undone.extend(taken_back.into_iter().flatten().map(|earlier| (earlier, node)));
+            later.undone.extend(taken_back.into_iter().flatten().map(|earlier| (earlier, node)));
         }
-        revisions
+        later
     }
 }
 
@@ -73,8 +73,8 @@ impl BranchSteps {
             added.for_each(|node| self.add(node, &tree.nodes[node].entry, &LaterEditsAndUndos::default()));
         } else {
             *self = Self::default();
-            let revisions = LaterEditsAndUndos::of(tree);
-            tree.entries_on_branch().for_each(|(node, entry)| self.add(node, entry, &revisions));
+            let later = LaterEditsAndUndos::of(tree);
+            tree.entries_on_branch().for_each(|(node, entry)| self.add(node, entry, &later));
         }
         self.entries_read = tree.nodes.len();
     }
@@ -92,13 +92,13 @@ impl BranchSteps {
         }
     }
 
-    fn add(&mut self, node: usize, entry: &Entry, revisions: &LaterEditsAndUndos) {
-        if let Some(undo) = revisions.undone.get(&node) {
+    fn add(&mut self, node: usize, entry: &Entry, later: &LaterEditsAndUndos) {
+        if let Some(undo) = later.undone.get(&node) {
             self.reports_stale_until = self.reports_stale_until.max(*undo);
             return;
         }
         match entry {
-            Entry::Message(original) => self.add_message(node, original, revisions),
+            Entry::Message(original) => self.add_message(node, original, later),
             Entry::Compaction { summary, first_kept } => {
                 let start = self.keepable.partition_point(|(earlier, _)| *earlier < first_kept.unwrap_or(node));
                 let kept = self.keepable[start..].iter().map(|(_, id)| *id).collect();
@@ -110,9 +110,9 @@ impl BranchSteps {
         }
     }
 
-    fn add_message(&mut self, node: usize, original: &OriginalMessage, revisions: &LaterEditsAndUndos) {
+    fn add_message(&mut self, node: usize, original: &OriginalMessage, later: &LaterEditsAndUndos) {
         let mut shown = original.clone();
-        if let Some((edit, replacement)) = revisions.edits.get(&node) {
+        if let Some((edit, replacement)) = later.edits.get(&node) {
             self.reports_stale_until = self.reports_stale_until.max(*edit);
             let Some(replacement) = replacement else { return };
             shown.message = Arc::clone(replacement);

@@ -6,7 +6,7 @@ use semver::Version;
 use serde_json::Value;
 
 use super::folders;
-use crate::agents::adapter::{Adapter, AdapterFile, AdapterSetup, SetupProblem};
+use crate::agents::adapter::{Adapter, AdapterFile, AdapterSetup, DoctorFinding};
 use crate::agents::files::settings::read_json;
 
 const EXTENSION: &str = include_str!("../../../integrations/pi/compaction-ls.ts");
@@ -40,12 +40,12 @@ impl Adapter for PiAdapter {
     }
 
     /// `pi config` switches an extension off by listing its path after a minus sign. Patterns begin with `!`.
-    fn diagnose(&self, setup: &AdapterSetup, _project: &Path) -> Vec<SetupProblem> {
+    fn diagnose(&self, setup: &AdapterSetup, _project: &Path) -> Vec<DoctorFinding> {
         let path = setup.agent_folder.join("settings.json");
         let settings: Value = read_json(&path).unwrap_or_default();
         let mut entries = settings["extensions"].as_array().into_iter().flatten().filter_map(Value::as_str);
         match entries.find(|entry| entry.starts_with(['-', '!']) && entry.ends_with(FILE_NAME)) {
-            Some(entry) => vec![SetupProblem::Problem(format!(
+            Some(entry) => vec![DoctorFinding::Problem(format!(
                 "The adapter is switched off in {}. Remove \"{entry}\" there.",
                 path.display()
             ))],

@@ -37,34 +37,34 @@ pub async fn compact(args: CompactArgs, invocation: &Invocation) -> Result<Reply
     let stays_preview = args.preview || (args.edit && !keeps_result(&target, &args.destination));
     let persistence = if stays_preview { Persistence::Stored } else { args.destination.persistence() };
     let queue = args.conversation_flags.open(&target, invocation, persistence).await?;
-    let job = CompactCommand::new(invocation, &target, queue, args.destination).await?;
+    let command = CompactCommand::new(invocation, &target, queue, args.destination).await?;
 
     let preview = Some(args.preview || args.edit);
     let is_beside_fork = stays_preview
-        && !(target.is_stored() || job.destination.in_agent)
-        && job.queue.call(|open| Ok(pending_fork::set_pending_fork_aside(open))).await?;
-    let mut outcome = job
+        && !(target.is_stored() || command.destination.in_agent)
+        && command.queue.call(|open| Ok(pending_fork::set_pending_fork_aside(open))).await?;
+    let mut outcome = command
         .summarise(RunParams {
             instructions: args.instructions,
             preview,
-            in_agent: job.in_agent(),
+            in_agent: command.in_agent(),
             ..RunParams::default()
         })
         .await?;
     if is_beside_fork && outcome.result.preview_id.is_some() {
-        outcome.result.preview_id = Some(job.queue.call(pending_fork::store_preview).await?);
+        outcome.result.preview_id = Some(command.queue.call(pending_fork::store_preview).await?);
     }
     let (true, Some(preview_id), Some(body)) = (args.edit, outcome.result.preview_id, &outcome.result.body) else {
-        return job.finish(&outcome).await;
+        return command.finish(&outcome).await;
     };
 
     let draft = SummaryDraft::new(body)?;
     let edited = draft.edit()?;
     if stays_preview {
-        let text = render::unapplied_edit(preview_id, &draft.keep(), &job.usage_before);
+        let text = render::unapplied_edit(preview_id, &draft.keep(), &command.usage_before);
         return Ok(Reply::new(&CompactionOutcome { body: Some(edited), ..outcome.result }, text));
     }
-    let reply = job.apply(preview_id.to_string(), Some(edited)).await;
+    let reply = command.apply(preview_id.to_string(), Some(edited)).await;
     if reply.is_err() {
         terminal::remark(&format!("Your edit is saved in {}", draft.keep().display()));
     }
@@ -75,23 +75,23 @@ pub async fn apply(args: ApplyArgs, invocation: &Invocation) -> Result<Reply> {
     let body = args.body_file.as_deref().map(read_summary).transpose()?.or(args.body);
     let target = Target::choose(&args.target, &invocation.engine)?;
     let queue = target.open(invocation, args.destination.persistence()).await?;
-    let job = CompactCommand::new(invocation, &target, queue, args.destination).await?;
-    job.apply(args.preview_id, body).await
+    let command = CompactCommand::new(invocation, &target, queue, args.destination).await?;
+    command.apply(args.preview_id, body).await
 }
 
 pub async fn microcompact(args: MicrocompactArgs, invocation: &Invocation) -> Result<Reply> {
     let target = Target::choose(&args.target, &invocation.engine)?;
     let queue = args.conversation_flags.open(&target, invocation, args.destination.persistence()).await?;
-    let job = CompactCommand::new(invocation, &target, queue, args.destination).await?;
+    let command = CompactCommand::new(invocation, &target, queue, args.destination).await?;
     let params = MicrocompactParams {
         age_secs: args.age_secs,
         tools: args.tools,
         preview: Some(args.preview),
-        in_agent: job.in_agent(),
+        in_agent: command.in_agent(),
     };
-    let result = rewrites::microcompact(Arc::clone(&job.queue), params, CancellationToken::new()).await?;
-    let text = render::cleared(&result.result, job.usage_before.context_window, &invocation.flag_names);
-    job.deliver(result.result.status, &result, text).await
+    let result = rewrites::microcompact(Arc::clone(&command.queue), params, CancellationToken::new()).await?;
+    let text = render::cleared(&result.result, command.usage_before.context_window, &invocation.flag_names);
+    command.deliver(result.result.status, &result, text).await
 }
 
 /// A stored conversation is compacted in place. A file is never changed, so its result needs a destination.

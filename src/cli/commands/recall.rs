@@ -14,13 +14,13 @@ use crate::error::{Error, Result};
 
 pub async fn recall(args: RecallArgs, invocation: &Invocation) -> Result<Reply> {
     let RecallArgs { words, address, id, query, offset, max_tokens, limit } = args;
-    let text_use =
+    let text_purpose =
         if id.is_some() || query.is_some() { OperandTextPurpose::GivenByFlag } else { OperandTextPurpose::Recall };
-    let operands = Operands::split(words, &address, text_use)?;
+    let operands = Operands::split(words, &address, text_purpose)?;
     let (id, query) = match operands.text {
         Some(text) if is_message_id(&text) => (Some(text), None),
         Some(text) => (None, Some(text)),
-        None if text_use == OperandTextPurpose::GivenByFlag => (id, query),
+        None if text_purpose == OperandTextPurpose::GivenByFlag => (id, query),
         None => {
             let problem = "give a message id such as m41, or words to search for; --query takes any text";
             return Err(Error::invalid("WORDS", problem));
@@ -35,7 +35,9 @@ pub async fn recall(args: RecallArgs, invocation: &Invocation) -> Result<Reply> 
         terminal::remark(&format!("Stored conversation \"{}\"; --session chooses an agent's session.", key.name));
     }
     let queue = match target.open(invocation, Persistence::Ephemeral).await {
-        Err(error) if text_use == OperandTextPurpose::Recall => return Err(with_text_hint(error, &target, "--query")),
+        Err(error) if text_purpose == OperandTextPurpose::Recall => {
+            return Err(with_text_hint(error, &target, "--query"));
+        }
         opened => opened?,
     };
     let is_search = id.is_none();

@@ -27,7 +27,7 @@ pub fn submit(
             return Err(busy(earlier));
         }
         // The signal goes first, so that no stored request is without one. The adapter waits for this transaction.
-        services.listeners.signal(&agent_presence::session_tag(backing), &request.id)?;
+        services.listeners.signal(&agent_presence::session_file_stem(backing), &request.id)?;
         Ok((LogEntry::Requested(Arc::clone(&request)).into(), request))
     })
 }
@@ -74,7 +74,9 @@ pub fn advance(
         })
     })?;
     if let Some(ended) = advanced.as_ref().filter(|advanced| advanced.state.has_ended()) {
-        open.services().listeners.withdraw_signal(&agent_presence::session_tag(open.backing()), &ended.request.id);
+        open.services()
+            .listeners
+            .withdraw_signal(&agent_presence::session_file_stem(open.backing()), &ended.request.id);
     }
     Ok(advanced)
 }

@@ -51,7 +51,7 @@ pub async fn watch_adapters(engine: Arc<Engine>) {
             for (_, queue) in engine.open_conversations() {
                 let to_read = Arc::clone(&to_read);
                 queue.post(move |open| {
-                    if to_read.contains(&agent_presence::session_tag(open.backing())) {
+                    if to_read.contains(&agent_presence::session_file_stem(open.backing())) {
                         // The next request of the client reports an error.
                         let _ = open.catch_up();
                     }

@@ -20,7 +20,7 @@ pub struct FollowedTranscript {
     /// This only grows, so that a branch which the agent has left can still be recalled.
     cache: MessageCache,
     ids: FileIdMap,
-    progress: IncrementalBranchReader,
+    branch_reader: IncrementalBranchReader,
     /// The state with our compactions, which is what a fork would hold.
     with_fork: Conversation,
     /// The state that the agent really has. `None` if we have not compacted.
@@ -39,7 +39,7 @@ impl FollowedTranscript {
             closed: None,
             cache: MessageCache::default(),
             ids: FileIdMap::default(),
-            progress: IncrementalBranchReader::default(),
+            branch_reader: IncrementalBranchReader::default(),
             with_fork: Conversation::default(),
             without_fork: None,
             last_active_us: 0,
@@ -156,7 +156,7 @@ impl FollowedTranscript {
             None => (&mut self.with_fork, None),
         };
         let AddedMessages { first_position, originals } =
-            self.progress.advance(states, first_step, &branch, &self.ids)?;
+            self.branch_reader.advance(states, first_step, &branch, &self.ids)?;
         add_to_cache(&mut self.cache, originals);
         self.note_activity(&branch);
         let renewed_from = &mut self.log.changes().renewed_from;
@@ -192,7 +192,7 @@ impl FollowedTranscript {
         }
 
         let overlay = overlay::entries_in_force(self.log.overlay(), self.ids.is_edited());
-        self.progress = IncrementalBranchReader::new(branch, &state, overlay.clone());
+        self.branch_reader = IncrementalBranchReader::new(branch, &state, overlay.clone());
         let before_overlay = overlay.clone().any(|entry| entry.changes_context()).then(|| state.clone());
         for entry in overlay.clone() {
             state.apply(entry);
@@ -203,10 +203,10 @@ impl FollowedTranscript {
             for entry in overlay.filter(|entry| !entry.changes_context()) {
                 without_fork.apply(entry);
             }
-            self.progress.set_meter_of(&mut without_fork);
+            self.branch_reader.set_meter_of(&mut without_fork);
             self.without_fork = Some(without_fork);
         }
-        self.progress.set_meter_of(&mut state);
+        self.branch_reader.set_meter_of(&mut state);
         self.with_fork = state;
     }
 

@@ -32,7 +32,7 @@ const AGENT_START_MS: i64 = 10_000;
 pub struct Watcher {
     engine: Arc<Engine>,
     output: FrameWriter,
-    due_record: AnnouncedDueCompactions,
+    announced_due: AnnouncedDueCompactions,
     state: Mutex<WatchState>,
 }
 
@@ -58,8 +58,8 @@ struct WatchedConversation {
 
 impl Watcher {
     pub fn new(engine: Arc<Engine>, output: FrameWriter, client_name: &str) -> Arc<Self> {
-        let due_record = AnnouncedDueCompactions::open(&engine.paths().data, client_name);
-        Arc::new(Self { engine, output, due_record, state: Mutex::default() })
+        let announced_due = AnnouncedDueCompactions::open(&engine.paths().data, client_name);
+        Arc::new(Self { engine, output, announced_due, state: Mutex::default() })
     }
 
     /// The result is for `show_listed`.
@@ -155,7 +155,7 @@ impl Watcher {
         let is_recent = clock::now_ms() - usage.last_active < RECENT_MS;
         if usage.level == UsageLevel::Ok && earlier.as_ref().is_none_or(|earlier| earlier.level != UsageLevel::Ok) {
             watched.is_announced_as_due = false;
-            self.due_record.remove(&usage.key);
+            self.announced_due.remove(&usage.key);
         }
         if is_recent && usage.should_compact && !std::mem::replace(&mut watched.is_announced_as_due, true) {
             tokio::spawn(Arc::clone(self).announce_due(usage.key.clone()));
@@ -213,7 +213,7 @@ impl Watcher {
             || usage.pending_fork.is_some()
             || usage.continued_in.is_some()
             || watched.has_reported_failure;
-        if !usage.should_compact || is_being_handled || !self.due_record.add(&key) {
+        if !usage.should_compact || is_being_handled || !self.announced_due.add(&key) {
             return;
         }
         let mut notice = Notice::new(NoticeKind::Due, format!("The context is {}% full.", usage.percent))

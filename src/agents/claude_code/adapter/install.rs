@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::hooks::SESSION_START;
 use super::obstacles::{self, PLUGIN_NAME};
-use crate::agents::adapter::{Adapter, AdapterFile, AdapterSetup, OWNERSHIP_MARK, SetupProblem};
+use crate::agents::adapter::{Adapter, AdapterFile, AdapterSetup, DoctorFinding, OWNERSHIP_MARK};
 use crate::agents::claude_code::settings::{ClaudeSettings, config_folder};
 
 const MOD_SOURCE: &str = include_str!("../../../../integrations/claude-code/compaction-ls.ts");
@@ -52,7 +52,7 @@ impl Adapter for ClaudeCodeAdapter {
         vec!["Start Claude Code again, or type /reload-plugins in a running session.".to_owned()]
     }
 
-    fn diagnose(&self, setup: &AdapterSetup, project: &Path) -> Vec<SetupProblem> {
+    fn diagnose(&self, setup: &AdapterSetup, project: &Path) -> Vec<DoctorFinding> {
         obstacles::find(&ClaudeSettings::read(Some(&setup.agent_folder), Some(project)))
     }
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::agents::adapter::SetupProblem;
+use crate::agents::adapter::DoctorFinding;
 use crate::agents::claude_code::settings::ClaudeSettings;
 
 pub const PLUGIN_NAME: &str = "compaction-ls";
@@ -12,10 +12,10 @@ pub const PLUGIN_NAME: &str = "compaction-ls";
 const SKILLS_SOURCE: &str = "skills-dir";
 const MANAGED_MODS_ONLY: &str = "/pluginConfigs/cc-plugin-sec-default@builtin/options/allowManagedModsOnly";
 
-pub fn find(settings: &ClaudeSettings) -> Vec<SetupProblem> {
+pub fn find(settings: &ClaudeSettings) -> Vec<DoctorFinding> {
     let mut findings = Vec::new();
     let mut problem =
-        |file: &Path, what: &str| findings.push(SetupProblem::Problem(format!("{} {what}", file.display())));
+        |file: &Path, what: &str| findings.push(DoctorFinding::Problem(format!("{} {what}", file.display())));
     let plugin_id = format!("{PLUGIN_NAME}@{SKILLS_SOURCE}");
     if let Some((file, Value::Bool(true))) = settings.value("/disableAllHooks") {
         problem(file, "sets disableAllHooks, which also switches our plugin off. Remove that setting.");
@@ -36,19 +36,20 @@ pub fn find(settings: &ClaudeSettings) -> Vec<SetupProblem> {
     for variable in ["CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"] {
         if settings.is_on(variable) {
             findings
-                .push(SetupProblem::Problem(format!("{variable} is set, so Claude Code loads no plugin. Unset it.")));
+                .push(DoctorFinding::Problem(format!("{variable} is set, so Claude Code loads no plugin. Unset it.")));
         }
     }
 
     if let Some((file, Value::Bool(true))) = settings.managed_value(MANAGED_MODS_ONLY) {
-        findings.push(SetupProblem::Warning(format!(
+        findings.push(DoctorFinding::Warning(format!(
             "{} sets allowManagedModsOnly. Claude Code writes its own summaries, and we only add the pins and facts.",
             file.display()
         )));
     }
     if settings.is_on("DISABLE_COMPACT") {
-        findings
-            .push(SetupProblem::Warning("DISABLE_COMPACT is set, so Claude Code never compacts. Unset it.".to_owned()));
+        findings.push(DoctorFinding::Warning(
+            "DISABLE_COMPACT is set, so Claude Code never compacts. Unset it.".to_owned(),
+        ));
     }
     findings
 }

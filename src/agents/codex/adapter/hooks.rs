@@ -109,7 +109,7 @@ fn hook_named(event: &str) -> Result<Hook> {
 
 /// Several starts can be due at one prompt, as after a resume that ends in a compaction.
 fn lacks_supplement(source: &str, rollout_end: &RolloutEnd) -> bool {
-    match rollout_end.last_milestone() {
+    match rollout_end.last_event_kind() {
         Some(RolloutEventKind::Compaction) => true,
         Some(RolloutEventKind::Supplement) => false,
         Some(RolloutEventKind::ModelReply) | None => source == "compact",

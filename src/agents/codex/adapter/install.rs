@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 
 use super::{hooks_file, obstacles, server_entry};
-use crate::agents::adapter::{Adapter, AdapterFile, AdapterSetup, SettingsEdit, SetupProblem};
+use crate::agents::adapter::{Adapter, AdapterFile, AdapterSetup, DoctorFinding, SettingsEdit};
 use crate::agents::codex::folders;
 
 pub struct CodexAdapter;
@@ -47,7 +47,7 @@ impl Adapter for CodexAdapter {
         ]
     }
 
-    fn diagnose(&self, setup: &AdapterSetup, project: &Path) -> Vec<SetupProblem> {
+    fn diagnose(&self, setup: &AdapterSetup, project: &Path) -> Vec<DoctorFinding> {
         obstacles::find(setup, project)
     }
 }

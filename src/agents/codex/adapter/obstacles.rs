@@ -6,11 +6,11 @@ use toml::{Table, Value};
 
 use super::hook_list::Hook;
 use super::{hooks_file, server_entry};
-use crate::agents::adapter::{AdapterSetup, SetupProblem};
+use crate::agents::adapter::{AdapterSetup, DoctorFinding};
 use crate::agents::files::settings;
 use crate::file;
 
-pub fn find(setup: &AdapterSetup, project: &Path) -> Vec<SetupProblem> {
+pub fn find(setup: &AdapterSetup, project: &Path) -> Vec<DoctorFinding> {
     // The settings nearest to the project win.
     let project_folders = project.ancestors().map(|folder| folder.join(".codex"));
     let project_folders = project_folders.take(levels_up_to_repository(project) + 1);
@@ -23,7 +23,7 @@ pub fn find(setup: &AdapterSetup, project: &Path) -> Vec<SetupProblem> {
     let mut findings = Vec::new();
     match switched_off_in(hooks_switch) {
         Some(path) => {
-            findings.push(SetupProblem::Problem(format!(
+            findings.push(DoctorFinding::Problem(format!(
                 "{path} switches all hooks off. Remove `hooks` from its features."
             )));
         }
@@ -31,7 +31,7 @@ pub fn find(setup: &AdapterSetup, project: &Path) -> Vec<SetupProblem> {
     }
     if let Some(path) = switched_off_in(|config| server_entry::server(config)?.get("enabled")) {
         findings
-            .push(SetupProblem::Warning(format!("{path} switches our MCP server off, so the model has no recall.")));
+            .push(DoctorFinding::Warning(format!("{path} switches our MCP server off, so the model has no recall.")));
     }
     findings
 }
@@ -51,7 +51,7 @@ fn hooks_switch(config: &Table) -> Option<&Value> {
     features.get("hooks").or(features.get("codex_hooks"))
 }
 
-fn hooks_that_do_not_run(setup: &AdapterSetup) -> Vec<SetupProblem> {
+fn hooks_that_do_not_run(setup: &AdapterSetup) -> Vec<DoctorFinding> {
     let (_, config) = read_config(setup.agent_folder.clone());
     let path = setup.agent_folder.join(hooks_file::FILE_NAME);
     let text = settings::read_text(&path).unwrap_or_default();
@@ -69,9 +69,9 @@ fn hooks_that_do_not_run(setup: &AdapterSetup) -> Vec<SetupProblem> {
         let sentence =
             format!("The {} hook, which {}, {fault}. {remedy} under /hooks in Codex.", hook.event(), hook.purpose());
         findings.push(if hook == Hook::SessionStart {
-            SetupProblem::Problem(sentence)
+            DoctorFinding::Problem(sentence)
         } else {
-            SetupProblem::Warning(sentence)
+            DoctorFinding::Warning(sentence)
         });
     }
     findings

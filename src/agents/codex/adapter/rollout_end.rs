@@ -50,7 +50,7 @@ impl RolloutEnd {
         })
     }
 
-    pub fn last_milestone(&self) -> Option<RolloutEventKind> {
+    pub fn last_event_kind(&self) -> Option<RolloutEventKind> {
         self.newest_first().find_map(|record| {
             let payload = &record["payload"];
             let text = payload["content"][0]["text"].as_str().unwrap_or_default();
