@@ -48,6 +48,11 @@ pub fn one_line(text: &str, bytes: usize) -> String {
     clip(&line, bytes).into_owned()
 }
 
+/// Whether `word` is among the words of `list`, which white space separates. ASCII letters match in either case.
+pub fn is_one_of(word: &str, list: &str) -> bool {
+    list.split_ascii_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
+}
+
 /// `12345` as `12,345`.
 pub fn grouped(number: u64) -> String {
     indicatif::HumanCount(number).to_string()

@@ -81,9 +81,7 @@ struct Element<'a> {
 
 impl Element<'_> {
     fn name_has(&self, words: &str) -> bool {
-        self.name
-            .split(['-', '_'])
-            .any(|part| words.split_ascii_whitespace().any(|word| part.eq_ignore_ascii_case(word)))
+        self.name.split(['-', '_']).any(|part| crate::text::is_one_of(part, words))
     }
 
     fn has_compound_name(&self) -> bool {

@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::names::{Name, SecretKind, secret_kind};
 use super::syntax::{Syntax, value_start, without_any, without_spaces};
 use super::values::{
-    Value, has_both_cases, has_digit, is_expression, is_one_of, is_placeholder, is_reference, looks_generated, run,
-    run_before, words,
+    Value, has_both_cases, has_digit, is_expression, is_placeholder, is_reference, looks_generated, run, run_before,
+    words,
 };
-use crate::text;
+use crate::text::{self, is_one_of};
 
 /// A name is read this far to each side of its keyword.
 const NAME_BYTES: usize = 40;

@@ -1,6 +1,7 @@
 //! Which names of variables, fields and flags announce a secret.
 
-use super::values::{is_one_of, words};
+use super::values::words;
+use crate::text::is_one_of;
 
 /// Every name of a secret holds one of these.
 pub const KEYWORDS: [&str; 14] = [

@@ -1,8 +1,8 @@
 //! What leads from a name to its value, in the languages and formats that conversations hold.
 
 use super::names::{Name, SecretKind};
-use super::values::{JUDGED_BYTES, Value, has_digit, is_one_of, opening_quote, run, words};
-use crate::text;
+use super::values::{JUDGED_BYTES, Value, has_digit, opening_quote, run, words};
+use crate::text::{self, is_one_of};
 
 /// How sure the syntax makes it that what follows the name is its value, and is data.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,6 +1,6 @@
 //! Reads a value out of text, and tells what it looks like.
 
-use crate::text;
+use crate::text::{self, is_one_of};
 
 /// A value is judged by this much of its start, so that a text full of keywords takes no quadratic time.
 pub const JUDGED_BYTES: usize = 256;
@@ -107,10 +107,6 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
         (word, rest) = rest.split_at(length);
         Some(word)
     })
-}
-
-pub fn is_one_of(word: &str, list: &str) -> bool {
-    list.split_ascii_whitespace().any(|other| other.eq_ignore_ascii_case(word))
 }
 
 /// Whether `text` has at least `least` letters and digits that a program drew at random. An identifier differs in that

@@ -1,10 +1,11 @@
 //! A whole command line, from its simple commands.
 
-use super::effect::{self, is_one_of, without_prefixes};
+use super::effect::{self, without_prefixes};
 use super::files;
 use super::syntax::{self, Separator, SimpleCommand};
 use super::variables;
 use crate::actions::action::{ChangeKind, Command, CommandEffect, FileChange, Text};
+use crate::text::is_one_of;
 
 /// The commands of a line, each as its program and arguments.
 pub fn simple_commands(line: &str) -> Vec<Vec<String>> {

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 use crate::actions::action::{CommandEffect, Text};
+use crate::text::is_one_of;
 
 /// Words that come before the program and run it as it is.
 const PREFIXES: &str = "! { } do then else elif if while until env sudo time timeout nice nohup exec xargs";
@@ -36,10 +37,6 @@ static EFFECT_BY_PROGRAM: LazyLock<FxHashMap<&str, CommandEffect>> = LazyLock::n
         .flat_map(|(names, effect)| names.split_ascii_whitespace().map(move |name| (name, effect)))
         .collect()
 });
-
-pub fn is_one_of(word: &str, words: &str) -> bool {
-    words.split_ascii_whitespace().any(|listed| listed.eq_ignore_ascii_case(word))
-}
 
 /// The words from the program on.
 pub fn without_prefixes<'w, 'a>(words: &'w [Text<'a>]) -> &'w [Text<'a>] {

@@ -1,8 +1,9 @@
 //! The files that a simple command reads and changes.
 
-use super::effect::{is_one_of, program_name};
+use super::effect::program_name;
 use crate::actions::action::{ChangeKind, FileChange, Hunk, Text};
 use crate::actions::patch;
+use crate::text::is_one_of;
 
 /// PowerShell's parameters that take a value which is no path.
 const VALUE_PARAMETERS: [&str; 12] = [
